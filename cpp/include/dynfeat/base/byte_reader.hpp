@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "dynfeat/base/error.hpp"
+#include "dynfeat/base/memory.hpp"
+
+namespace dynfeat::detail {
+
+// Walks one section of a model file. Nothing in the file is trusted: every read is checked.
+class ByteReader {
+ public:
+  ByteReader(std::string_view bytes, std::string_view section) : bytes_(bytes), section_(section) {}
+
+  void require(bool condition, const char* what) const {
+    if (!condition) fail("damaged model: section ", quote(section_), " has ", what);
+  }
+
+  std::string_view bytes(u64 count) {
+    require(count <= bytes_.size() - at_, "too few bytes");
+    const std::string_view taken = bytes_.substr(at_, static_cast<size_t>(count));
+    at_ += taken.size();
+    return taken;
+  }
+
+  template <class T>
+  T read() {
+    return load<T>(bytes(sizeof(T)).data());
+  }
+
+  u32 between(u32 least, u32 most, const char* what) {
+    const u32 value = read<u32>();
+    require(least <= value && value <= most, what);
+    return value;
+  }
+
+  std::string_view text() { return bytes(read<u32>()); }
+  void align() { bytes(round_up(at_, kCacheLine) - at_); }
+
+ private:
+  std::string_view bytes_;
+  std::string section_;
+  size_t at_ = 0;
+};
+
+}  // namespace dynfeat::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <new>
+#include <string_view>
+#include <vector>
+
+#include "dynfeat/base/types.hpp"
+
+namespace dynfeat::detail {
+
+inline constexpr size_t kCacheLine = 64;
+
+template <class T>
+struct CacheLineAllocator {
+  using value_type = T;
+  CacheLineAllocator() = default;
+  template <class U>
+  explicit CacheLineAllocator(const CacheLineAllocator<U>& /*other*/) {}
+  T* allocate(size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t{kCacheLine}));
+  }
+  void deallocate(T* data, size_t /*count*/) {
+    ::operator delete(data, std::align_val_t{kCacheLine});
+  }
+  bool operator==(const CacheLineAllocator&) const = default;
+};
+
+template <class T>
+using AlignedVector = std::vector<T, CacheLineAllocator<T>>;
+
+// Scratch arrays never shrink, so a warm workspace neither allocates nor clears.
+template <class Vector>
+DYNFEAT_INLINE void grow(Vector& vector, size_t size) {
+  if (vector.size() < size) vector.resize(size);
+}
+
+// Text with slack after its end, so that short strings are hashed and copied in whole blocks.
+class PaddedText {
+ public:
+  static constexpr size_t kSlack = 32;
+
+  [[nodiscard]] size_t size() const { return bytes_.empty() ? 0 : size_; }
+  [[nodiscard]] const char* data() const { return bytes_.empty() ? kNothing : bytes_.data(); }
+  [[nodiscard]] std::string_view view() const { return {data(), size()}; }
+  void clear() { size_ = 0; }
+
+  // Room for `count` more bytes; `end_at` then says how many were written.
+  DYNFEAT_INLINE char* room(size_t count) {
+    if (size_ + count + kSlack > bytes_.size()) enlarge(count);
+    return bytes_.data() + size_;
+  }
+  void end_at(const char* end) { size_ = static_cast<size_t>(end - bytes_.data()); }
+
+  DYNFEAT_INLINE void append(std::string_view text) {
+    text.copy(room(text.size()), text.size());
+    size_ += text.size();
+  }
+  DYNFEAT_INLINE void append(char c) {
+    *room(1) = c;
+    ++size_;
+  }
+
+ private:
+  void enlarge(size_t count) {
+    size_ = size();  // a moved-from buffer is empty
+    bytes_.resize((std::max)(size_ + count + kSlack, bytes_.size() + bytes_.size() / 2));
+  }
+
+  static constexpr char kNothing[kSlack]{};
+  std::vector<char> bytes_;
+  size_t size_ = 0;
+};
+
+// Copies text out of a PaddedText into another's room, and returns the new end.
+DYNFEAT_INLINE char* copy_padded(std::string_view text, char* to) {
+  size_t done = 0;
+  do {
+    std::memcpy(to + done, text.data() + done, PaddedText::kSlack);
+    done += PaddedText::kSlack;
+  } while (done < text.size());
+  return to + text.size();
+}
+
+}  // namespace dynfeat::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#define DYNFEAT_INLINE __forceinline
+#define DYNFEAT_INLINE_LAMBDA
+#else
+#define DYNFEAT_INLINE inline __attribute__((always_inline))
+#define DYNFEAT_INLINE_LAMBDA __attribute__((always_inline))
+#endif
+
+namespace dynfeat::detail {
+
+static_assert(std::endian::native == std::endian::little, "model files are mapped little-endian");
+
+using i8 = std::int8_t;
+using i16 = std::int16_t;
+using i32 = std::int32_t;
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using std::size_t;
+
+// For counts that a stated limit already keeps under 2^32.
+constexpr u32 narrow(size_t value) { return static_cast<u32>(value); }
+
+constexpr size_t round_up(size_t value, size_t step) { return (value + step - 1) / step * step; }
+
+template <class T>
+DYNFEAT_INLINE T load(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+DYNFEAT_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__) || defined(__clang__)
+  __builtin_prefetch(address);
+#endif
+}
+
+}  // namespace dynfeat::detail

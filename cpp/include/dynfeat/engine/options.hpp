@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "dynfeat/text/task.hpp"
+
+namespace dynfeat {
+
+// `full` never stops early. Training calibrates the others' margins on dev data.
+enum class Speed : std::uint8_t { full, conservative, aggressive, very_aggressive };
+
+struct Options {
+  // Empty for all that the model has. A task's prerequisites run too, where their labels are
+  // missing.
+  Tasks tasks{};
+  // Of these, labels that the document already has are kept, and only the missing ones are filled.
+  Tasks keep{};
+  Speed speed = Speed::conservative;
+  // The paper's m for every prefix, in place of `speed`.
+  std::optional<double> margin{};
+  // Annotate text that is not UTF-8, with its offsets intact, rather than throw.
+  bool allow_invalid_utf8 = false;
+  // Each line of raw text is one sentence.
+  bool sentence_per_line = false;
+  // In raw text, a sentence is ended after this many tokens.
+  std::size_t max_sentence_length = 1000;
+  // Record each word's lead and the templates that it read. Slower.
+  bool confidence = false;
+  // These two change the speed and never the output. By default, the instruction set is the one in
+  // DYNFEAT_ISA or else the widest that the processor has.
+  std::string isa{};
+  std::size_t batch_words = 2048;
+};
+
+}  // namespace dynfeat

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "dynfeat/engine/options.hpp"
+#include "dynfeat/io/model.hpp"
+#include "dynfeat/tasks/lemma_script.hpp"
+#include "dynfeat/tasks/parser.hpp"
+
+namespace dynfeat::detail {
+
+// Margins in units of the weights, by part. Calibration tries its own through this.
+using MarginOverrides = std::array<std::vector<i16>, kAllParts.size()>;
+
+inline std::string list_tasks(Tasks tasks) {
+  std::string list;
+  for (const Task task : kAllTasks) {
+    if (tasks.contains(task)) list += concat(list.empty() ? "" : ", ", name(task));
+  }
+  return list.empty() ? "none" : list;
+}
+
+// A model set up for one choice of options: only the parts that will run, over records that hold
+// only what those read.
+class Plan {
+ public:
+  Plan(std::shared_ptr<const Model> shared, Options chosen, const MarginOverrides& overrides = {})
+      : model(std::move(shared)),
+        options(checked(std::move(chosen), *model)),
+        isa(choose_isa(options.isa)),
+        running(with_prerequisites(options.tasks, *model)),
+        word_features(needs(false), model->tables(), model->lexicon()),
+        unit_features(needs(true), model->tables(), model->lexicon()) {
+    for (const Part part : kAllParts) {
+      const PartModel* data = running_part(part);
+      if (data == nullptr || !data->tree) continue;
+      const Featurizer& features = task_of(part) == Task::tokenize ? unit_features : word_features;
+      labellers_[index(part)] =
+          std::make_unique<Labeller>(*data, *data->tree, features, cascade(*data, overrides));
+    }
+    if (const Labeller* boundaries = labeller(Part::boundaries)) {
+      tokenizer = std::make_unique<Tokenizer>(unit_features, *boundaries, labeller(Part::splits),
+                                              options.sentence_per_line,
+                                              narrow(options.max_sentence_length));
+    }
+    if (const PartModel* moves = running_part(Part::moves)) {
+      const PartModel& relations = *model->find(Part::relations);
+      parser = std::make_unique<Parser>(*moves, relations, word_features,
+                                        cascade(*moves, overrides), cascade(relations, overrides));
+    }
+    if (const PartModel* lemma = running_part(Part::lemma)) {
+      for (const std::string_view label : lemma->labels) lemma_scripts.emplace_back(label);
+    }
+  }
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  [[nodiscard]] const Labeller* labeller(Part part) const { return labellers_[index(part)].get(); }
+  // Whether the task replaces labels that the document already has.
+  [[nodiscard]] bool overwrites(Task task) const {
+    return options.tasks.contains(task) && !options.keep.contains(task);
+  }
+
+  std::shared_ptr<const Model> model;
+  Options options;
+  Isa isa;
+  Tasks running;
+  Featurizer word_features, unit_features;
+  std::unique_ptr<Tokenizer> tokenizer;
+  std::unique_ptr<Parser> parser;
+  std::vector<LemmaScript> lemma_scripts;
+
+ private:
+  static Options checked(Options options, const Model& model) {
+    if (options.tasks.empty()) options.tasks = model.tasks();
+    for (const Task task : kAllTasks) {
+      if (options.tasks.contains(task) && !model.tasks().contains(task)) {
+        fail("the model has no task ", quote(name(task)), "; it has ", list_tasks(model.tasks()));
+      }
+    }
+    if (options.margin && !(*options.margin >= 0)) fail("the margin must be zero or more");
+    if (options.speed > Speed::very_aggressive) fail("unknown speed");
+    if (options.max_sentence_length < 1 || options.max_sentence_length > 1000000) {
+      fail("the maximum sentence length must be from 1 to 1000000");
+    }
+    return options;
+  }
+
+  static Tasks with_prerequisites(Tasks tasks, const Model& model) {
+    for (size_t i = kAllParts.size(); i-- > 0;) {
+      const PartModel* part = model.find(kAllParts[i]);
+      if (part == nullptr || !tasks.contains(task_of(part->part))) continue;
+      // The features that are legal for a word depend on its UPOS.
+      if (part->part == Part::feats && model.tasks().contains(Task::upos)) tasks.add(Task::upos);
+      for (const Template& feature : part->templates) {
+        for (const Atom& atom : feature.atoms) {
+          const std::optional<Part> source = label_source(atom.attribute);
+          if (!source) continue;
+          if (model.find(*source) == nullptr) {
+            fail("the templates of ", part_name(part->part), " read ", part_name(*source),
+                 ", which the model lacks");
+          }
+          tasks.add(task_of(*source));
+        }
+      }
+    }
+    // Raw text needs tokens, whichever tasks were asked for.
+    if (model.tasks().contains(Task::tokenize)) tasks.add(Task::tokenize);
+    return tasks;
+  }
+
+  [[nodiscard]] const PartModel* running_part(Part part) const {
+    return running.contains(task_of(part)) ? model->find(part) : nullptr;
+  }
+
+  [[nodiscard]] Needs needs(bool of_tokenizer) const {
+    Needs needs;
+    for (const Part part : kAllParts) {
+      const PartModel* data = running_part(part);
+      if (data == nullptr || (task_of(part) == Task::tokenize) != of_tokenizer) continue;
+      needs.add(part, data->templates);
+      if (data->folded_rows != nullptr) needs.spelling.push_back(verdict_column(part));
+    }
+    return needs;
+  }
+
+  [[nodiscard]] Cascade cascade(const PartModel& part, const MarginOverrides& overrides) const {
+    std::vector<i16> margins = overrides[index(part.part)];
+    if (margins.empty() && options.margin) {
+      const double steps = std::ceil(*options.margin / static_cast<double>(part.weights.unit));
+      margins.assign(part.templates.size(),
+                     steps > kMaxMargin ? kNeverStop : static_cast<i16>(steps));
+    } else if (margins.empty() && options.speed != Speed::full) {
+      margins = part.margins[static_cast<size_t>(options.speed) - 1];
+    }
+    margins.resize(part.templates.size(), kNeverStop);
+    // Folded templates are one stage, even for a word that the lexicon lacks.
+    for (size_t i = 0; i + 1 < part.folded_templates; ++i) margins[i] = kNeverStop;
+    return {part.weights, std::move(margins), isa};
+  }
+
+  std::array<std::unique_ptr<Labeller>, kAllParts.size()> labellers_;
+};
+
+}  // namespace dynfeat::detail

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "dynfeat/features/lexicon.hpp"
+#include "dynfeat/features/records.hpp"
+#include "dynfeat/features/templates.hpp"
+
+namespace dynfeat::detail {
+
+// What a set of parts reads from its records.
+struct Needs {
+  std::vector<std::string> spelling;  // word attributes, and verdicts that only the lexicon has
+  std::vector<std::string> others{"question", "path"};
+  u32 padding = 1;
+  bool parser = false;
+
+  static void add_once(std::vector<std::string>& names, std::string_view name) {
+    if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
+  }
+
+  static Needs of(Part part, const std::vector<Template>& templates) {
+    return Needs().add(part, templates);
+  }
+
+  Needs& add(Part part, const std::vector<Template>& templates) {
+    if (task_of(part) == Task::parse) {
+      parser = true;
+      add_once(spelling, "word");  // for `marker`
+    }
+    for (const Template& feature : templates) {
+      for (const Atom& atom : feature.atoms) {
+        padding = (std::max)(padding, static_cast<u32>(std::abs(atom.offset)));
+        if (atom.source == Atom::decoder && task_of(part) == Task::parse) continue;
+        add_once(atom.source == Atom::spelling ? spelling : others, atom.attribute);
+      }
+    }
+    return *this;
+  }
+};
+
+// Lays out the cells of a record, and fills in those that follow from a word's spelling.
+class Featurizer {
+ public:
+  Featurizer(const Needs& needs, const WordTables& tables, const Lexicon& lexicon)
+      : entries_(lexicon.entries), padding_(needs.padding) {
+    // A record starts as a copy of the word's entry, cut after the last cell that is needed.
+    columns_.assign(lexicon.columns.begin(), lexicon.columns.end());
+    size_t used = columns_.empty() ? 0 : 1;
+    for (const std::string& name : needs.spelling) {
+      const std::optional<u32> column = find_column(name);
+      if (!column && !columns_.empty()) fail("damaged model: the lexicon lacks ", quote(name));
+      if (column) used = (std::max)(used, size_t{*column} + 1);
+    }
+    copied_ = narrow(round_up(used, Lexicon::kCellsABlock));
+    columns_.resize((std::max)(copied_, 1U));
+    for (const std::string& name : needs.spelling) {
+      Needs::add_once(columns_, name);
+      if (auto attribute = WordAttribute::named(name, tables)) {
+        attributes_.emplace_back(column(name), std::move(*attribute));
+      }
+    }
+    for (const std::string& name : needs.others) Needs::add_once(columns_, name);
+    if (needs.parser) {
+      columns_.resize(columns_.size() + kDeprel);
+      columns_.insert(columns_.end(), kParserAttributes.begin(), kParserAttributes.end());
+    }
+    space_ = find_column("space").value_or(0);
+  }
+
+  [[nodiscard]] u32 width() const { return narrow(round_up(columns_.size(), 4)); }
+  [[nodiscard]] u32 padding() const { return padding_; }
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  [[nodiscard]] u32 parser_cells() const { return narrow(columns_.size()) - kParserCells; }
+
+  [[nodiscard]] std::optional<u32> find_column(std::string_view name) const {
+    const auto found = std::find(columns_.begin(), columns_.end(), name);
+    if (found == columns_.end()) return std::nullopt;
+    return static_cast<u32>(found - columns_.begin());
+  }
+  [[nodiscard]] u32 column(std::string_view name) const {
+    const std::optional<u32> found = find_column(name);
+    if (!found) fail("no attribute is named ", quote(name));
+    return *found;
+  }
+
+  void start(Records& records) const { records.start(width(), padding_); }
+
+  // Fills the records of sentences `first` onwards.
+  void describe(Records& records, Spelling& spelling, size_t first = 0) const {
+    const std::vector<Span>& sentences = records.sentences();
+    // Each sentence's entries travel from memory while the one before it is copied.
+    if (first < sentences.size()) look_up(records, sentences[first]);
+    for (size_t i = first; i < sentences.size(); ++i) {
+      if (i + 1 < sentences.size()) look_up(records, sentences[i + 1]);
+      fill(records, sentences[i], spelling);
+      if (space_ != 0) mark_spaces(records, sentences[i]);
+    }
+  }
+
+ private:
+  void look_up(Records& records, Span sentence) const {
+    if (copied_ == 0) return;
+    const PerfectTable entries = entries_;
+    const std::string_view* forms = records.forms.data();
+    u32* prints = records.prints.data();
+    u32* slots = records.slots.data();
+    const size_t bytes = copied_ * sizeof(u32);
+    for (u32 position = sentence.start; position < sentence.end(); ++position) {
+      const u64 key = hash_padded(forms[position]);
+      const u32 slot = entries.slot(key);
+      prints[position] = static_cast<u32>(key);
+      slots[position] = slot;
+      prefetch(entries.row(slot));
+      prefetch(entries.row(slot) + bytes - 1);
+    }
+  }
+
+  void fill(Records& records, Span sentence, Spelling& spelling) const {
+    constexpr size_t kBlockBytes = Lexicon::kCellsABlock * sizeof(u32);
+    const PerfectTable entries = entries_;
+    const u32* prints = records.prints.data();
+    const u32* slots = records.slots.data();
+    const size_t bytes = copied_ * sizeof(u32), width = records.width();
+    u32* record = records[sentence.start];
+    for (u32 position = sentence.start; position < sentence.end(); ++position, record += width) {
+      const char* entry = bytes == 0 ? nullptr : entries.row(slots[position]);
+      if (entry != nullptr && load<u32>(entry) == prints[position]) {
+        for (size_t at = 0; at < bytes; at += kBlockBytes) {
+          std::memcpy(reinterpret_cast<char*>(record) + at, entry + at, kBlockBytes);
+        }
+        record[0] = slots[position];
+        continue;
+      }
+      record[0] = Records::kUnlisted;
+      spelling.read(records.forms[position]);
+      for (const auto& [cell, attribute] : attributes_) record[cell] = attribute.value(spelling);
+    }
+  }
+
+  // The tokeniser's units are views into one text, so a gap between two is white space.
+  void mark_spaces(Records& records, Span sentence) const {
+    for (u32 position = sentence.start; position < sentence.end(); ++position) {
+      const std::string_view form = records.forms[position];
+      const bool touches = position + 1 < sentence.end() &&
+                           form.data() + form.size() == records.forms[position + 1].data();
+      records[position][space_] = to_value(touches ? kOddB : kOddC);
+    }
+  }
+
+  PerfectTable entries_;
+  std::vector<std::string> columns_;
+  std::vector<std::pair<u32, WordAttribute>> attributes_;
+  u32 padding_;
+  u32 copied_ = 0;
+  u32 space_ = 0;
+};
+
+}  // namespace dynfeat::detail

@@ -1,0 +1,245 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "dynfeat/io/entity_tags.hpp"
+#include "dynfeat/io/reading.hpp"
+
+namespace dynfeat {
+namespace detail {
+
+// The value of `key` in a MISC field, where the key ends in "=".
+inline std::string_view misc_item(std::string_view misc, std::string_view key) {
+  while (misc.size() > key.size()) {
+    const std::string_view item = take_until(misc, '|');
+    if (item.starts_with(key)) return item.substr(key.size());
+  }
+  return {};
+}
+
+class ConlluReader {
+ public:
+  ConlluReader(std::string_view chunk, Columns& doc, const ReadOptions& options)
+      : doc_(doc), options_(options), lines_(chunk, doc, Origin::conllu, options) {}
+
+  size_t read() {
+    size_t skipped = 0;
+    // The text is rebuilt from the tokens, after the chunk.
+    doc_.text = {narrow(doc_.buffer.size()), 0};
+    while (!lines_.done()) {
+      const size_t kept_lines = doc_.kept_lines.size(), multiwords = doc_.multiwords.size();
+      const size_t text_end = doc_.buffer.size();
+      try {
+        read_sentence();
+      } catch (const Error&) {
+        if (!options_.skip_bad_sentences) throw;
+        if (!ended_) lines_.skip_to_blank_line();
+        ++skipped;
+        resize_words(first_word_);
+        doc_.kept_lines.resize(kept_lines);
+        doc_.multiwords.resize(multiwords);
+        doc_.buffer.end_at(doc_.buffer.data() + text_end);
+      }
+    }
+    doc_.text.size = narrow(doc_.buffer.size()) - doc_.text.start;
+    for (std::vector<u32>& column : doc_.labels) {
+      if (std::all_of(column.begin(), column.end(), [](u32 label) { return label == 0; }))
+        column.clear();
+    }
+    normalise_entities(doc_);
+    return skipped;
+  }
+
+ private:
+  enum Field : u8 {
+    kId,
+    kForm,
+    kLemma,
+    kUpos,
+    kXpos,
+    kFeats,
+    kHeadField,
+    kRelation,
+    kDeps,
+    kMisc,
+    kFields
+  };
+  static constexpr std::array<std::string_view, kFields> kFieldNames{
+      "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"};
+
+  [[nodiscard]] u32 word_count() const { return narrow(doc_.forms.size()) - first_word_; }
+
+  void resize_words(size_t size) {
+    const auto resize_all = [size](auto&... columns) { (columns.resize(size), ...); };
+    resize_all(doc_.forms, doc_.places, doc_.heads, doc_.deps, doc_.misc);
+    for (const Task task : kAllTasks)
+      doc_.labels[index(task)].resize(task == Task::tokenize ? 0 : size);
+  }
+
+  // Comments that no word follows wait for the next sentence.
+  void read_sentence() {
+    first_word_ = narrow(doc_.forms.size());
+    range_end_ = 0;
+    ended_ = false;
+    space_due_ = false;
+    name_ = {};
+    word_lines_.clear();
+    while (!lines_.done()) {
+      const std::string_view line = lines_.next();
+      if (LineSource::is_blank(line)) break;
+      read_line(trim(line));
+    }
+    ended_ = true;
+    if (range_end_ > word_count()) {
+      lines_.fail_at(range_line_, "the multiword token ends at word ", range_end_,
+                     ", but the sentence has ", word_count());
+    }
+    if (word_count() == 0) return;
+    if (options_.check_trees) check_tree();
+    doc_.sentences.push_back({{first_word_, word_count()}, narrow(word_lines_.front())});
+    doc_.store("\n");
+  }
+
+  void keep(std::string_view line, KeptLine::Kind kind) {
+    doc_.kept_lines.push_back(
+        {narrow(doc_.sentences.size()), narrow(doc_.forms.size()), doc_.span_of(line), kind});
+  }
+
+  void read_line(std::string_view line) {
+    // Files joined by `cat` have byte order marks inside.
+    if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+    if (line.starts_with('#')) {
+      std::string_view value = line.substr(1);
+      if (trim(take_until(value, '=')) == "sent_id") name_ = trim(value);
+      return keep(line, KeptLine::comment);
+    }
+    split(line);
+    std::string_view id = fields_[kId];
+    const size_t mark = id.find_first_of("-.");
+    const std::optional<u32> first = parse_number(id.substr(0, mark));
+    const std::optional<u32> second =
+        mark == std::string_view::npos ? first : parse_number(id.substr(mark + 1));
+    if (!first || !second)
+      lines_.fail_here("expected an ID such as 7, 7-8 or 7.1, found ", quote(id));
+    if (mark != std::string_view::npos && id[mark] == '.') return keep(line, KeptLine::empty_node);
+    if (*first != word_count() + 1) {
+      lines_.fail_here("expected ID ", word_count() + 1, ", found ", quote(id),
+                       *first == 1 ? "; is a blank line missing before it?" : "");
+    }
+    if (mark == std::string_view::npos) return add_word();
+    if (*second < *first || range_end_ >= *first)
+      lines_.fail_here("the range ", quote(id), " runs backwards or overlaps another");
+    keep(line, KeptLine::range);
+    add_token();
+    range_end_ = *second;
+    range_line_ = lines_.number();
+    doc_.multiwords.push_back({{narrow(doc_.forms.size()), *second - *first + 1}, token_});
+  }
+
+  void split(std::string_view line) {
+    const size_t count = split_fields(line, fields_);
+    if (count != kFields && line.find('\t') == std::string_view::npos) {
+      lines_.fail_here("expected 10 tab-separated columns, found no tab and ", count,
+                       " space-separated; spaces serve only where they give exactly 10");
+    }
+    if (count != kFields) lines_.fail_here("expected 10 tab-separated columns, found ", count);
+    for (size_t i = 0; i < kFields; ++i) {
+      if (i != kForm && i != kLemma) fields_[i] = trim(fields_[i]);
+      if (fields_[i].empty())
+        lines_.fail_here("column ", i + 1, " (", kFieldNames[i],
+                         ") is empty; write _ for no value");
+    }
+  }
+
+  void add_token() {
+    if (space_due_) doc_.store(" ");
+    token_ = doc_.store(fields_[kForm]);
+    space_due_ = misc_item(fields_[kMisc], "SpaceAfter=") != "No";
+  }
+
+  void add_label(Task task, std::string_view label, bool present) {
+    doc_.labels[index(task)].push_back(present ? doc_.own(doc_.span_of(label)) : 0);
+  }
+
+  void add_word() {
+    i32 head = kNoHead;
+    if (fields_[kHeadField] != "_") {
+      const std::optional<u32> number = parse_number(fields_[kHeadField]);
+      if (!number || *number > kMaxDocumentBytes)
+        lines_.fail_here("expected a number or _ as HEAD, found ", quote(fields_[kHeadField]));
+      head = static_cast<i32>(*number);
+    }
+    if (word_count() >= range_end_) add_token();
+    word_lines_.push_back(lines_.number());
+    doc_.forms.push_back(doc_.span_of(fields_[kForm]));
+    doc_.places.push_back(token_);
+    doc_.heads.push_back(head);
+    doc_.deps.push_back(doc_.span_of(fields_[kDeps]));
+    doc_.misc.push_back(doc_.span_of(fields_[kMisc]));
+    add_label(Task::lemma, fields_[kLemma], fields_[kLemma] != "_" || fields_[kForm] == "_");
+    add_label(Task::upos, fields_[kUpos], fields_[kUpos] != "_");
+    add_label(Task::xpos, fields_[kXpos], fields_[kXpos] != "_");
+    add_label(Task::feats, fields_[kFeats], fields_[kFeats] != "_");
+    add_label(Task::parse, fields_[kRelation], fields_[kRelation] != "_");
+    const std::string_view entity = misc_item(fields_[kMisc], "NER=");
+    add_label(Task::ner, entity, is_entity_tag(entity));
+  }
+
+  template <class... Words>
+  [[noreturn]] void fail_tree(u32 word, const Words&... words) const {
+    const std::string which = name_.empty() ? concat("the sentence at line ", word_lines_.front())
+                                            : "sentence " + quote(name_);
+    lines_.fail_at(word_lines_[word], which, " has ", words...);
+  }
+
+  void check_tree() {
+    const i32* heads = &doc_.heads[first_word_];
+    const u32 count = word_count();
+    u32 roots = 0;
+    for (u32 word = 0; word < count; ++word) {
+      if (heads[word] > static_cast<i32>(count))
+        fail_tree(word, "HEAD ", heads[word], " out of range: it has ", count, " words");
+      if (heads[word] == 0 && ++roots > 1) fail_tree(word, "several roots");
+    }
+    // Each word is marked by the first walk that reaches it; meeting its own mark is a cycle.
+    walked_.assign(count, 0);
+    for (u32 start = 0; start < count; ++start) {
+      for (i32 word = static_cast<i32>(start); word >= 0; word = heads[word] - 1) {
+        u32& mark = walked_[static_cast<size_t>(word)];
+        if (mark == start + 1) fail_tree(static_cast<u32>(word), "a cycle through word ", word + 1);
+        if (mark != 0) break;
+        mark = start + 1;
+      }
+    }
+  }
+
+  Columns& doc_;
+  const ReadOptions& options_;
+  LineSource lines_;
+  std::array<std::string_view, kFields> fields_;
+  // Of the present sentence.
+  std::vector<size_t> word_lines_;
+  std::vector<u32> walked_;
+  std::string_view name_;
+  Span token_;
+  u32 first_word_ = 0, range_end_ = 0;
+  size_t range_line_ = 0;
+  bool ended_ = false, space_due_ = false;
+};
+
+}  // namespace detail
+
+// Reads CoNLL-U or CoNLL-X into the document, losing nothing. Returns the sentences skipped.
+inline std::size_t read_conllu(std::string_view chunk, Document& doc,
+                               const ReadOptions& options = {}) {
+  try {
+    return detail::ConlluReader(chunk, doc.detail(), options).read();
+  } catch (const Error&) {
+    doc.clear();
+    throw;
+  }
+}
+
+}  // namespace dynfeat

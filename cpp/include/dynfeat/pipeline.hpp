@@ -1,0 +1,114 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "dynfeat/engine/batch.hpp"
+#include "dynfeat/text/document.hpp"
+
+namespace dynfeat {
+
+// Scratch memory: one for each thread, for any number of pipelines. Once it has seen text as long
+// as the next, annotating allocates nothing.
+class Workspace {
+ public:
+  // For the library's own use; not covered by the compatibility promise.
+  detail::Scratch& detail() { return scratch_; }
+
+ private:
+  detail::Scratch scratch_;
+};
+
+// A model and a choice of options. Immutable: threads share one, and copies are cheap.
+// Every failure throws dynfeat::Error.
+class Pipeline {
+ public:
+  static Pipeline load(const std::filesystem::path& path, Options options = {}) {
+    const std::string source = detail::display_name(path);
+    return {detail::Model::open(detail::MappedBytes::open(path), source), std::move(options)};
+  }
+
+  // Copies the bytes.
+  static Pipeline from_bytes(std::string_view bytes, Options options = {}) {
+    return {detail::Model::open(detail::MappedBytes::copy_of(bytes), "model"), std::move(options)};
+  }
+
+  // The same model, shared, with other options.
+  [[nodiscard]] Pipeline with(Options options) const { return {plan_->model, std::move(options)}; }
+
+  [[nodiscard]] const Options& options() const { return plan_->options; }
+  [[nodiscard]] Tasks model_tasks() const { return plan_->model->tasks(); }
+  [[nodiscard]] std::string_view isa() const { return detail::isa_name(plan_->isa); }
+
+  // Raw text. Replaces what the document held.
+  void annotate(std::string_view text, Document& doc, Workspace& scratch) const {
+    tokenize(text, doc, scratch);
+    annotate(doc, scratch);
+  }
+
+  // Many texts, one document for each. Their sentences share batches, which makes this the fast
+  // path for short texts.
+  template <class Texts>
+  void annotate(const Texts& texts, std::vector<Document>& docs, Workspace& scratch) const {
+    docs.resize(std::size(texts));
+    auto doc = docs.begin();
+    for (const auto& text : texts) tokenize(text, *doc++, scratch);
+    annotate(std::span(docs), scratch);
+  }
+
+  // A document that has its words already: from add_sentence, read_conllu or tokenize.
+  void annotate(Document& doc, Workspace& scratch) const { annotate(std::span(&doc, 1), scratch); }
+
+  void annotate(std::span<Document> docs, Workspace& scratch) const {
+    detail::Batch batch(*plan_, scratch.detail());
+    for (Document& doc : docs) {
+      if (doc.detail().origin == detail::Origin::tokens) check_utf8(doc.text());
+      batch.add(doc.detail());
+    }
+    batch.run();
+    if (!plan_->running.contains(Task::ner)) return;
+    for (Document& doc : docs) {
+      doc.detail().find_entities();
+      doc.detail().entities_predicted = true;
+    }
+  }
+
+  // Sentences and words only.
+  void tokenize(std::string_view text, Document& doc, Workspace& scratch) const {
+    if (!plan_->tokenizer) {
+      detail::fail("the model has no task 'tokenize', so it needs tokens and not raw text; it has ",
+                   detail::list_tasks(model_tasks()));
+    }
+    detail::Scratch& s = scratch.detail();
+    const detail::Stopwatch watch(s.clock(Task::tokenize));
+    check_utf8(text);
+    doc.detail().start_from(text, detail::Origin::text);
+    plan_->tokenizer->run(doc.detail(), s.tokenizer, s.checkpoint);
+    s.collect(detail::Part::boundaries, s.tokenizer.boundary_labels.board);
+    s.collect(detail::Part::splits, s.tokenizer.split_labels.board);
+  }
+
+  // For the library's own use; not covered by the compatibility promise.
+  Pipeline(std::shared_ptr<const detail::Model> model, Options options,
+           const detail::MarginOverrides& margins = {})
+      : plan_(std::make_shared<const detail::Plan>(std::move(model), std::move(options), margins)) {
+  }
+  [[nodiscard]] const detail::Plan& detail() const { return *plan_; }
+
+ private:
+  void check_utf8(std::string_view text) const {
+    if (plan_->options.allow_invalid_utf8) return;
+    if (const size_t at = detail::find_invalid_utf8(text); at != std::string_view::npos) {
+      detail::fail("byte ", at, " of the text is not UTF-8; convert it, or set allow_invalid_utf8");
+    }
+  }
+
+  std::shared_ptr<const detail::Plan> plan_;
+};
+
+}  // namespace dynfeat

@@ -1,0 +1,121 @@
+// The row primitives of scalar.hpp for AVX2 and AVX-512.
+#pragma once
+
+#include "dynfeat/base/types.hpp"
+
+// Tests define DYNFEAT_EMULATED_X86 after including an emulation of the intrinsics.
+#if defined(DYNFEAT_EMULATED_X86)
+#define DYNFEAT_X86
+#elif defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define DYNFEAT_X86
+#include <immintrin.h>
+#endif
+
+#ifdef DYNFEAT_X86
+
+#if defined(DYNFEAT_EMULATED_X86) || (defined(_MSC_VER) && !defined(__clang__))
+#define DYNFEAT_AVX2
+#define DYNFEAT_AVX512
+#else
+#define DYNFEAT_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define DYNFEAT_AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw")))
+#endif
+
+namespace dynfeat::detail {
+
+struct Avx2 {
+  DYNFEAT_AVX2 static __m128i load8(const void* from) {
+    return _mm_loadu_si128(static_cast<const __m128i*>(from));
+  }
+  DYNFEAT_AVX2 static __m256i load16(const void* from) {
+    return _mm256_loadu_si256(static_cast<const __m256i*>(from));
+  }
+
+  DYNFEAT_AVX2 static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
+    if (width == 8) {
+      const __m128i row =
+          _mm_cvtepi8_epi16(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(weights)));
+      return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), _mm_adds_epi16(load8(from), row));
+    }
+    for (size_t i = 0; i < width; i += 16) {
+      const __m256i row = _mm256_cvtepi8_epi16(load8(weights + i));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i),
+                          _mm256_adds_epi16(load16(from + i), row));
+    }
+  }
+
+  // The highest score, in every lane.
+  DYNFEAT_AVX2 static __m256i highest(const i16* scores, size_t width) {
+    __m128i top = load8(scores);
+    if (width > 8) {
+      __m256i wide = load16(scores);
+      for (size_t i = 16; i < width; i += 16) wide = _mm256_max_epi16(wide, load16(scores + i));
+      top = _mm_max_epi16(_mm256_castsi256_si128(wide), _mm256_extracti128_si256(wide, 1));
+    }
+    // The only horizontal instruction finds an unsigned minimum; this flip makes it a maximum.
+    const __m128i flip = _mm_set1_epi16(0x7FFF);
+    return _mm256_broadcastw_epi16(_mm_xor_si128(_mm_minpos_epu16(_mm_xor_si128(top, flip)), flip));
+  }
+
+  DYNFEAT_AVX2 static bool leads(const i16* scores, size_t width, i16 margin) {
+    const __m256i bar = _mm256_subs_epi16(highest(scores, width), _mm256_set1_epi16(margin));
+    if (width == 8) {
+      const __m128i above = _mm_cmpgt_epi16(load8(scores), _mm256_castsi256_si128(bar));
+      return std::popcount(static_cast<u32>(_mm_movemask_epi8(above))) <= 2;
+    }
+    int bits = 0;  // two for each lane
+    for (size_t i = 0; i < width; i += 16) {
+      const __m256i above = _mm256_cmpgt_epi16(load16(scores + i), bar);
+      bits += std::popcount(static_cast<u32>(_mm256_movemask_epi8(above)));
+    }
+    return bits <= 2;
+  }
+
+  DYNFEAT_AVX2 static u32 best(const i16* scores, size_t width) {
+    const __m256i top = highest(scores, width);
+    if (width == 8) {
+      const __m128i equal = _mm_cmpeq_epi16(load8(scores), _mm256_castsi256_si128(top));
+      return static_cast<u32>(std::countr_zero(static_cast<u32>(_mm_movemask_epi8(equal)))) / 2;
+    }
+    for (size_t start = 0;; start += 32) {
+      u64 bits = 0;
+      for (size_t i = 0; i < 32 && i < width; i += 16) {
+        const __m256i equal = _mm256_cmpeq_epi16(load16(scores + start + i), top);
+        bits |= u64{static_cast<u32>(_mm256_movemask_epi8(equal))} << (2 * i);
+      }
+      if (bits != 0) return narrow(start) + static_cast<u32>(std::countr_zero(bits)) / 2;
+    }
+  }
+};
+
+// Rows narrower than one register are left to AVX2.
+struct Avx512 {
+  DYNFEAT_AVX512 static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
+    if (width < 32) return Avx2::add(scores, from, weights, width);
+    for (size_t i = 0; i < width; i += 32) {
+      const __m512i row = _mm512_cvtepi8_epi16(Avx2::load16(weights + i));
+      _mm512_storeu_si512(scores + i, _mm512_adds_epi16(_mm512_loadu_si512(from + i), row));
+    }
+  }
+
+  DYNFEAT_AVX512 static bool leads(const i16* scores, size_t width, i16 margin) {
+    if (width < 32) return Avx2::leads(scores, width, margin);
+    const __m256i low = _mm256_subs_epi16(Avx2::highest(scores, width), _mm256_set1_epi16(margin));
+    const __m512i bar =
+        _mm512_set1_epi16(static_cast<i16>(_mm_cvtsi128_si32(_mm256_castsi256_si128(low))));
+    int rivals = 0;
+    for (size_t i = 0; i < width; i += 32) {
+      const u32 beaten = _mm512_cmple_epi16_mask(_mm512_loadu_si512(scores + i), bar);
+      rivals += std::popcount(~beaten);
+    }
+    return rivals <= 1;
+  }
+
+  DYNFEAT_AVX512 static u32 best(const i16* scores, size_t width) {
+    return Avx2::best(scores, width);
+  }
+};
+
+}  // namespace dynfeat::detail
+
+#endif

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "dynfeat/base/hash.hpp"
+#include "dynfeat/base/strings.hpp"
+#include "dynfeat/text/columns.hpp"
+#include "dynfeat/text/spelling.hpp"
+
+namespace dynfeat::detail {
+
+// A label that turns a form into its lemma. Its five tab-separated fields: the casing (lower, keep,
+// title, upper), the characters to cut from the front, the text to put there, and the same two for
+// the back.
+class LemmaScript {
+ public:
+  struct Scratch {
+    Spelling spelling;
+    PaddedText lemma;
+  };
+
+  explicit LemmaScript(std::string_view label) {
+    const std::string_view casing = take_until(label, '\t');
+    casing_ = casing.empty() ? 'k' : casing[0];
+    cut_front_ = parse_number(take_until(label, '\t')).value_or(0);
+    front_ = take_until(label, '\t');
+    cut_back_ = parse_number(take_until(label, '\t')).value_or(0);
+    back_ = label;
+    only_cuts_ = front_.empty() && back_.empty() && (casing_ == 'l' || casing_ == 'k');
+  }
+
+  DYNFEAT_INLINE Span apply(Columns& doc, Span form, Scratch& scratch) const {
+    // Most lemmas are a piece of their form, and need no storage.
+    if (only_cuts_ && u64{cut_front_} + cut_back_ < form.size && is_plain(doc.view(form))) {
+      return {form.start + cut_front_, form.size - cut_front_ - cut_back_};
+    }
+    return rewrite(doc, form, scratch);
+  }
+
+ private:
+  // Whether the form is short ASCII that casing and cleaning leave alone. It must be padded.
+  [[nodiscard]] DYNFEAT_INLINE bool is_plain(std::string_view form) const {
+    constexpr u64 kOnes = 0x0101010101010101, kHigh = kOnes * 0x80;
+    if (form.size() > 16 || form[0] == '`' || form[0] == '\'') return false;
+    u64 bad = 0;
+    for (const u64 bytes : load_padded(form)) {
+      const u64 capitals = (bytes + kOnes * (0x80 - 'A')) & ~(bytes + kOnes * (0x7F - 'Z'));
+      bad |= bytes | (casing_ == 'l' ? capitals : 0);
+    }
+    return (bad & kHigh) == 0;
+  }
+
+  Span rewrite(Columns& doc, Span form, Scratch& scratch) const {
+    scratch.spelling.read(doc.view(form));
+    std::string_view stem = scratch.spelling.clean();
+    if (stem.empty()) return form;
+    // A script that would leave nothing of a word was learned from another; only its casing holds.
+    const size_t length = count_code_points(stem), cut = size_t{cut_front_} + cut_back_;
+    const bool fits = cut < length || (cut == length && !(front_.empty() && back_.empty()));
+    PaddedText& lemma = scratch.lemma;
+    lemma.clear();
+    if (fits) {
+      stem.remove_prefix(first_points(stem, cut_front_).size());
+      stem.remove_suffix(last_points(stem, cut_back_).size());
+      lemma.append(front_);
+    }
+    for (size_t at = 0; at < stem.size();) {
+      const Decoded next = decode(stem, at);
+      const bool upper = casing_ == 'u' || (casing_ == 't' && at == 0 && cut_front_ == 0);
+      encode(upper            ? to_upper(next.point)
+             : casing_ == 'k' ? next.point
+                              : to_lower(next.point),
+             lemma);
+      at += next.bytes;
+    }
+    if (fits) lemma.append(back_);
+    const std::string_view trimmed = trim(lemma.view());
+    return trimmed.empty() ? form : doc.store(trimmed);
+  }
+
+  char casing_;
+  u32 cut_front_, cut_back_;
+  std::string_view front_, back_;
+  bool only_cuts_;
+};
+
+}  // namespace dynfeat::detail

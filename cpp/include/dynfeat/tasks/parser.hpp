@@ -1,0 +1,197 @@
+// The greedy parser. Each step is two decisions: the move, over tiny rows, and then the relation,
+// only if the move makes an arc. Many sentences take each step together, one to a lane.
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "dynfeat/tasks/arc_eager.hpp"
+#include "dynfeat/tasks/lifted_arcs.hpp"
+#include "dynfeat/tasks/part_model.hpp"
+#include "dynfeat/tasks/trace.hpp"
+
+namespace dynfeat::detail {
+
+struct ParserScratch {
+  Scoreboard moves, relations;
+  std::array<u32, size_t{kAnchorCount} * kParserLanes> anchors{};
+  std::vector<u32> order;  // of the sentences
+  // The result, by position. A root's relation is not set.
+  std::vector<i32> heads;
+  std::vector<u32> labels;
+};
+
+class Parser {
+ public:
+  Parser(const PartModel& moves, const PartModel& relations, const Featurizer& featurizer,
+         Cascade move_cascade, Cascade relation_cascade)
+      : featurizer_(featurizer),
+        moves_(std::move(move_cascade)),
+        relations_(std::move(relation_cascade)),
+        move_probes_(resolve(moves.templates, featurizer, false)),
+        relation_probes_(resolve(relations.templates, featurizer, true)),
+        legal_relations_(all_legal(relations.labels.size())),
+        lifted_arcs_(relations.labels),
+        repairs_(moves.repairs) {
+    for (const std::string_view label : relations.labels)
+      labels_.emplace_back(label, labels_.size());
+  }
+
+  // Parses the sentences that scratch.order lists.
+  void run(Records& records, ParserScratch& scratch, Trace* move_trace,
+           Trace* relation_trace) const {
+    scratch.moves.prepare(kParserLanes, moves_.width());
+    scratch.relations.prepare(kParserLanes, relations_.width());
+    grow(scratch.heads, records.size());
+    grow(scratch.labels, records.size());
+    // Long sentences go first, so that the last lanes finish together.
+    const std::vector<Span>& sentences = records.sentences();
+    std::sort(scratch.order.begin(), scratch.order.end(), [&](u32 a, u32 b) {
+      return sentences[a].size != sentences[b].size ? sentences[a].size > sentences[b].size : a < b;
+    });
+    Pass pass(*this, records, scratch);
+    while (pass.open_moves()) {
+      pass.choose_moves(move_trace);
+      pass.choose_relations(relation_trace);
+    }
+  }
+
+ private:
+  class Pass {
+   public:
+    Pass(const Parser& parser, Records& records, ParserScratch& scratch)
+        : self_(parser),
+          records_(records),
+          s_(scratch),
+          system_(records, parser.featurizer_, parser.repairs_),
+          move_keys_(parser.move_probes_, records.cells(), scratch.anchors.data()),
+          relation_keys_(parser.relation_probes_, records.cells(), scratch.anchors.data()) {
+      for (; live_count_ < kParserLanes && next_ < s_.order.size(); ++live_count_) {
+        live_[live_count_] = live_count_;
+        take_sentence(live_count_);
+      }
+    }
+
+    // Brings each lane to its next real choice, with a new sentence if its own is finished.
+    bool open_moves() {
+      const ArcEager system = system_;
+      u32 kept = 0;
+      for (u32 i = 0; i < live_count_; ++i) {
+        const u32 lane = live_[i];
+        u32 legal = system.next_choice(states_[lane]);
+        while (legal == 0) {
+          finish_sentence(sentences_[lane]);
+          if (next_ == s_.order.size()) break;
+          take_sentence(lane);
+          legal = system.next_choice(states_[lane]);
+        }
+        if (legal == 0) continue;
+        system.name_words(states_[lane], &s_.anchors[lane]);
+        legal_[lane] = s_.moves.from[lane] = kLegalMoves[legal].data();
+        live_[kept] = open_[kept] = lane;
+        ++kept;
+      }
+      live_count_ = kept;
+      s_.moves.tally.decisions += kept;
+      return kept > 0;
+    }
+
+    // Sorting the lanes by move spares the branch that no processor could predict.
+    void choose_moves(Trace* trace) {
+      Scoreboard& board = s_.moves;
+      board.settled_count = 0;
+      self_.moves_.walk(0, move_keys_.size(), move_keys_, open_.data(), live_count_, board);
+      counts_ = {};
+      for (u32 i = 0; i < live_count_; ++i) {
+        const u32 move = board.best[i], lane = board.settled[i];
+        by_move_[move][counts_[move]++] = lane;
+        if (trace == nullptr) continue;
+        const u32 word = move == kLeft || move == kReduce ? states_[lane].top : states_[lane].front;
+        subjects_[lane] = word / records_.width();
+        trace->add(board, i, 8, {subjects_[lane], 0, 0, 0, 0, legal_[lane]}, move_keys_,
+                   kAnchorCount);
+      }
+      for (const u32 lane : lanes_that(kShift)) system_.shift(states_[lane]);
+      for (const u32 lane : lanes_that(kReduce)) system_.reduce(states_[lane]);
+    }
+
+    void choose_relations(Trace* trace) {
+      const ArcEager system = system_;
+      Scoreboard& board = s_.relations;
+      const i16* legal = self_.legal_relations_.data();
+      u32 count = 0;
+      for (const Move move : {kLeft, kRight}) {
+        for (const u32 lane : lanes_that(move)) {
+          system.name_arc(states_[lane], move, &s_.anchors[lane]);
+          board.from[lane] = legal;
+          open_[count++] = lane;
+        }
+      }
+      board.settled_count = 0;
+      board.tally.decisions += count;
+      self_.relations_.walk(0, relation_keys_.size(), relation_keys_, open_.data(), count, board);
+      for (u32 i = 0; i < count; ++i) {
+        const u32 lane = board.settled[i];
+        chosen_[lane] = board.best[i];
+        if (trace == nullptr) continue;
+        trace->add(board, i, self_.relations_.width(), {subjects_[lane], 0, 0, 0, 0, legal},
+                   relation_keys_, kAnchorCount);
+      }
+      for (const u32 lane : lanes_that(kLeft)) {
+        system.at(states_[lane].top)[kRelationNumber] = chosen_[lane];
+        system.left(states_[lane], self_.labels_[chosen_[lane]]);
+      }
+      for (const u32 lane : lanes_that(kRight)) {
+        system.at(states_[lane].front)[kRelationNumber] = chosen_[lane];
+        system.right(states_[lane], self_.labels_[chosen_[lane]]);
+      }
+    }
+
+   private:
+    [[nodiscard]] std::span<const u32> lanes_that(Move move) const {
+      return {by_move_[move].data(), counts_[move]};
+    }
+
+    void take_sentence(u32 lane) {
+      sentences_[lane] = records_.sentences()[s_.order[next_++]];
+      states_[lane] = system_.start(sentences_[lane]);
+    }
+
+    void finish_sentence(Span sentence) {
+      const u32 width = records_.width();
+      for (u32 position = sentence.start; position < sentence.end(); ++position) {
+        s_.labels[position] = system_.at(position * width)[kRelationNumber];
+        s_.heads[position] = system_.head_number(sentence, position - sentence.start);
+      }
+      self_.lifted_arcs_.lower({s_.heads.data() + sentence.start, sentence.size},
+                               {s_.labels.data() + sentence.start, sentence.size});
+    }
+
+    using ByLane = std::array<u32, kParserLanes>;
+    const Parser& self_;
+    Records& records_;
+    ParserScratch& s_;
+    ArcEager system_;
+    Keys move_keys_, relation_keys_;
+    size_t next_ = 0;
+    u32 live_count_ = 0;
+    std::array<u32, kMoveCount> counts_{};
+    // Left uninitialised: clearing them would cost a lone short sentence dearly.
+    ByLane live_, open_, chosen_, subjects_;
+    std::array<ByLane, kMoveCount> by_move_;
+    std::array<ParserState, kParserLanes> states_;
+    std::array<Span, kParserLanes> sentences_;
+    std::array<const i16*, kParserLanes> legal_;
+  };
+
+  const Featurizer& featurizer_;
+  Cascade moves_, relations_;
+  std::vector<Probes> move_probes_, relation_probes_;
+  AlignedVector<i16> legal_relations_;
+  std::vector<Relation> labels_;
+  LiftedArcs lifted_arcs_;
+  bool repairs_;
+};
+
+}  // namespace dynfeat::detail

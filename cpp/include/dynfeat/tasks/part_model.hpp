@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dynfeat/features/templates.hpp"
+#include "dynfeat/tasks/label_tree.hpp"
+
+namespace dynfeat::detail {
+
+inline constexpr size_t kCalibratedSpeeds = 3;
+
+// The lexicon's cell that holds the outcome of a part's folded templates: lead << 16 | lane.
+inline std::string verdict_column(Part part) { return concat(part_name(part), ".verdict"); }
+
+// All that a model stores about one part.
+struct PartModel {
+  Part part = Part::upos;
+  std::vector<Template> templates;
+  Weights weights;
+  std::vector<std::string_view> labels;
+  u32 first_label = 0;  // the number of labels[0] among the model's LabelNames
+  std::array<std::vector<i16>, kCalibratedSpeeds> margins;
+  std::optional<LabelTree> tree;  // the parser's parts have none
+
+  // Folding: the first templates read only the word's own spelling, and no margin is tested
+  // between them. For each slot of the lexicon, their rows are summed ahead of time.
+  u32 folded_templates = 0;
+  const i16* folded_rows = nullptr;
+
+  // A parser's variant: whether later moves may repair earlier ones.
+  bool repairs = false;
+};
+
+}  // namespace dynfeat::detail

@@ -1,0 +1,220 @@
+// The storage behind a Document: one text buffer, and one array for each column.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dynfeat/base/error.hpp"
+#include "dynfeat/base/memory.hpp"
+#include "dynfeat/text/task.hpp"
+
+namespace dynfeat::detail {
+
+inline constexpr size_t kMaxDocumentBytes = (size_t{1} << 31) - 1;
+
+struct Span {
+  u32 start = 0;
+  u32 size = 0;
+  [[nodiscard]] constexpr u32 end() const { return start + size; }
+};
+
+// Strings by number. Number 0 is "no label".
+class LabelNames {
+ public:
+  u32 add(std::string_view name) {
+    spans_.push_back({narrow(text_.size()), narrow(name.size())});
+    text_.append(name);
+    return narrow(spans_.size() - 1);
+  }
+  [[nodiscard]] size_t size() const { return spans_.size(); }
+  [[nodiscard]] DYNFEAT_INLINE std::string_view operator[](u32 label) const {
+    return {text_.data() + spans_[label].start, spans_[label].size};
+  }
+
+ private:
+  PaddedText text_;
+  std::vector<Span> spans_{Span{}};
+};
+
+// A label is a number in the model's LabelNames or, with this bit, in the document's own strings.
+inline constexpr u32 kOwnLabel = 1U << 31;
+inline constexpr i32 kNoHead = -1;
+
+struct SentenceRow {
+  Span words;
+  u32 line = 0;  // in the file that it was read from
+  bool starts_paragraph = false;
+  bool starts_document = false;
+  bool parsed_anew = false;  // so its DEPS and empty nodes no longer hold
+};
+
+// A token of several words, such as "didn't".
+struct MultiwordRow {
+  Span words;
+  Span form;
+};
+
+struct EntityRow {
+  Span words;
+};
+
+// A line of CoNLL-U that is no word, kept as it was read.
+struct KeptLine {
+  enum Kind : u8 { comment, range, empty_node };
+  u32 sentence;
+  u32 before_word;
+  Span text;
+  Kind kind;
+};
+
+struct Confidence {
+  float lead;
+  u32 templates;
+};
+
+enum class Origin : u8 { tokens, text, conllu };
+
+// A column that nothing has filled is empty, and costs nothing.
+struct Columns {
+  PaddedText buffer;
+  Span text;
+  Origin origin = Origin::tokens;
+  std::vector<SentenceRow> sentences;
+  std::vector<Span> forms;
+  std::vector<Span> places;  // of each word's token in the buffer; empty where they equal the forms
+  std::array<std::vector<u32>, kAllTasks.size()> labels;  // the parser's are the relations
+  std::vector<i32> heads;
+  std::vector<Span> deps, misc;
+  std::array<std::vector<Confidence>, kAllTasks.size()> confidence;
+  std::vector<MultiwordRow> multiwords;
+  std::vector<EntityRow> entities;
+  std::vector<KeptLine> kept_lines;
+  std::vector<Span> own_labels;
+  bool entities_predicted = false;  // so those in MISC no longer hold
+  // Shared with the model, so that a document outlives it.
+  std::shared_ptr<const LabelNames> names;
+
+  // Keeps all capacity.
+  void clear() {
+    buffer.clear();
+    text = {};
+    origin = Origin::tokens;
+    entities_predicted = false;
+    const auto clear_all = [](auto&... vectors) { (vectors.clear(), ...); };
+    clear_all(sentences, forms, places, heads, deps, misc, multiwords, entities, kept_lines,
+              own_labels);
+    for (auto& column : labels) column.clear();
+    for (auto& column : confidence) column.clear();
+  }
+
+  [[nodiscard]] DYNFEAT_INLINE std::string_view view(Span span) const {
+    return {buffer.data() + span.start, span.size};
+  }
+  [[nodiscard]] Span span_of(std::string_view part) const {
+    return {static_cast<u32>(part.data() - buffer.data()), narrow(part.size())};
+  }
+
+  // `piece` must not lie in the buffer, which may move.
+  DYNFEAT_INLINE Span store(std::string_view piece) {
+    if (piece.size() + buffer.size() > kMaxDocumentBytes) {
+      fail("a document holds at most 2 GiB; annotate longer text in parts");
+    }
+    const Span span{narrow(buffer.size()), narrow(piece.size())};
+    buffer.append(piece);
+    return span;
+  }
+
+  // Empties the document and copies in new text, which may be a view of the old.
+  void start_from(std::string_view source, Origin kind) {
+    const bool inside = std::less_equal<>()(buffer.data(), source.data()) &&
+                        std::less<>()(source.data(), buffer.data() + buffer.size());
+    const std::string copy(inside ? source : std::string_view());
+    clear();
+    origin = kind;
+    text = store(inside ? copy : source);
+  }
+
+  // Calls token(i) once for each, in order.
+  template <class Token>
+  DYNFEAT_INLINE void add_sentence(size_t count, const Token& token) {
+    if (origin != Origin::tokens)
+      fail("tokens cannot be added to a document of raw text or CoNLL-U; clear it first");
+    if (text.end() != buffer.size()) move_text_to_end();
+    if (!sentences.empty()) store("\n");
+    const size_t first = forms.size();
+    try {
+      for (size_t i = 0; i < count; ++i) {
+        if (i > 0) buffer.append(' ');
+        forms.push_back(store(token(i)));
+      }
+    } catch (...) {
+      forms.resize(first);
+      throw;
+    }
+    sentences.push_back({{narrow(first), narrow(count)}});
+    text.size = narrow(buffer.size()) - text.start;
+  }
+
+  // Labels stored since the last sentence would otherwise end up inside the text.
+  void move_text_to_end() {
+    const Span moved = store(std::string(view(text)));
+    for (Span& form : forms) form.start += moved.start - text.start;
+    text = moved;
+  }
+
+  u32 own(Span span) {
+    own_labels.push_back(span);
+    return narrow(own_labels.size() - 1) | kOwnLabel;
+  }
+
+  [[nodiscard]] Span place(size_t word) const {
+    return places.empty() ? forms[word] : places[word];
+  }
+  [[nodiscard]] i32 head(size_t word) const { return word < heads.size() ? heads[word] : kNoHead; }
+
+  [[nodiscard]] DYNFEAT_INLINE u32 label_number(Task task, size_t word) const {
+    const std::vector<u32>& column = labels[index(task)];
+    return word < column.size() ? column[word] : 0;
+  }
+  [[nodiscard]] DYNFEAT_INLINE std::string_view label(Task task, size_t word) const {
+    const u32 number = label_number(task, word);
+    if (number == 0) return {};
+    return (number & kOwnLabel) != 0 ? view(own_labels[number & ~kOwnLabel]) : (*names)[number];
+  }
+
+  std::vector<u32>& column(Task task) {
+    labels[index(task)].resize(forms.size());
+    return labels[index(task)];
+  }
+
+  // Labels from another model become the document's own.
+  void use_names(const std::shared_ptr<const LabelNames>& other) {
+    if (names == other) return;
+    for (auto& column : labels) {
+      for (u32& number : column) {
+        if (number != 0 && (number & kOwnLabel) == 0) number = own(store((*names)[number]));
+      }
+    }
+    names = other;
+  }
+
+  // Reads the spans off the entity column, which holds IOB2.
+  void find_entities() {
+    entities.clear();
+    for (u32 word = 0; word < labels[index(Task::ner)].size(); ++word) {
+      const std::string_view tag = label(Task::ner, word);
+      if (tag.size() < 3) continue;
+      if (tag[0] == 'I' && !entities.empty() && entities.back().words.end() == word) {
+        ++entities.back().words.size;
+      } else {
+        entities.push_back({{word, 1}});
+      }
+    }
+  }
+};
+
+}  // namespace dynfeat::detail
