@@ -1,0 +1,164 @@
+// Documents, read a column or a word at a time. dynfeat.Doc wraps one.
+#include <ranges>
+
+#include "common.hpp"
+#include "dynfeat/text/spelling.hpp"
+
+namespace dynfeat::bindings {
+namespace {
+
+size_t checked(const Document& doc, size_t word) {
+  if (word >= doc.words().size()) throw py::index_error();
+  return word;
+}
+
+py::object label_or_none(std::string_view label) {
+  return label.data() == nullptr ? py::object(py::none()) : to_str(label);
+}
+
+template <class Value>
+py::list each_word(const Document& doc, const Value& value) {
+  py::list list(doc.words().size());
+  for (size_t word = 0; word < doc.words().size(); ++word) list[word] = value(word);
+  return list;
+}
+
+// Equal labels share one str.
+py::list labels(const Document& doc, std::string_view name) {
+  const Task task = to_task(name);
+  std::unordered_map<std::string_view, py::object> made;
+  return each_word(doc, [&](size_t word) -> py::object {
+    const std::string_view label = doc.detail().label(task, word);
+    if (label.data() == nullptr) return py::none();
+    py::object& shared = made[label];
+    if (!shared) shared = to_str(label);
+    return shared;
+  });
+}
+
+void set_labels(Document& doc, std::string_view task,
+                const std::vector<std::optional<std::string>>& labels) {
+  for (size_t word = 0; word < labels.size(); ++word)
+    doc.set_label(to_task(task), word, labels[word].value_or(""));
+}
+
+// Starts and ends in code points, interleaved.
+std::vector<size_t> offsets(const Document& doc) {
+  CodePointCursor cursor(doc.text());
+  std::vector<size_t> found;
+  for (const Word word : doc.words())
+    found.insert(found.end(), {cursor(word.start()), cursor(word.end())});
+  return found;
+}
+
+template <class Row>
+std::vector<std::pair<u32, u32>> word_ranges(const std::vector<Row>& rows) {
+  std::vector<std::pair<u32, u32>> ranges;
+  ranges.reserve(rows.size());
+  for (const Row& row : rows) ranges.emplace_back(row.words.start, row.words.end());
+  return ranges;
+}
+
+py::dict confidence(const Document& doc, size_t word) {
+  py::dict found;
+  for (const Task task : kAllTasks) {
+    const std::vector<Confidence>& column = doc.detail().confidence[index(task)];
+    if (word < column.size())
+      found[to_str(name(task))] = py::make_tuple(column[word].lead, column[word].templates);
+  }
+  return found;
+}
+
+// For each word: as a lemma is made from it, as attributes are, and that in lower case.
+py::tuple spellings(const std::vector<std::string>& words) {
+  Spelling spelling;
+  py::list clean, cased, lower;
+  for (const std::string& word : words) {
+    spelling.read(word);
+    clean.append(to_str(spelling.clean()));
+    cased.append(to_str(spelling.cased()));
+    lower.append(to_str(spelling.lower()));
+  }
+  return py::make_tuple(clean, cased, lower);
+}
+
+}  // namespace
+
+void add_tokens(Document& doc, py::handle tokens, size_t number) {
+  PyObject* given = tokens.ptr();
+  const bool text = PyUnicode_Check(given) || PyBytes_Check(given);
+  const auto sequence =
+      py::reinterpret_steal<py::object>(text ? nullptr : PySequence_Fast(given, ""));
+  if (!sequence) {
+    if (!text && PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw py::error_already_set();
+    PyErr_Clear();
+    throw py::type_error(
+        concat("sentence ", number, " is ", Py_TYPE(given)->tp_name, ", not a list of tokens"));
+  }
+  PyObject** items = PySequence_Fast_ITEMS(sequence.ptr());
+  const auto count = static_cast<size_t>(PySequence_Fast_GET_SIZE(sequence.ptr()));
+  for (size_t i = 0; i < count; ++i) prefetch(items[i]);
+  doc.detail().add_sentence(count, [&](size_t i) {
+    return utf8_of(items[i], [&] { return concat("token ", i, " of sentence ", number); });
+  });
+}
+
+void register_document(py::module_& module) {
+  using Self = const Document&;
+  py::class_<Document>(module, "Document")
+      .def(py::init([](const py::iterable& sentences) {
+             Document doc;
+             for (const py::handle tokens : sentences)
+               add_tokens(doc, tokens, doc.sentences().size());
+             return doc;
+           }),
+           py::arg("sentences") = py::tuple())
+      .def("__len__", [](Self doc) { return doc.words().size(); })
+      .def("copy", [](Self doc) { return doc; })
+      .def("text", [](Self doc) { return to_str(doc.text()); })
+      .def("text_length", [](Self doc) { return count_code_points(doc.text()); })
+      .def("form",
+           [](Self doc, size_t word) { return to_str(doc.words()[checked(doc, word)].form()); })
+      .def("label",
+           [](Self doc, std::string_view task, size_t word) {
+             return label_or_none(doc.detail().label(to_task(task), word));
+           })
+      .def("head", [](Self doc, size_t word) { return doc.detail().head(word); })
+      .def("confidence", &confidence)
+      .def("forms",
+           [](Self doc) {
+             return each_word(doc, [&](size_t word) { return to_str(doc.words()[word].form()); });
+           })
+      .def("labels", &labels)
+      .def("set_labels", &set_labels)
+      .def("heads",
+           [](Self doc) {
+             return each_word(doc, [&](size_t word) { return doc.detail().head(word); });
+           })
+      .def("offsets", &offsets)
+      .def("sentence_count",
+           [](Self doc) {
+             return std::ranges::count_if(
+                 doc.detail().sentences, [](const SentenceRow& row) { return row.words.size > 0; });
+           })
+      .def("sentences", [](Self doc) { return word_ranges(doc.detail().sentences); })
+      .def("multiwords", [](Self doc) { return word_ranges(doc.detail().multiwords); })
+      .def("entities", [](Self doc) { return word_ranges(doc.detail().entities); })
+      .def("sentence_lines",
+           [](Self doc) {
+             py::list lines;
+             for (const SentenceRow& row : doc.detail().sentences) lines.append(row.line);
+             return lines;
+           })
+      .def("comments", [](Self doc) {
+        py::list comments;
+        for (const KeptLine& line : doc.detail().kept_lines) {
+          if (line.kind == KeptLine::comment)
+            comments.append(py::make_tuple(line.sentence, to_str(doc.detail().view(line.text))));
+        }
+        return comments;
+      });
+  module.def("spellings", &spellings);
+}
+
+}  // namespace dynfeat::bindings

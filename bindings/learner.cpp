@@ -1,0 +1,95 @@
+// The learner, and fitting it to lessons that Python holds as arrays.
+#include "common.hpp"
+#include "dynfeat/train/freeze.hpp"
+
+namespace dynfeat::bindings {
+namespace {
+
+size_t count_rows(const py::array& array, size_t columns) {
+  if (array.ndim() != 2 || static_cast<size_t>(array.shape(1)) != columns)
+    fail("expected an array of ", columns, " columns");
+  return static_cast<size_t>(array.shape(0));
+}
+
+// One pass over the lessons, in order. `legal` and `gold` flag lanes.
+void fit(Learner& learner, const Array<u64>& keys, const Array<u8>& legal, const Array<u8>& gold,
+         const std::optional<Array<float>>& offsets) {
+  const size_t lanes = learner.lanes(), count = count_rows(keys, learner.templates());
+  if (count_rows(legal, lanes) != count || count_rows(gold, lanes) != count ||
+      (offsets && count_rows(*offsets, lanes) != count)) {
+    fail("expected one row for each lesson");
+  }
+  const py::gil_scoped_release unlocked;
+  std::vector<i16> start(lanes);
+  std::vector<u32> right;
+  for (size_t i = 0; i < count; ++i) {
+    right.clear();
+    for (u32 lane = 0; lane < lanes; ++lane) {
+      start[lane] = legal.data()[i * lanes + lane] != 0 ? 0 : kIllegal;
+      if (gold.data()[i * lanes + lane] != 0) right.push_back(lane);
+    }
+    learner.learn({keys.data() + i * learner.templates(), start.data(), right, 1,
+                   offsets ? offsets->data() + i * lanes : nullptr});
+  }
+}
+
+// The full score of each lesson's lanes, by the final weights.
+Array<float> scores(Learner& learner, const Array<u64>& keys) {
+  const size_t lanes = learner.lanes(), count = count_rows(keys, learner.templates());
+  std::vector<float> found(count * lanes);
+  {
+    const py::gil_scoped_release unlocked;
+    for (size_t stage = 0; stage < learner.active(); ++stage) {
+      GrowingBlock& block = learner.block(stage);
+      for (size_t i = 0; i < count; ++i) {
+        const GrowingBlock::Entry& entry = block.find(keys.data()[i * learner.templates() + stage]);
+        if (entry.row != 0) learner.add_final_weights(stage, block.row(entry), &found[i * lanes]);
+      }
+    }
+  }
+  return to_array(found, lanes);
+}
+
+}  // namespace
+
+void register_learner(py::module_& module) {
+  py::class_<LearnerSettings>(module, "LearnerSettings")
+      .def(py::init<>())
+      .def_readwrite("hinge", &LearnerSettings::hinge)
+      .def_readwrite("dual_averaging", &LearnerSettings::dual_averaging)
+      .def_readwrite("margin", &LearnerSettings::margin)
+      .def_readwrite("rate", &LearnerSettings::rate)
+      .def_readwrite("delta", &LearnerSettings::delta)
+      .def_readwrite("l2", &LearnerSettings::l2)
+      .def_readwrite("group_l1", &LearnerSettings::group_l1)
+      .def_readwrite("dropout", &LearnerSettings::dropout)
+      .def_readwrite("prefix_weight", &LearnerSettings::prefix_weight)
+      .def_readwrite("admission", &LearnerSettings::admission)
+      .def_readwrite("first_prefix", &LearnerSettings::first_prefix)
+      .def_readwrite("frozen", &LearnerSettings::frozen)
+      .def_readwrite("active", &LearnerSettings::active);
+  py::class_<Learner>(module, "Learner")
+      .def(py::init<size_t, size_t, const LearnerSettings&, u64>())
+      .def_readwrite("settings", &Learner::settings)
+      .def("fit", &fit, py::arg("keys"), py::arg("legal"), py::arg("gold"),
+           py::arg("offsets") = py::none())
+      .def("scores", &scores)
+      .def("restart_average", &Learner::restart_average)
+      .def("group_shares",
+           [](const Learner& learner) {
+             std::vector<float> shares(learner.templates());
+             for (size_t stage = 0; stage < shares.size(); ++stage)
+               shares[stage] = learner.group_share(stage);
+             return shares;
+           })
+      .def("freeze", [](Learner& learner, int prune) {
+        std::string bytes;
+        {
+          const py::gil_scoped_release unlocked;
+          bytes = freeze(learner, prune);
+        }
+        return py::bytes(bytes);
+      });
+}
+
+}  // namespace dynfeat::bindings

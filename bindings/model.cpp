@@ -1,0 +1,128 @@
+// Model files: opening one, looking inside, and writing its sections.
+#include "dynfeat/io/model.hpp"
+
+#include <pybind11/stl/filesystem.h>
+
+#include "common.hpp"
+#include "dynfeat/train/lexicon_writer.hpp"
+#include "dynfeat/train/model_writer.hpp"
+
+namespace dynfeat::bindings {
+namespace {
+
+std::shared_ptr<Model> open(MappedBytes bytes, const std::string& source) {
+  return std::const_pointer_cast<Model>(Model::open(std::move(bytes), source));
+}
+
+const PartModel& part_of(const Model& model, std::string_view name) {
+  const PartModel* part = model.find(part_named(name));
+  if (part == nullptr) fail("the model has no part ", quote(name));
+  return *part;
+}
+
+py::dict lexicon_sections(const Model& model, const std::vector<std::string>& words) {
+  py::dict sections;
+  for (const auto& [name, bytes] : LexiconWriter(model, words).sections())
+    sections[to_str(name)] = py::bytes(bytes);
+  return sections;
+}
+
+// The row that each template gives for one decision's keys.
+Array<i8> rows(const PartModel& part, const Array<u64>& keys) {
+  if (static_cast<size_t>(keys.size()) != part.templates.size())
+    fail("expected one key for each template");
+  std::vector<i8> found;
+  for (size_t stage = 0; stage < part.templates.size(); ++stage) {
+    const i8* row = part.weights.row(stage, keys.data()[stage]);
+    found.insert(found.end(), row, row + part.weights.lanes);
+  }
+  return to_array(found, part.weights.lanes);
+}
+
+// The target of each lane of a node, as in LabelTree; -1 for an illegal lane.
+std::vector<int> branches(const PartModel& part, u32 node) {
+  std::vector<int> found;
+  for (u32 lane = 0; lane < part.weights.lanes; ++lane) {
+    u32 target = lane;
+    if (part.tree && node < part.tree->nodes()) {
+      target = part.tree->legal(node)[lane] == 0 ? part.tree->branches(node)[lane]
+                                                 : LabelTree::kNoBranch;
+    }
+    found.push_back(static_cast<int>(target));
+  }
+  return found;
+}
+
+// Each template's text, line, the attributes that it reads, and whether it can be folded.
+py::list read_templates(std::string_view text, std::string_view part,
+                        const std::vector<std::string>& table_names, std::string_view source) {
+  const std::string empty = write_word_table({}, false);
+  WordTables tables;
+  for (const std::string& name : table_names)
+    tables.emplace(name, WordTable(ByteReader(empty, name)));
+  py::list found;
+  for (const Template& feature : TemplateReader(part_named(part), tables, source).read(text)) {
+    py::list attributes;
+    for (const Atom& atom : feature.atoms) attributes.append(to_str(atom.attribute));
+    found.append(py::make_tuple(to_str(feature.text), feature.line, attributes,
+                                feature.reads_own_spelling()));
+  }
+  return found;
+}
+
+}  // namespace
+
+void register_model(py::module_& module) {
+  py::class_<PartModel>(module, "Part")
+      .def_property_readonly("unit", [](const PartModel& part) { return part.weights.unit; })
+      .def_property_readonly("templates",
+                             [](const PartModel& part) {
+                               py::list texts;
+                               for (const Template& feature : part.templates)
+                                 texts.append(to_str(feature.text));
+                               return texts;
+                             })
+      .def_readonly("labels", &PartModel::labels)
+      .def_readonly("margins", &PartModel::margins)
+      .def_readonly("folded_templates", &PartModel::folded_templates)
+      .def("rows", &rows)
+      .def("branches", &branches);
+  py::class_<Model, std::shared_ptr<Model>>(module, "Model")
+      .def_static("open",
+                  [](const std::filesystem::path& path) {
+                    return open(MappedBytes::open(path), display_name(path));
+                  })
+      .def_static("from_bytes",
+                  [](std::string_view bytes) { return open(MappedBytes::copy_of(bytes), "model"); })
+      .def("to_bytes", [](const Model& model) { return py::bytes(model.file().bytes()); })
+      .def("section_sizes",
+           [](const Model& model) {
+             py::dict sizes;
+             for (const auto& [name, bytes] : model.file().sections())
+               sizes[to_str(name)] = bytes.size();
+             return sizes;
+           })
+      .def("section", [](const Model& model,
+                         std::string_view name) { return py::bytes(model.file().section(name)); })
+      .def("parts",
+           [](const Model& model) {
+             std::vector<std::string_view> names;
+             for (const Part part : kAllParts) {
+               if (model.find(part) != nullptr) names.push_back(part_name(part));
+             }
+             return names;
+           })
+      .def("part", &part_of, py::return_value_policy::reference_internal)
+      .def("lexicon_sections", &lexicon_sections);
+  module.def("write_model", [](const std::map<std::string, std::string_view>& sections) {
+    return py::bytes(write_model(sections));
+  });
+  module.def("write_word_table",
+             [](const std::vector<std::pair<std::string, std::string>>& entries, bool cased) {
+               return py::bytes(write_word_table(entries, cased));
+             });
+  module.def("read_templates", &read_templates);
+  module.attr("FORMAT_VERSION") = kFormatVersion;
+}
+
+}  // namespace dynfeat::bindings

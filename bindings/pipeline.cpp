@@ -1,0 +1,225 @@
+// Annotation. Each call enters C++ once a batch, with the GIL released.
+#include "dynfeat/pipeline.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "common.hpp"
+#include "observation.hpp"
+#include "word_columns.hpp"
+
+namespace dynfeat::bindings {
+namespace {
+
+// The thread's workspace, for one call that has released the GIL.
+class Call {
+ public:
+  Call() : scratch_(busy_ ? own_.emplace() : shared_), nested_(std::exchange(busy_, true)) {
+    // Ctrl-C is noticed only with the GIL, which is too dear to take for every batch.
+    scratch_.detail().checkpoint = [this] {
+      if (++batches_ % 64 != 0) return;
+      const py::gil_scoped_acquire locked;
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    };
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
+    busy_ = nested_;
+    scratch_.detail().observer = nullptr;
+    scratch_.detail().statistics.timed = false;
+  }
+  Workspace& scratch() { return scratch_; }
+
+ private:
+  static thread_local inline Workspace shared_;
+  static thread_local inline bool busy_ = false;  // a signal handler may annotate too
+  py::gil_scoped_release unlocked_;
+  std::optional<Workspace> own_;
+  Workspace& scratch_;
+  bool nested_;
+  size_t batches_ = 0;
+};
+
+Tasks to_tasks(const std::vector<std::string>& names) {
+  Tasks tasks;
+  for (const std::string& name : names) tasks.add(to_task(name));
+  return tasks;
+}
+
+struct PythonPipeline {
+  Pipeline pipeline;
+  std::vector<py::object> labels{};  // made on first use, and shared by all results
+};
+
+PythonPipeline make(const std::shared_ptr<Model>& model, const std::vector<std::string>& tasks,
+                    const std::vector<std::string>& keep, u8 speed, std::optional<double> margin,
+                    bool lines, size_t longest, bool confidence, size_t batch_words,
+                    const std::string& isa,
+                    const std::map<std::string, std::vector<i16>>& margins) {
+  MarginOverrides overrides;
+  for (const auto& [part, values] : margins) overrides[index(part_named(part))] = values;
+  // Python's strings are valid already, so checking them again would only cost time.
+  const Options options{to_tasks(tasks), to_tasks(keep), static_cast<Speed>(speed),
+                        margin,          true,           lines,
+                        longest,         confidence,     isa,
+                        batch_words};
+  return {Pipeline(model, options, overrides)};
+}
+
+std::vector<Document> annotate_texts(const PythonPipeline& self, const py::list& texts,
+                                     size_t first_number) {
+  const py::tuple held(texts);  // another thread might empty the list
+  std::vector<std::string_view> views;
+  for (const py::handle text : held) {
+    views.push_back(
+        utf8_of(text.ptr(), [&] { return concat("text ", first_number + views.size()); }));
+  }
+  std::vector<Document> docs;
+  Call call;
+  self.pipeline.annotate(views, docs, call.scratch());
+  return docs;
+}
+
+void append_labels(PythonPipeline& self, const Columns& doc, Task task, py::list& results) {
+  self.labels.resize(doc.names->size());
+  const u32* column = doc.labels[index(task)].data();
+  for (const SentenceRow& sentence : doc.sentences) {
+    const py::list labels(sentence.words.size);
+    for (u32 i = 0; i < sentence.words.size; ++i) {
+      const u32 number = column[sentence.words.start + i];
+      PyObject* label = (number & kOwnLabel) == 0 ? self.labels[number].ptr() : nullptr;
+      if (label != nullptr) {
+        Py_INCREF(label);
+      } else {
+        py::str made = to_str(doc.label(task, sentence.words.start + i));
+        if ((number & kOwnLabel) == 0) self.labels[number] = made;
+        label = made.release().ptr();
+      }
+      PyList_SET_ITEM(labels.ptr(), i, label);
+    }
+    results.append(labels);
+  }
+}
+
+// A batch at a time, so that each word is still in the cache when its label is wanted.
+py::list tag(PythonPipeline& self, const py::iterable& sentences, std::string_view task_name) {
+  const Task task = to_task(task_name);
+  py::list results;
+  Document doc;
+  const auto flush = [&] {
+    {
+      Call call;
+      self.pipeline.annotate(doc, call.scratch());
+    }
+    append_labels(self, doc.detail(), task, results);
+    doc.clear();
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  };
+  size_t number = 0;
+  for (const py::handle tokens : sentences) {
+    add_tokens(doc, tokens, number++);
+    if (doc.words().size() >= self.pipeline.options().batch_words) flush();
+  }
+  flush();
+  return results;
+}
+
+// Annotates the document, or else the text, and reports the work and the time.
+py::dict measure(const PythonPipeline& self, Document& doc, std::optional<std::string_view> text) {
+  Statistics statistics;
+  {
+    Call call;
+    call.scratch().detail().statistics = {.timed = true};
+    if (text) self.pipeline.tokenize(*text, doc, call.scratch());
+    self.pipeline.annotate(doc, call.scratch());
+    statistics = call.scratch().detail().statistics;
+  }
+  py::dict tallies, seconds;
+  for (const Part part : kAllParts) {
+    const Tally& tally = statistics.tallies[index(part)];
+    tallies[to_str(part_name(part))] = py::make_tuple(tally.decisions, tally.templates, tally.rows);
+  }
+  for (const Task task : kAllTasks) seconds[to_str(name(task))] = statistics.seconds[index(task)];
+  seconds["lookup"] = statistics.lookup_seconds;
+  return py::dict(py::arg("tallies") = tallies, py::arg("seconds") = seconds);
+}
+
+// Texts as Arrow stores them, to words as Arrow stores them.
+py::tuple annotate_column(const PythonPipeline& self, const py::buffer& data,
+                          const Array<std::int64_t>& offsets) {
+  const py::buffer_info info = data.request();
+  const std::string_view bytes(static_cast<const char*>(info.ptr),
+                               static_cast<size_t>(info.size * info.itemsize));
+  WordColumns columns;
+  {
+    Call call;
+    std::vector<Document> docs;
+    std::vector<std::string_view> texts;
+    for (Py_ssize_t i = 0; i + 1 < offsets.size(); ++i) {
+      const auto start = static_cast<size_t>(offsets.data()[i]);
+      texts.push_back(bytes.substr(start, static_cast<size_t>(offsets.data()[i + 1]) - start));
+    }
+    self.pipeline.annotate(texts, docs, call.scratch());
+    for (const Document& doc : docs) columns.add(doc);
+  }
+  return columns.to_tuple();
+}
+
+py::dict observe(const PythonPipeline& self, Document& doc, std::string_view part,
+                 bool with_words) {
+  Observation observation(part_named(part), with_words);
+  {
+    Call call;
+    call.scratch().detail().observer = std::ref(observation);
+    self.pipeline.annotate(doc, call.scratch());
+  }
+  return observation.to_dict();
+}
+
+}  // namespace
+
+void register_pipeline(py::module_& module) {
+  using Self = const PythonPipeline&;
+  using Names = std::vector<std::string>;
+  py::class_<PythonPipeline>(module, "Pipeline")
+      .def(py::init(&make), py::arg("model"), py::arg("tasks") = Names(), py::arg("keep") = Names(),
+           py::arg("speed") = 1, py::arg("margin") = py::none(), py::arg("lines") = false,
+           py::arg("longest") = Options().max_sentence_length, py::arg("confidence") = false,
+           py::arg("batch_words") = Options().batch_words, py::arg("isa") = "",
+           py::arg("margins") = py::dict())
+      .def("isa", [](Self self) { return self.pipeline.isa(); })
+      .def("annotate",
+           [](Self self, Document& doc) {
+             Call call;
+             self.pipeline.annotate(doc, call.scratch());
+           })
+      .def("annotate_utf8",
+           [](Self self, std::string_view text, Document& doc, bool continues_paragraph) {
+             Call call;
+             self.pipeline.annotate(text, doc, call.scratch());
+             if (continues_paragraph && !doc.sentences().empty() &&
+                 !next_passage(text, 2).follows_break) {
+               doc.detail().sentences[0].starts_paragraph = false;
+             }
+           })
+      .def("tokenize",
+           [](Self self, std::string_view text, Document& doc) {
+             Call call;
+             self.pipeline.tokenize(text, doc, call.scratch());
+           })
+      .def("annotate_texts", &annotate_texts)
+      .def("annotate_column", &annotate_column)
+      .def("tag", &tag)
+      .def("measure", &measure, py::arg("doc"), py::arg("text") = py::none())
+      .def("observe", &observe);
+  module.def("supported_isas", [] {
+    std::vector<std::string_view> names;
+    for (const Isa isa : kAllIsas) {
+      if (is_supported(isa)) names.push_back(isa_name(isa));
+    }
+    return names;
+  });
+}
+
+}  // namespace dynfeat::bindings

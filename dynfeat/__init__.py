@@ -1,0 +1,72 @@
+"""A tagger, entity recogniser and dependency parser that stops reading features once it is sure."""
+
+from __future__ import annotations
+
+import importlib as _importlib
+import typing as _typing
+
+from dynfeat import _locate
+
+_built = _locate.built_folder(list(__path__))
+if _built is not None and _built not in __path__:
+    __path__.append(_built)
+try:
+    _importlib.import_module("dynfeat._core")
+except ModuleNotFoundError as _error:
+    raise ImportError("dynfeat is not built yet; in its checkout, run: pip install .") from _error
+
+from dynfeat._doc import Confidence, Doc, Entity, Sentence, Word  # noqa: E402
+from dynfeat._errors import Error  # noqa: E402
+from dynfeat._locate import default_model_path, get_cmake_dir, get_include  # noqa: E402
+from dynfeat._pipeline import Pipeline, load  # noqa: E402
+
+if _typing.TYPE_CHECKING:
+    from dynfeat._distill.run import distill
+    from dynfeat._explain.decisions import explain
+    from dynfeat._scoring.curve import curve
+    from dynfeat._scoring.evaluate import evaluate
+    from dynfeat._training.order import order
+    from dynfeat._training.run import train
+
+__version__ = "1.0.0"
+__all__ = [
+    "Confidence",
+    "Doc",
+    "Entity",
+    "Error",
+    "Pipeline",
+    "Sentence",
+    "Word",
+    "curve",
+    "default_model_path",
+    "distill",
+    "evaluate",
+    "explain",
+    "get_cmake_dir",
+    "get_include",
+    "load",
+    "order",
+    "train",
+]
+
+# Imported on first use: annotating should not wait for NumPy.
+_LAZY = {
+    "curve": "_scoring.curve",
+    "distill": "_distill.run",
+    "evaluate": "_scoring.evaluate",
+    "explain": "_explain.decisions",
+    "order": "_training.order",
+    "train": "_training.run",
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'dynfeat' has no attribute {name!r}")
+        return getattr(_importlib.import_module(f"dynfeat.{_LAZY[name]}"), name)

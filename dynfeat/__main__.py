@@ -1,0 +1,3 @@
+from dynfeat._cli import main
+
+main()

@@ -1,0 +1,36 @@
+"""What one run of `dynfeat annotate` does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from dynfeat import _core
+from dynfeat._io.chunks import Reading
+from dynfeat._pipeline import Pipeline
+
+INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", "jsonl", "parquet")
+OUTPUTS = ("conllu", "jsonl", "bio", "vrt", "parquet")
+RECORDS = ("jsonl", "parquet")
+
+
+@dataclass
+class Job:
+    nlp: Pipeline
+    input: str | None = None  # by default, each file's own
+    output: str | None = None
+    keep: Sequence[str] = ()
+    reading: Reading = field(default_factory=Reading)
+    threads: int = 1
+    columns: Sequence[str] = ()  # of vertical output
+    text_field: str = "text"
+    skipped: int = 0  # bad records so far
+
+    def engine(self, lines: bool = False) -> _core.Pipeline:
+        return self.nlp._engine(keep=self.keep, lines=lines)
+
+    @property
+    def label_task(self) -> str:
+        """The one that `bio` output shows."""
+        tasks = self.nlp.tasks
+        return "ner" if "ner" in tasks else next((t for t in tasks if t != "tokenize"), "ner")

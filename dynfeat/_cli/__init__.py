@@ -1,0 +1,52 @@
+"""The `dynfeat` command. Each subcommand imports what it needs when it runs."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from dynfeat import Error, __version__
+from dynfeat._cli import annotate, inspect, learn
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="dynfeat")
+def commands() -> None:
+    """Tags, parses and finds entities, reading no more features than it needs."""
+
+
+for _command in (annotate.annotate, *learn.COMMANDS, *inspect.COMMANDS):
+    commands.add_command(_command)
+
+
+def _stop(message: str, status: int = 1) -> NoReturn:
+    print("dynfeat: error: " + " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    # As an exception, so that unfinished files are cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with commands.make_context("dynfeat", sys.argv[1:] or ["--help"]) as context:
+            commands.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        sys.exit(done.exit_code)
+    except click.ClickException as error:
+        _stop(error.format_message(), 2)
+    except Error as error:
+        _stop(str(error))
+    except MemoryError:
+        _stop("out of memory")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        # Python would try to flush standard output again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            _stop(f"{error.filename or '<stdout>'}: {error.strerror or error}")

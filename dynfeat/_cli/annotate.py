@@ -1,0 +1,120 @@
+"""`dynfeat annotate`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from dynfeat._annotate import run
+from dynfeat._annotate.job import INPUTS, OUTPUTS, Job
+from dynfeat._annotate.vertical import COLUMNS
+from dynfeat._cli import options
+from dynfeat._errors import check_choice
+from dynfeat._io.chunks import Reading
+from dynfeat._names import task_list
+from dynfeat._pipeline import MAX_SENTENCE_LENGTH
+from dynfeat._progress import Progress
+from dynfeat._threads import MAX_THREADS
+
+_BYTES_WORTH_A_BAR = 20 << 20
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE|FOLDER]...")
+@options.model
+@click.option("-o", "--out", metavar="OUT", help="Compressed if it ends in .gz, .bz2, .xz or .zst.")
+@click.option(
+    "--out-dir", metavar="FOLDER", help="One output for each input; finished ones are skipped."
+)
+@click.option("--compress", type=click.Choice(["gz", "bz2", "xz", "zst"]), help="For --out-dir.")
+@click.option(
+    "--input",
+    "input_format",
+    type=click.Choice(INPUTS),
+    help="By default, from the extension or content.",
+)
+@click.option(
+    "--output",
+    "output_format",
+    type=click.Choice(OUTPUTS),
+    help="By default, from OUT's extension, else conllu.",
+)
+@options.tasks
+@click.option(
+    "--keep", metavar="LIST", help="Keep the input's labels for these tasks, and fill the gaps."
+)
+@options.pace
+@click.option(
+    "--threads",
+    type=click.IntRange(1, MAX_THREADS),
+    default=1,
+    metavar="N",
+    help="All busy threads. By default, 1.",
+)
+@click.option(
+    "--confidence", is_flag=True, help="Add each word's leads and templates to JSON Lines."
+)
+@click.option("--columns", metavar="LIST", help=f"For vrt output. Of {','.join(COLUMNS)}.")
+@click.option(
+    "--field",
+    default="text",
+    metavar="NAME",
+    help="The text of a jsonl or parquet record. By default, text.",
+)
+@click.option(
+    "--max-sentence-length",
+    type=int,
+    default=MAX_SENTENCE_LENGTH,
+    metavar="N",
+    help=f"End a sentence after N tokens. By default, {MAX_SENTENCE_LENGTH}.",
+)
+@options.reading
+@options.on_error
+@options.quiet
+def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **given: Any) -> None:
+    """Annotate files, or standard input."""
+    if out is not None and out_dir is not None:
+        raise click.UsageError("give -o or --out-dir, not both")
+    if given["compress"] and out_dir is None:
+        raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
+    more = {key: given[key] for key in ("tasks", "confidence", "max_sentence_length")}
+    job = Job(
+        options.open_model(given["model"], given["speed"], given["margin"], **more),
+        given["input_format"],
+        given["output_format"],
+        task_list(given["keep"]),
+        Reading(
+            given["encoding"],
+            given["on_error"] == "skip",
+            given["token_column"],
+            given["label_column"],
+        ),
+        given["threads"],
+        [
+            check_choice("column", c.strip(), COLUMNS)
+            for c in (given["columns"] or "").split(",")
+            if c
+        ],
+        given["field"],
+    )
+    inputs = list(run.expand(files, out_dir))
+    size = sum(os.path.getsize(path) for path, _ in inputs if path != "-")
+    progress = Progress(not given["quiet"])
+    # A bar would be torn by results that go to the same terminal.
+    bar = size >= _BYTES_WORTH_A_BAR and not (
+        out is None and out_dir is None and sys.stdout.isatty()
+    )
+    with (progress if bar else Progress(False)).stage("annotating") as report:
+
+        def advance(read: int) -> None:
+            report(read / max(size, 1))
+
+        if out_dir is None:
+            run.to_file(job, [path for path, _ in inputs], out, advance)
+        elif finished := run.to_folder(job, inputs, out_dir, given["compress"], advance):
+            progress.say(f"{finished} of {len(inputs)} files were finished already")
+    if job.skipped:
+        Progress(True).say(f"skipped {job.skipped} bad record{'s' * (job.skipped > 1)}")

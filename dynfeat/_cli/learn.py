@@ -1,0 +1,146 @@
+"""The commands that learn: `train`, `order` and `distill`."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from typing import Any
+
+import click
+
+import dynfeat
+from dynfeat._cli import options
+from dynfeat._io.output import check_writable
+
+_output = click.option(
+    "-o", "--out", required=True, metavar="FILE", help="Written whole or not at all."
+)
+_dev = click.option("--dev", metavar="FILE", help="By default, some training data is held out.")
+
+
+class _SilverTakesMany(click.Command):
+    """Lets `--silver a b c` mean three files, as a shell's wildcard gives them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for arg in args:
+            spread += (
+                ["--silver", arg] if spread[-2:-1] == ["--silver"] and arg[:1] != "-" else [arg]
+            )
+        return super().parse_args(ctx, spread)
+
+
+def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
+    from dynfeat._training.settings import settings_by_task
+
+    found = options.pairs("--set", changes)
+    settings_by_task("dynamic", "logistic", found)  # so that no key passes for another keyword
+    return found
+
+
+@click.command(cls=_SilverTakesMany)
+@click.argument("data", nargs=-1, required=True, metavar="TRAIN...")
+@_output
+@_dev
+@options.tasks
+@options.seed
+@click.option(
+    "--templates", multiple=True, metavar="TASK=FILE", help="In place of the task's preset."
+)
+@click.option(
+    "--training", type=click.Choice(["dynamic", "static", "stagewise"]), default="dynamic"
+)
+@click.option("--loss", type=click.Choice(["logistic", "hinge"]), default="logistic")
+@options.settings
+@click.option("--base", metavar="MODEL", help="Keep this model's other tasks.")
+@click.option(
+    "--silver",
+    multiple=True,
+    metavar="FILE...",
+    help="Model-labelled data, weighted below the gold.",
+)
+@options.tables
+@click.option("--licence", metavar="TEXT", help="The data's licence, to record in the model.")
+@click.option("--credit", metavar="TEXT", help="The data's makers, to record in the model.")
+@options.reading
+@options.on_error
+@options.quiet
+def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **given: Any) -> None:
+    """Train a model from CoNLL-U or column files.
+
+    If it is interrupted, the same command resumes after the last finished task.
+    """
+    check_writable(out)
+    for path in filter(None, [*given["data"], given["dev"], *given["silver"]]):
+        if os.path.realpath(path) == os.path.realpath(out):
+            raise dynfeat.Error(f"{out}: the model would replace its own training data")
+    checkpoint = out + ".checkpoint" if os.path.isfile(out) or not os.path.exists(out) else None
+    given["templates"] = options.pairs("--templates", given["templates"])
+    given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
+    given["clusters"] = options.pairs("--clusters", given["clusters"])
+    given |= {"skip_errors": on_error == "skip", "checkpoint": checkpoint, "progress": not quiet}
+    dynfeat.train(**given, **_settings(changes)).save(out)
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(checkpoint or "")
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True, metavar="TRAIN...")
+@_output
+@_dev
+@click.option("--task", required=True, metavar="TASK")
+@click.option("--method", type=click.Choice(["wrapper", "gomp", "group-lasso"]), default="wrapper")
+@click.option("--templates", metavar="FILE", help="The templates to order. By default, the preset.")
+@click.option(
+    "--sample",
+    type=click.IntRange(1),
+    default=200_000,
+    metavar="N",
+    help="Search on N decisions at most.",
+)
+@options.seed
+@options.tables
+@options.reading
+@options.quiet
+def order(out: str, quiet: bool, **given: Any) -> None:
+    """Learn the order of a task's templates, as a file for `train --templates`."""
+    given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
+    given["clusters"] = options.pairs("--clusters", given["clusters"])
+    if given["templates"]:  # as `train` takes it
+        given["templates"] = given["templates"].removeprefix(given["task"] + "=")
+    dynfeat.order(**given, output=out, progress=not quiet)
+
+
+@click.command()
+@click.argument("teacher")
+@click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
+@_output
+@click.option("--task", metavar="TASK", help="By default, ner for entity tags, else upos.")
+@click.option(
+    "--base",
+    metavar="MODEL",
+    help="Tokenises, and keeps its other tasks. By default, the bundled model.",
+)
+@click.option(
+    "--labels",
+    metavar="FILE",
+    help="Saves the teacher's labels, to resume from. By default, OUT.labels.jsonl.",
+)
+@options.seed
+@options.settings
+@options.encoding
+@options.as_json
+@options.quiet
+def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> None:
+    """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
+    check_writable(out)
+    given["labels"] = given["labels"] or out + ".labels.jsonl"
+    student, agreement = dynfeat.distill(**given, progress=not quiet, **_settings(changes))
+    student.save(out)
+    measure = "F1" if agreement["task"] == "ner" else "accuracy"
+    summary = f"{agreement['task']}: agreement with the teacher on held-out text: {measure} {agreement['score']:.2f}"
+    click.echo(json.dumps(agreement) if as_json else summary)
+
+
+COMMANDS = (train, order, distill)

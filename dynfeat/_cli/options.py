@@ -1,0 +1,114 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from dynfeat import Pipeline, load
+from dynfeat._names import DEFAULT_SPEED, SPEEDS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+model = click.option(
+    "-m", "--model", metavar="MODEL", help="By default, the bundled English model."
+)
+tasks = click.option(
+    "--tasks", metavar="LIST", help="Of tokenize,upos,xpos,feats,lemma,parse,ner. By default, all."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
+seed = click.option(
+    "--seed", type=click.IntRange(0), default=0, help="The same seed gives the same bytes."
+)
+quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="Of input without a byte order mark. By default, UTF-8."
+)
+on_error = click.option(
+    "--on-error",
+    type=click.Choice(["stop", "skip"]),
+    default="stop",
+    help="What to do at a bad record.",
+)
+settings = click.option(
+    "--set",
+    "changes",
+    multiple=True,
+    metavar="[TASK.]KEY=VALUE",
+    help="Change a setting, such as epochs, margin, rate, l2, dropout, max_templates or fold.",
+)
+
+
+def pace(command: Command) -> Command:
+    return _together(
+        click.option("--speed", type=click.Choice(SPEEDS), help=f"By default, {DEFAULT_SPEED}."),
+        click.option(
+            "--margin",
+            type=click.FloatRange(0),
+            metavar="M",
+            help="Stop at this lead, in place of --speed.",
+        ),
+    )(command)  # type: ignore[return-value]
+
+
+def reading(command: Command) -> Command:
+    return _together(
+        encoding,
+        click.option(
+            "--token-column",
+            type=click.IntRange(1),
+            metavar="N",
+            help="In a column file, counting from 1.",
+        ),
+        click.option(
+            "--label-column",
+            type=click.IntRange(1),
+            metavar="N",
+            help="In a column file, counting from 1.",
+        ),
+    )(command)  # type: ignore[return-value]
+
+
+def tables(command: Command) -> Command:
+    return _together(
+        click.option(
+            "--gazetteer",
+            multiple=True,
+            metavar="NAME=FILE",
+            help="A list of names, as the attribute NAME.",
+        ),
+        click.option(
+            "--clusters",
+            multiple=True,
+            metavar="NAME=FILE",
+            help="Word clusters, as the attribute NAME.",
+        ),
+    )(command)  # type: ignore[return-value]
+
+
+def pairs(option: str, values: Iterable[str]) -> dict[str, str]:
+    split = [value.partition("=") for value in values]
+    for name, equals, value in split:
+        if not (name and equals and value):
+            raise click.UsageError(f"{option} takes NAME=VALUE, not {name + equals + value!r}")
+    return {name.strip(): value for name, _, value in split}
+
+
+def open_model(
+    path: str | None, speed: str | None = None, margin: float | None = None, **more: Any
+) -> Pipeline:
+    if speed is not None and margin is not None:
+        raise click.UsageError("give --speed or --margin, not both")
+    return load(path, speed=speed or DEFAULT_SPEED, margin=margin, **more)

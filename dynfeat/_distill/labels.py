@@ -1,0 +1,127 @@
+"""A teacher's saved answers, and their alignment to our words."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from dynfeat import _core
+from dynfeat._errors import Error
+from dynfeat._io.chunks import ChunkReader, Reading
+from dynfeat._io.source import Source
+from dynfeat._names import StrPath
+from dynfeat._scoring.metrics import entity_spans
+
+if TYPE_CHECKING:
+    from dynfeat._distill.teacher import Piece
+
+# Passages with their pieces.
+Labelled = Iterator[tuple[str, list["Piece"]]]
+
+_PASSAGES_A_SAVE = 256
+_CHARACTERS_A_SAVE = 40_000
+_BLANK_LINE = re.compile(r"\n\s*\n")
+
+
+def read_passages(paths: Iterable[StrPath], encoding: str | None = None) -> Iterator[str]:
+    for path in paths:
+        reader = ChunkReader(Source(path, encoding), "text", Reading())
+        for chunk in reader.chunks():
+            yield from filter(
+                None, map(str.strip, _BLANK_LINE.split(reader.valid_text(chunk)[0].decode()))
+            )
+
+
+def label_passages(
+    passages: Iterable[str],
+    path: StrPath,
+    teacher_name: str,
+    label: Callable[[Sequence[str]], list[list[Piece]]],
+    advance: Callable[[int], None],
+) -> Labelled:
+    """Takes the answers that the file has, and appends the others to it as they are made."""
+    remaining = iter(passages)
+    with open(path, "a+b") as file:
+        file.seek(0)
+        good = 0
+        for number, line in enumerate(file, 1):
+            if not line.endswith(b"\n") and line.startswith(b"{"):
+                break  # cut short by a crash
+            text = next(remaining, None)
+            if text is None:
+                return
+            yield text, _saved_pieces(line, text, teacher_name, f"{os.fspath(path)}:{number}")
+            advance(len(text))
+            good += len(line)
+        file.truncate(good)
+        for batch in _batches(remaining):
+            answers = list(zip(batch, label(batch), strict=True))
+            for text, pieces in answers:
+                record = {"teacher": teacher_name, "text": text, "labels": pieces}
+                file.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+            file.flush()
+            advance(sum(map(len, batch)))
+            yield from answers
+
+
+def _saved_pieces(line: bytes, text: str, teacher_name: str, place: str) -> list[Piece]:
+    try:
+        record = json.loads(line)
+        if record["text"] == text and record["teacher"] == teacher_name:
+            return [(int(start), int(end), str(label)) for start, end, label in record["labels"]]
+    except (ValueError, KeyError, TypeError):
+        raise Error(
+            f"{place}: this is not a file of a teacher's labels; name another with --labels"
+        ) from None
+    raise Error(
+        f"{place}: these labels are of another text or teacher; delete the file, or name another with --labels"
+    )
+
+
+def _batches(passages: Iterator[str]) -> Iterator[list[str]]:
+    while True:
+        batch, size = [], 0
+        for text in itertools.islice(passages, _PASSAGES_A_SAVE):
+            batch.append(text)
+            size += len(text)
+            if size >= _CHARACTERS_A_SAVE:
+                break
+        if not batch:
+            return
+        yield batch
+
+
+def align(
+    doc: _core.Document, pieces: Sequence[Piece], entities: bool
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Each sentence's words, each with the label of the teacher's piece that it starts in."""
+    forms, starts = doc.forms(), doc.offsets()[0::2]
+    for first, end in doc.multiwords():  # their words share the token's place
+        for word in range(first + 1, end):
+            starts[word] = starts[word - 1] + len(forms[word - 1])
+    piece_starts = [piece[0] for piece in pieces]
+    numbers = [max(bisect_right(piece_starts, start) - 1, 0) for start in starts]
+    spans = (
+        {at: span for span in entity_spans([p[2] for p in pieces]) for at in range(*span[:2])}
+        if entities
+        else {}
+    )
+    for first, end in doc.sentences() if pieces else ():
+        labels, previous = [], None
+        for word in range(first, end):
+            _, piece_end, label = pieces[numbers[word]]
+            span = spans.get(numbers[word]) if starts[word] < piece_end else None
+            if entities:
+                label = "O" if span is None else ("I-" if span == previous else "B-") + span[2]
+            labels.append(label)
+            previous = span
+        yield forms[first:end], labels
+
+
+def as_columns(forms: Sequence[str], labels: Sequence[str]) -> str:
+    return "".join(f"{form}\t{label}\n" for form, label in zip(forms, labels, strict=True)) + "\n"

@@ -1,0 +1,145 @@
+"""From a slow teacher and raw text to a fast model."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from dynfeat import _core
+from dynfeat._distill.labels import align, as_columns, label_passages, read_passages
+from dynfeat._errors import Error, check_choice, require
+from dynfeat._io.chunks import Reading
+from dynfeat._io.output import check_writable
+from dynfeat._names import StrPath
+from dynfeat._pipeline import Pipeline, load
+from dynfeat._progress import Progress
+from dynfeat._scoring.evaluate import evaluate
+from dynfeat._scoring.metrics import Scores
+from dynfeat._training.run import as_pipeline, carry_out
+from dynfeat._training.settings import settings_by_task
+from dynfeat._training.syllabus import Request
+
+if TYPE_CHECKING:
+    from dynfeat._distill.teacher import Teacher
+
+_WORDS_IN_MEMORY = 300_000  # the rest wait on disk, as silver data does
+_HELD_OUT_WORDS = 30_000
+_ENTITY_TAG = re.compile(r"O|[BIESLU]-.+")
+
+
+class Distilled(NamedTuple):
+    pipeline: Pipeline
+    # Scores against the teacher's labels, on sentences that training never saw.
+    agreement: Scores
+
+
+def open_teacher(name: str) -> Teacher:
+    require("torch", "distill")
+    require("transformers", "distill")
+    from dynfeat._distill.teacher import Teacher
+
+    try:
+        return Teacher(name)
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise Error(f"{name}: cannot load it as a token-classification model: {cause}") from None
+
+
+def distill(
+    teacher: StrPath,
+    texts: StrPath | Iterable[StrPath],
+    *,
+    task: str | None = None,
+    base: Pipeline | StrPath | None = None,
+    labels: StrPath | None = None,
+    seed: int = 0,
+    encoding: str | None = None,
+    progress: bool = False,
+    **settings: object,
+) -> Distilled:
+    """Trains on the labels that a Hugging Face model (a name or a folder) gives to text files.
+
+    `base`, by default the bundled model, tokenises the text and keeps its other tasks. The
+    teacher's answers are saved in the file `labels`, from which a later call resumes.
+    """
+    name, shown = os.fspath(teacher), Progress(progress)
+    paths = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
+    by_task = settings_by_task("dynamic", "logistic", settings)
+    nlp = load() if base is None else as_pipeline(base)
+    tokenizer = nlp._engine(["tokenize"])
+    if labels is not None:
+        check_writable(labels)
+    characters = sum(map(len, read_passages(paths, encoding)))
+    model = open_teacher(name)
+    entities = all(_ENTITY_TAG.fullmatch(label) for label in model.labels.values())
+    task = check_choice(
+        "task to distill", task or ("ner" if entities else "upos"), ("upos", "xpos", "ner")
+    )
+    if task == "ner" and not entities:
+        raise Error(f"{name}: its labels are not entity tags, so choose the task upos or xpos")
+    with tempfile.TemporaryDirectory() as folder:
+        files = {role: Path(folder, f"{role}.bio") for role in ("test", "dev", "train", "more")}
+        with shown.stage("labelling") as advance, contextlib.ExitStack() as stack:
+            sink = _Sink(
+                {
+                    role: stack.enter_context(p.open("w", encoding="utf-8")).write
+                    for role, p in files.items()
+                }
+            )
+            doc = _core.Document()
+            saved = labels or Path(folder, "labels")
+            for text, pieces in label_passages(
+                read_passages(paths, encoding),
+                saved,
+                name,
+                model.label,
+                lambda n: advance(n / characters),
+            ):
+                tokenizer.tokenize(text, doc)
+                for forms, tags in align(doc, pieces, task == "ner"):
+                    sink.add(forms, tags)
+        if not all(sink.words[role] for role in ("test", "dev", "train")):
+            raise Error(
+                f"{', '.join(map(os.fspath, paths))}: too little text to learn from; give at least 20 sentences"
+            )
+        request = Request(
+            files["train"],
+            by_task,
+            files["dev"],
+            [task],
+            seed,
+            base=nlp._model,
+            reading=Reading(token_column=1, label_column=2),
+        )
+        request.silver, request.labelled_by = files["more"] if sink.words["more"] else None, name
+        request.names = [os.path.basename(path) for path in paths]
+        student = carry_out(request, shown)
+        agreement = evaluate(
+            student.with_options(tasks=[task]), files["test"], token_column=1, label_column=2
+        )
+    return Distilled(student, {"task": task} | agreement[task])
+
+
+class _Sink:
+    """Deals sentences out to the files, in runs that keep most of a document together."""
+
+    def __init__(self, writers: dict[str, Callable[[str], object]]) -> None:
+        self.words = dict.fromkeys(writers, 0)
+        self._writers = writers
+        self._sentences = 0
+
+    def add(self, forms: Sequence[str], labels: Sequence[str]) -> None:
+        turn = self._sentences // (1 if self._sentences < 400 else 20) % 20
+        self._sentences += 1
+        role = {9: "dev", 19: "test"}.get(turn, "train")
+        if role != "train" and self.words[role] >= _HELD_OUT_WORDS:
+            role = "train"
+        if role == "train" and self.words[role] >= _WORDS_IN_MEMORY:
+            role = "more"
+        self.words[role] += len(forms)
+        self._writers[role](as_columns(forms, labels))

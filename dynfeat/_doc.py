@@ -1,0 +1,291 @@
+"""Annotated text. Sentences, words and entities are views, made on access."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+from dynfeat import _core
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+class Confidence(NamedTuple):
+    """The narrowest lead among a task's decisions on a word, and the templates that they read."""
+
+    lead: float
+    templates: int
+
+
+class Word:
+    """One syntactic word. A label that no task has set is None."""
+
+    __slots__ = ("_at", "_sentence")
+
+    def __init__(self, sentence: Sentence, at: int) -> None:
+        self._sentence = sentence
+        self._at = at
+
+    def _label(self, task: str) -> str | None:
+        return self._sentence._doc._core.label(task, self._at)
+
+    @property
+    def id(self) -> int:
+        """Counts from 1 within the sentence."""
+        return self._at - self._sentence._first + 1
+
+    @property
+    def form(self) -> str:
+        return self._sentence._doc._core.form(self._at)
+
+    @property
+    def lemma(self) -> str | None:
+        return self._label("lemma")
+
+    @property
+    def upos(self) -> str | None:
+        return self._label("upos")
+
+    @property
+    def xpos(self) -> str | None:
+        return self._label("xpos")
+
+    @property
+    def feats(self) -> str | None:
+        """As in CoNLL-U, but "" for a word without features."""
+        return self._label("feats")
+
+    @property
+    def head(self) -> int | None:
+        """The head's id; 0 for the root."""
+        head = self._sentence._doc._core.head(self._at)
+        return head if head >= 0 else None
+
+    @property
+    def deprel(self) -> str | None:
+        return self._label("parse")
+
+    @property
+    def ner(self) -> str | None:
+        """The entity tag, in IOB2."""
+        return self._label("ner")
+
+    @property
+    def start(self) -> int:
+        """With `end`, the place of the word's token in the document's text."""
+        return self._sentence._doc._offsets[2 * self._at]
+
+    @property
+    def end(self) -> int:
+        return self._sentence._doc._offsets[2 * self._at + 1]
+
+    @property
+    def confidence(self) -> dict[str, Confidence]:
+        """By task; empty unless the pipeline was loaded with `confidence=True`."""
+        found = self._sentence._doc._core.confidence(self._at)
+        return {task: Confidence(*pair) for task, pair in found.items()}
+
+    @property
+    def parent(self) -> Word | None:
+        head = self.head
+        return self._sentence[head - 1] if head else None
+
+    @property
+    def children(self) -> list[Word]:
+        return [Word(self._sentence, at) for at in self._sentence._doc._children[self._at]]
+
+    @property
+    def subtree(self) -> list[Word]:
+        """The word and all below it, in the order of the text."""
+        found = [self._at]
+        for at in found:
+            found += self._sentence._doc._children[at]
+        return [Word(self._sentence, at) for at in sorted(found)]
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Word)
+            and self._sentence._doc is other._sentence._doc
+            and self._at == other._at
+        )
+
+    def __hash__(self) -> int:
+        return hash((id(self._sentence._doc), self._at))
+
+    def __str__(self) -> str:
+        return self.form
+
+    def __repr__(self) -> str:
+        values = {name: getattr(self, name) for name in ("lemma", "upos", "xpos", "head", "deprel")}
+        shown = "".join(f", {name}={v!r}" for name, v in values.items() if v is not None)
+        return f"Word({self.form!r}{shown})"
+
+
+class Sentence(Sequence[Word]):
+    """A sequence of words."""
+
+    __slots__ = ("_doc", "_end", "_first")
+
+    def __init__(self, doc: Doc, first: int, end: int) -> None:
+        self._doc = doc
+        self._first = first
+        self._end = end
+
+    @property
+    def text(self) -> str:
+        return self._doc.text[self[0].start : self[-1].end] if self else ""
+
+    def __len__(self) -> int:
+        return self._end - self._first
+
+    @overload
+    def __getitem__(self, index: int) -> Word: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Word]: ...
+    def __getitem__(self, index: int | slice) -> Word | list[Word]:
+        chosen = range(self._first, self._end)[index]
+        return Word(self, chosen) if isinstance(chosen, int) else [Word(self, at) for at in chosen]
+
+    def __iter__(self) -> Iterator[Word]:
+        return (Word(self, at) for at in range(self._first, self._end))
+
+    def __repr__(self) -> str:
+        return f"Sentence({_shorten(self.text)!r})"
+
+    def _repr_html_(self) -> str:
+        from dynfeat._explain.tree import draw_sentences
+
+        return draw_sentences([self])
+
+
+class Entity:
+    """A named entity: `doc.text[entity.start:entity.end]`."""
+
+    __slots__ = ("words",)
+
+    def __init__(self, words: list[Word]) -> None:
+        self.words = words
+
+    @property
+    def label(self) -> str:
+        return (self.words[0].ner or "")[2:]
+
+    @property
+    def start(self) -> int:
+        return self.words[0].start
+
+    @property
+    def end(self) -> int:
+        return self.words[-1].end
+
+    @property
+    def text(self) -> str:
+        return self.words[0]._sentence._doc.text[self.start : self.end]
+
+    def __repr__(self) -> str:
+        return f"Entity({self.text!r}, label={self.label!r}, start={self.start}, end={self.end})"
+
+
+class Doc:
+    """A text and its annotation, as a Pipeline returns it."""
+
+    def __init__(self, core: _core.Document) -> None:
+        self._core = core
+
+    @cached_property
+    def text(self) -> str:
+        return self._core.text()
+
+    @property
+    def sentences(self) -> Sequence[Sentence]:
+        return _Sentences(self)
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for sentence in self.sentences for word in sentence]
+
+    @property
+    def entities(self) -> list[Entity]:
+        found = []
+        for first, end in self._core.entities():
+            sentence = self.sentences[bisect_right(self._ranges, first, key=lambda r: r[0]) - 1]
+            found.append(Entity([Word(sentence, at) for at in range(first, end)]))
+        return found
+
+    def to_conllu(self) -> str:
+        return _core.write(self._core, "conllu").decode()
+
+    def to_jsonl(self) -> str:
+        """One JSON object a sentence."""
+        return _core.write(self._core, "jsonl").decode()
+
+    def to_numpy(self) -> dict[str, NDArray[Any]]:
+        """One array for each column, with one item a word, made without Word objects."""
+        from dynfeat._columns import numpy_columns
+
+        return numpy_columns(self._core)
+
+    @cached_property
+    def _ranges(self) -> list[tuple[int, int]]:
+        return self._core.sentences()
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return self._core.offsets()
+
+    @cached_property
+    def _children(self) -> list[list[int]]:
+        heads = self._core.heads()
+        children: list[list[int]] = [[] for _ in heads]
+        for first, end in self._ranges:
+            for at in range(first, end):
+                if heads[at] > 0:
+                    children[first + heads[at] - 1].append(at)
+        return children
+
+    def __iter__(self) -> Iterator[Word]:
+        return (word for sentence in self.sentences for word in sentence)
+
+    def __len__(self) -> int:
+        """The number of words."""
+        return len(self._core)
+
+    def __repr__(self) -> str:
+        return f"Doc({_shorten(self.text)!r}, sentences={len(self._ranges)}, words={len(self)})"
+
+    def _repr_html_(self) -> str:
+        from dynfeat._explain.tree import draw_sentences
+
+        return draw_sentences(self.sentences)
+
+
+class _Sentences(Sequence[Sentence]):
+    def __init__(self, doc: Doc) -> None:
+        self._doc = doc
+
+    def __len__(self) -> int:
+        return len(self._doc._ranges)
+
+    @overload
+    def __getitem__(self, index: int) -> Sentence: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Sentence]: ...
+    def __getitem__(self, index: int | slice) -> Sentence | list[Sentence]:
+        if isinstance(index, slice):
+            return [Sentence(self._doc, *span) for span in self._doc._ranges[index]]
+        return Sentence(self._doc, *self._doc._ranges[index])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Sequence):
+            return NotImplemented
+        return [list(sentence) for sentence in self] == [list(sentence) for sentence in other]
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+
+def _shorten(text: str, width: int = 60) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."

@@ -1,0 +1,97 @@
+"""Cuts a stream into chunks that can be read and annotated independently."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dynfeat import _core
+from dynfeat._errors import Error
+from dynfeat._io.source import BLOCK_BYTES, Source, not_utf8
+
+MAX_SENTENCE_BYTES = 1 << 28
+
+# The last blank line, unless it follows a document break, which belongs with what comes next.
+_LAST_BLANK_LINE = re.compile(rb"(?s:.*)\n(?!-DOCSTART-)[^\n]*\n[ \t]*\n")
+
+
+class Chunk(NamedTuple):
+    data: bytes
+    first_line: int
+    is_first: bool
+    continues: bool  # its last token touches the next chunk's first
+
+
+class Reading(NamedTuple):
+    """How to read the inputs of one job. Columns count from 1."""
+
+    encoding: str | None = None
+    skip_errors: bool = False
+    token_column: int | None = None
+    label_column: int | None = None
+
+
+class ChunkReader:
+    """Turns one source into documents. `read` may run on any thread."""
+
+    def __init__(self, source: Source, format: str, reading: Reading, gold: bool = False) -> None:
+        self.source = source
+        self.format = format
+        self._skip = reading.skip_errors
+        self._gold = gold
+        self.layout = None
+        if format == "bio":
+            token, label = (
+                None if column is None else max(column - 1, 0)
+                for column in (reading.token_column, reading.label_column)
+            )
+            self.layout = _core.ColumnLayout(source.sample(), token, label)
+
+    def chunks(self) -> Iterator[Chunk]:
+        held, line, is_first, searched = bytearray(), 1, True, 0
+        for block in self.source.blocks():
+            held += block
+            while size := self._complete(held, searched):
+                data = bytes(held[:size])
+                del held[:size]
+                continues = not held[:4].decode(errors="replace")[:1].isspace()
+                yield Chunk(data, line, is_first, continues)
+                line, is_first, searched = line + data.count(b"\n"), False, 0
+            searched = max(0, len(held) - 4096)
+            if len(held) > MAX_SENTENCE_BYTES:
+                raise Error(
+                    f"{self.source.name}:{line}: no sentence ends within the limit of "
+                    f"{MAX_SENTENCE_BYTES >> 20} MiB"
+                )
+        if held:
+            yield Chunk(bytes(held), line, is_first, False)
+
+    def _complete(self, held: bytearray, searched: int) -> int:
+        if self.format in ("conllu", "bio"):
+            found = _LAST_BLANK_LINE.match(held, searched)
+            return found.end() if found else 0
+        breaks = 2 if self.format == "text" else 1
+        return _core.complete_passages(bytes(held), breaks, BLOCK_BYTES)
+
+    def valid_text(self, chunk: Chunk) -> tuple[bytes, int]:
+        """The chunk's text, and the number of lines left out of it."""
+        at = _core.find_invalid_utf8(chunk.data)
+        if at < 0:
+            return chunk.data, 0
+        if not self._skip:
+            raise not_utf8(self.source.name, chunk.first_line + chunk.data.count(b"\n", 0, at))
+        lines = chunk.data.split(b"\n")
+        kept = [line if _core.find_invalid_utf8(line) < 0 else b"" for line in lines]
+        return b"\n".join(kept), sum(
+            a is not b and a != b for a, b in zip(lines, kept, strict=True)
+        )
+
+    def read(self, chunk: Chunk, doc: _core.Document) -> int:
+        """For CoNLL-U and columns. Returns the number of sentences skipped."""
+        if not self._skip:
+            self.valid_text(chunk)
+        options = _core.ReadOptions(self.source.name, chunk.first_line, self._skip, self._gold)
+        if self.layout is not None:
+            return _core.read_columns(chunk.data, doc, self.layout, options)
+        return _core.read_conllu(chunk.data, doc, options)

@@ -1,0 +1,41 @@
+"""Finds the files that a build puts in the package."""
+
+from __future__ import annotations
+
+import importlib.machinery
+import os
+import sys
+
+
+def built_folder(package_path: list[str]) -> str | None:
+    """The `dynfeat` folder that holds the extension.
+
+    When Python starts in a checkout, the source folder shadows the installed package. The
+    extension and the headers are then taken from the installed one.
+    """
+    for folder in [*package_path, *(os.path.join(entry, "dynfeat") for entry in sys.path)]:
+        for suffix in importlib.machinery.EXTENSION_SUFFIXES:
+            if os.path.exists(os.path.join(folder, "_core" + suffix)):
+                return folder
+    return None
+
+
+def _built_file(*names: str) -> str:
+    from dynfeat import _core
+
+    return os.path.join(os.path.dirname(_core.__file__), *names)
+
+
+def get_include() -> str:
+    """The folder to give a C++ compiler as `-I`."""
+    return _built_file("include")
+
+
+def get_cmake_dir() -> str:
+    """The folder to give CMake as `dynfeat_DIR`."""
+    return _built_file("share", "cmake", "dynfeat")
+
+
+def default_model_path() -> str:
+    """The bundled English model's file."""
+    return os.path.join(os.path.dirname(os.path.abspath(__file__)), "models", "en.dyn")

@@ -1,0 +1,210 @@
+"""Loading a model and annotating with it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypedDict
+
+from dynfeat import _core
+from dynfeat._doc import Doc
+from dynfeat._errors import Error, check_choice
+from dynfeat._locate import default_model_path
+from dynfeat._names import DEFAULT_SPEED, SPEEDS, TASKS, StrPath, task_list, tasks_of
+from dynfeat._threads import ordered_map
+
+MAX_SENTENCE_LENGTH = 1000
+_CHARACTERS_A_BATCH = 1 << 16
+_TEXTS_A_BATCH = 1000
+
+Labels = Iterable[Sequence[str | None]]
+
+
+class _Options(TypedDict):
+    tasks: str | Iterable[str] | None
+    speed: str
+    margin: float | None
+    confidence: bool
+    max_sentence_length: int
+
+
+def load(
+    path: StrPath | None = None,
+    *,
+    tasks: str | Iterable[str] | None = None,
+    speed: str = DEFAULT_SPEED,
+    margin: float | None = None,
+    confidence: bool = False,
+    max_sentence_length: int = MAX_SENTENCE_LENGTH,
+) -> Pipeline:
+    """Opens a model; without a path, the bundled English one.
+
+    `tasks` limits the work to those and their prerequisites. `margin` sets the paper's m for every
+    prefix, in place of `speed`. With `confidence`, words report their leads and templates.
+    """
+    model = _core.Model.open(default_model_path() if path is None else os.fspath(path))
+    return Pipeline(
+        model,
+        _Options(
+            tasks=tasks,
+            speed=speed,
+            margin=margin,
+            confidence=confidence,
+            max_sentence_length=max_sentence_length,
+        ),
+        bundled=path is None,
+    )
+
+
+class Pipeline:
+    """A model and a choice of options; `load` and `train` make one. Threads may share it."""
+
+    def __init__(
+        self, model: _core.Model, options: _Options | None = None, *, bundled: bool = False
+    ) -> None:
+        self._model = model
+        self._bundled = bundled
+        self._options = options or _Options(
+            tasks=None,
+            speed=DEFAULT_SPEED,
+            margin=None,
+            confidence=False,
+            max_sentence_length=MAX_SENTENCE_LENGTH,
+        )
+        self._options["tasks"] = self._tasks = task_list(self._options["tasks"]) or tasks_of(
+            model.parts()
+        )
+        check_choice("speed", self._options["speed"], SPEEDS)
+        if not 1 <= self._options["max_sentence_length"] <= 1_000_000:
+            raise Error("the maximum sentence length must be from 1 to 1000000")
+        self._engines: dict[object, _core.Pipeline] = {}
+        self._engine()
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(self._tasks)
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """What the model records: its data and licence, and each task's settings and scores."""
+        from dynfeat._info import describe
+
+        return describe(self._model, self._engine().isa())
+
+    def with_options(self, **changes: Any) -> Pipeline:
+        """The same model, shared, with other values for the keywords of `load`."""
+        options = self._options.copy()
+        if "speed" in changes:
+            options["margin"] = None
+        for name, value in changes.items():
+            options[check_choice("option", name, options)] = value  # type: ignore[literal-required]
+        return Pipeline(self._model, options, bundled=self._bundled)
+
+    def __call__(self, text: str, *, lines: bool = False) -> Doc:
+        """Annotates raw text. With `lines`, each line is one sentence."""
+        return Doc(self._engine(lines=lines).annotate_texts([text], 0)[0])
+
+    def pipe(self, texts: Iterable[str], threads: int = 1, *, lines: bool = False) -> Iterator[Doc]:
+        """One Doc for each text, lazily and in order. Faster than a call for each."""
+        if isinstance(texts, str | bytes):
+            raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
+        engine = self._engine(lines=lines)
+        batches = ordered_map(lambda job: engine.annotate_texts(*job), _batches(texts), threads)
+        return (Doc(core) for batch in batches for core in batch)
+
+    def from_tokens(
+        self,
+        sentences: Iterable[Sequence[str]],
+        *,
+        upos: Labels | None = None,
+        xpos: Labels | None = None,
+        feats: Labels | None = None,
+        lemma: Labels | None = None,
+    ) -> Doc:
+        """Annotates the caller's tokens. Labels given alongside are kept; None is filled in."""
+        core = _core.Document(_token_lists(sentences))
+        columns = {"upos": upos, "xpos": xpos, "feats": feats, "lemma": lemma}
+        for task, labels in columns.items():
+            if labels is not None:
+                core.set_labels(task, _flatten(task, labels, core))
+        self._engine(keep=TASKS).annotate(core)
+        return Doc(core)
+
+    def tag(self, sentences: Iterable[Sequence[str]], task: str = "upos") -> list[list[str]]:
+        """One label for each token: the fastest way to tag. For "parse", the relations."""
+        engine = self._engines.get(task) if isinstance(task, str) else None
+        if engine is None:
+            tasks = [check_choice("task", task, TASKS[1:])]
+            engine = self._engines[task] = self.with_options(confidence=False)._engine(tasks)
+        return engine.tag(_token_lists(sentences), task)
+
+    def save(self, path: StrPath) -> None:
+        """Writes the whole model, or nothing. A process that has the old file open is unharmed."""
+        from dynfeat._io.output import whole_file
+
+        with whole_file(path) as file:
+            file.write(self._model.to_bytes())
+
+    def _engine(
+        self, tasks: Sequence[str] = (), keep: Sequence[str] = (), lines: bool = False
+    ) -> _core.Pipeline:
+        key = (*tasks, None, *keep, lines)
+        engine = self._engines.get(key)
+        if engine is None:
+            engine = self._engines[key] = _core.Pipeline(
+                self._model,
+                tasks=list(tasks or self._tasks),
+                keep=list(keep),
+                speed=SPEEDS.index(self._options["speed"]),
+                margin=self._options["margin"],
+                lines=lines,
+                longest=self._options["max_sentence_length"],
+                confidence=self._options["confidence"],
+            )
+        return engine
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Every installation has the bundled model. Any other travels whole, as its file may change.
+        return _unpickle, (None if self._bundled else self._model.to_bytes(), self._options)
+
+    def __repr__(self) -> str:
+        margin = self._options["margin"]
+        pace = f"speed={self._options['speed']!r}" if margin is None else f"margin={margin}"
+        return f"Pipeline(tasks={self._tasks}, {pace})"
+
+
+def _unpickle(data: bytes | None, options: _Options) -> Pipeline:
+    return load(**options) if data is None else Pipeline(_core.Model.from_bytes(data), options)
+
+
+def _token_lists(sentences: Iterable[Sequence[str]]) -> Iterable[Sequence[str]]:
+    if isinstance(sentences, str | bytes) or not hasattr(sentences, "__iter__"):
+        kind = type(sentences).__name__
+        raise TypeError(f"expected a list of sentences, each a list of tokens, not {kind}")
+    return sentences
+
+
+def _flatten(task: str, labels: Labels, core: _core.Document) -> list[str | None]:
+    rows, sentences = list(labels), core.sentences()
+    if len(rows) != len(sentences):
+        raise Error(f"{task} has {len(rows)} sentences, but the tokens have {len(sentences)}")
+    for number, (row, (first, end)) in enumerate(zip(rows, sentences, strict=True)):
+        if isinstance(row, str) or not all(x is None or isinstance(x, str) for x in row):
+            raise TypeError(f"{task} of sentence {number} is not a list of str")
+        if len(row) != end - first:
+            raise Error(f"sentence {number} has {end - first} tokens but {len(row)} {task} labels")
+    return [label for row in rows for label in row]
+
+
+def _batches(texts: Iterable[str]) -> Iterator[tuple[list[str], int]]:
+    """Each with the number of its first text, for error messages."""
+    batch: list[str] = []
+    first = size = 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) if isinstance(text, str) else 0
+        if size >= _CHARACTERS_A_BATCH or len(batch) >= _TEXTS_A_BATCH:
+            yield batch, first
+            batch, first, size = [], first + len(batch), 0
+    if batch:
+        yield batch, first

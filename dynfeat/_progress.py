@@ -1,0 +1,59 @@
+"""Progress and messages, on standard error."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+
+class Progress:
+    """A bar on a terminal; elsewhere a line now and then; nothing at all when it is not shown."""
+
+    def __init__(self, shown: bool) -> None:
+        self._shown = shown
+
+    def say(self, message: str) -> None:
+        if self._shown:
+            print(message, file=sys.stderr, flush=True)
+
+    @contextlib.contextmanager
+    def stage(self, name: str) -> Iterator[Callable[[float], None]]:
+        """Gives a function to call, from any thread, with each finished share of the work."""
+        if self._shown and sys.stderr.isatty():
+            from rich import progress
+            from rich.console import Console
+
+            columns = (
+                progress.TextColumn("{task.description}", markup=False),
+                progress.BarColumn(),
+                progress.TaskProgressColumn(),
+                progress.TimeRemainingColumn(),
+            )
+            with progress.Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+            ) as bar:
+                task = bar.add_task(name, total=1)
+                yield lambda share: bar.advance(task, share)
+        else:
+            yield _Lines(self, name).advance
+
+
+class _Lines:
+    _SECONDS_A_LINE = 15
+
+    def __init__(self, progress: Progress, name: str) -> None:
+        self._progress = progress
+        self._name = name
+        self._done = 0.0
+        self._due = time.monotonic() + self._SECONDS_A_LINE
+        self._lock = threading.Lock()
+
+    def advance(self, share: float) -> None:
+        with self._lock:
+            self._done += share
+            if time.monotonic() >= self._due:
+                self._due = time.monotonic() + self._SECONDS_A_LINE
+                self._progress.say(f"{self._name}: {min(self._done, 1):.0%}")

@@ -1,0 +1,98 @@
+"""Scores a pipeline on labelled data, with the work and the time that it took."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dynfeat import _core
+from dynfeat._corpus import (
+    Corpus,
+    Data,
+    Sentence,
+    column,
+    document,
+    labelled_tasks,
+    plain_task_for,
+    sentences_of,
+)
+from dynfeat._errors import Error, check_choice
+from dynfeat._io.chunks import Reading
+from dynfeat._names import PARTS, task_list
+from dynfeat._pipeline import Pipeline
+from dynfeat._scoring.metrics import Scores, score_task
+from dynfeat._scoring.segments import compare, raw_text
+
+
+def evaluate(
+    nlp: Pipeline,
+    gold: Data,
+    *,
+    raw: bool = False,
+    keep: str | Iterable[str] | None = None,
+    encoding: str | None = None,
+    token_column: int | None = None,
+    label_column: int | None = None,
+) -> dict[str, Scores]:
+    """One dictionary for each task that the data can score: `score` is accuracy, LAS or F1.
+
+    With `raw`, the pipeline starts from the text. `keep` gives later tasks those gold columns.
+    """
+    reading = Reading(encoding, False, token_column, label_column)
+    corpus = Corpus(gold, reading, plain_task_for(nlp.tasks))
+    return evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep))
+
+
+def evaluate_sentences(
+    nlp: Pipeline, gold: Sequence[Sentence], name: str, raw: bool = False, keep: Sequence[str] = ()
+) -> dict[str, Scores]:
+    available = labelled_tasks(gold)
+    left_out = ["tokenize", *keep, *(["ner"] if raw else [])]
+    tasks = [task for task in nlp.tasks if task in available and task not in left_out]
+    if raw and (keep or "tokenize" not in available):
+        raise Error(f"{name}: scoring from raw text needs CoNLL-U, and keeps no gold column")
+    if not tasks and not raw:
+        raise Error(
+            f"{name}: nothing to score: it has {', '.join(available) or 'no labels'}, "
+            f"and the model has {', '.join(nlp.tasks)}"
+        )
+    doc, alignment, results = document(gold), None, {}
+    for task in keep:
+        check_choice("column to keep", task, ("upos", "xpos", "feats", "lemma"))
+        if task not in available:
+            raise Error(f"{name}: it has no {task} column to keep")
+        doc.set_labels(task, column(gold, task))
+    measured = nlp._engine(tasks or ["tokenize"], keep).measure(
+        doc, raw_text(gold) if raw else None
+    )
+    predicted = list(sentences_of(doc, name, with_tokens=raw))
+    if raw:
+        scores, alignment = compare(gold, predicted)
+        results["tokenize"] = scores | work_done("tokenize", measured, len(doc))
+    for task in tasks:
+        # Timed alone, over the labels that its prerequisites have just left.
+        alone = nlp._engine([task]).measure(doc)
+        results[task] = score_task(task, gold, predicted, alignment)
+        results[task] |= work_done(task, alone, len(doc))
+    return results
+
+
+def work_done(task: str, measured: dict[str, Any], words: int) -> Scores:
+    tallies = [measured["tallies"][part] for part in PARTS[task]]
+    # A parser's decision is one transition, with its relation's templates added in.
+    decisions = max(1, tallies[0][0] if task == "parse" else sum(t[0] for t in tallies))
+    seconds = max(measured["seconds"][task], 1e-9)
+    lookup = 0 if task == "tokenize" else measured["seconds"]["lookup"]
+    return {
+        "templates": sum(t[1] for t in tallies) / decisions,
+        "rows": sum(t[2] for t in tallies) / decisions,
+        "words_per_second": round(words / (seconds + lookup)),
+        "cascade_words_per_second": round(words / seconds),
+    }
+
+
+def predict(engine: _core.Pipeline, doc: _core.Document) -> list[Sentence]:
+    """Annotates a copy."""
+    copy = doc.copy()
+    engine.annotate(copy)
+    return list(sentences_of(copy, "", with_tokens=False))

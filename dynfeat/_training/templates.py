@@ -1,0 +1,114 @@
+"""Chooses each part's templates: from a user's file, or the preset fitted to the data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dynfeat import _core
+from dynfeat._errors import Error
+from dynfeat._io.source import Source
+from dynfeat._names import PARTS, StrPath
+from dynfeat._training.knowledge import COUNTED
+
+PRESETS = Path(__file__).parent.parent / "presets"
+MAX_TEMPLATES = 128
+# Tables that the presets use where training is given them.
+_OPTIONAL_TABLES = ("cluster", "coarse", "wordnet", "places")
+_TAGS = ("upos", "xpos", "feats")
+_NAME = re.compile(r"(?<![\w.@])[a-z]\w*")
+
+
+@dataclass(frozen=True)
+class Template:
+    text: str
+    # The tables and earlier tasks that it reads.
+    sources: frozenset[str]
+    foldable: bool
+
+
+def parse(text: str, part: str, tables: Iterable[str], source: str = "templates") -> list[Template]:
+    tables = list(tables)
+    own = {*tables, *_TAGS} - {part}
+    return [
+        Template(line, frozenset(own.intersection(_NAME.findall(" ".join(attributes)))), foldable)
+        for line, _, attributes, foldable in _core.read_templates(text, part, tables, source)
+    ]
+
+
+def as_text(templates: Iterable[Template]) -> str:
+    return "".join(template.text + "\n" for template in templates)
+
+
+def rename_tables(text: str, names: Mapping[str, str]) -> str:
+    return _NAME.sub(lambda found: names.get(found[0], found[0]), text)
+
+
+def choose(
+    task: str,
+    path: StrPath | None,
+    tables: Collection[str],
+    user_tables: Collection[str],
+    tags: Collection[str],
+) -> dict[str, list[Template]]:
+    """By part. `tags` are the earlier tasks that the model will have."""
+    chosen = {part: _preset(task, part, tables, user_tables, tags) for part in PARTS[task]}
+    if path is None:
+        return chosen
+    source = Source(path)
+    text = "".join(line + "\n" for _, line in source.lines())
+    given = {part: parse(text, part, tables, source.name) for part in PARTS[task]}
+    if not any(given.values()):
+        raise Error(f"{source.name}: there are no templates")
+    for part, templates in given.items():
+        if len(templates) > MAX_TEMPLATES:
+            raise Error(
+                f"{source.name}: {part} has {len(templates)} templates; the limit is {MAX_TEMPLATES}"
+            )
+        for missing in sorted({s for t in templates for s in t.sources} - {*tables, *tags}):
+            raise Error(
+                f"{source.name}: the templates read {missing}, which the data does not have"
+            )
+    return {part: given[part] or chosen[part] for part in chosen}
+
+
+def _preset(
+    task: str,
+    part: str,
+    tables: Collection[str],
+    user_tables: Collection[str],
+    tags: Collection[str],
+) -> list[Template]:
+    known = {*COUNTED, *_OPTIONAL_TABLES, *tables}
+    # A treebank that lacks one tag set uses the other in its place.
+    stand_ins = {
+        "xpos": "upos",
+        "upos": "xpos",
+        "xclass": "class",
+        "class": "xclass",
+        "entry": "xclass",
+    }
+    have = {*tables, *tags, part}
+    swaps = {a: b for a, b in stand_ins.items() if a not in have and b in have - {part}}
+    text = rename_tables((PRESETS / f"{task}.txt").read_text(encoding="utf-8"), swaps)
+    kept: dict[frozenset[str], Template] = {}
+    for template in parse(text, part, known):
+        if template.sources <= have:
+            kept.setdefault(frozenset(template.text.split()), template)
+    templates = list(kept.values())
+    places = {"moves": ("s0", "b0"), "relations": ("h", "d")}.get(part, ("0", "-1", "+1"))
+    for name in user_tables if task in ("upos", "xpos", "parse", "ner") else ():
+        if name not in _OPTIONAL_TABLES:
+            # Early, since a word that has stopped never sees what comes later.
+            lines = f"[{part}]\n" + "".join(f"{name}@{place}\n" for place in places)
+            first, *others = parse(lines, part, known)
+            templates = [first, *templates[:6], *others, *templates[6:]]
+    return templates[:MAX_TEMPLATES]
+
+
+def folded_first(templates: list[Template]) -> tuple[list[Template], int]:
+    """Moves the templates of the word's own spelling to the front, and counts them."""
+    own = [template for template in templates if template.foldable]
+    return own + [template for template in templates if not template.foldable], len(own)

@@ -1,0 +1,210 @@
+"""Real spaCy Docs: a `dynfeat` component, and `load`, which also tokenises with dynfeat."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from dynfeat import _core
+from dynfeat._errors import require
+from dynfeat._names import DEFAULT_SPEED, StrPath
+from dynfeat._pipeline import Pipeline
+from dynfeat._pipeline import load as load_pipeline
+
+require("spacy", "spacy")
+
+import numpy as np  # noqa: E402
+import spacy  # noqa: E402
+from spacy.parts_of_speech import IDS as UPOS_IDS  # noqa: E402
+from spacy.tokens import Doc, Span  # noqa: E402
+
+__all__ = ["Component", "load"]
+
+_NOMINAL = {"NOUN", "PROPN", "PRON"}
+_PART_OF_A_NAME = {
+    "compound",
+    "flat",
+    "fixed",
+    "goeswith",
+    "nmod:poss",
+    "nmod:desc",
+    "det",
+    "det:predet",
+    "amod",
+    "nummod",
+}
+
+
+def _noun_chunks(span: Any) -> Iterator[tuple[int, int, int]]:
+    """spaCy's own English rules expect other relations than UD's."""
+    label, last = span.doc.vocab.strings.add("NP"), span[0].i if len(span) else 0
+    for word in span:
+        if word.pos_ not in _NOMINAL or word.dep_ in _PART_OF_A_NAME:
+            continue
+        start = min(
+            (w.left_edge.i for w in word.lefts if w.dep_ in _PART_OF_A_NAME), default=word.i
+        )
+        end = max((w.i for w in word.rights if w.dep_.startswith("flat")), default=word.i) + 1
+        if start >= last and end <= span[-1].i + 1:
+            last = end
+            yield start, end, label
+
+
+class Component:
+    """Sets tags, lemmas, morphology, the parse and entities, on the Doc's own tokens."""
+
+    def __init__(self, nlp: Pipeline, vocab: Any) -> None:
+        self.nlp = nlp
+        if "parse" in nlp.tasks:
+            vocab.get_noun_chunks = _noun_chunks
+
+    def __call__(self, doc: Any) -> Any:
+        words = [token for token in doc if not token.is_space]
+        starts = self._sentence_starts(doc, words)
+        forms = [word.text for word in words]
+        core = self.nlp.from_tokens(
+            forms[a:b] for a, b in zip(starts, [*starts[1:], len(words)], strict=False)
+        )._core
+        if words:
+            self._fill(doc, [word.i for word in words], core)
+        return doc
+
+    def pipe(self, docs: Iterable[Any], batch_size: int = 0) -> Iterator[Any]:
+        return map(self, docs)
+
+    def _sentence_starts(self, doc: Any, words: list[Any]) -> list[int]:
+        """The Doc's own if it has them, else where dynfeat's tokeniser starts one."""
+        if doc.has_annotation("SENT_START") or "boundaries" not in self.nlp._model.parts():
+            marked = (
+                {next((t.idx for t in s if not t.is_space), 0) for s in doc.sents}
+                if doc.has_annotation("SENT_START")
+                else set()
+            )
+        else:
+            core = _core.Document()
+            self.nlp._engine().tokenize(doc.text, core)
+            offsets = core.offsets()
+            marked = {offsets[2 * first] for first, _ in core.sentences()}
+        return [number for number, word in enumerate(words) if number == 0 or word.idx in marked]
+
+    def _fill(self, doc: Any, places: list[int], core: _core.Document) -> None:
+        add = doc.vocab.strings.add
+        numbers = {
+            "POS": ("upos", lambda tag: int(UPOS_IDS.get(tag, UPOS_IDS["X"]))),
+            "TAG": ("xpos", add),
+            "LEMMA": ("lemma", add),
+            "MORPH": ("feats", doc.vocab.morphology.add),
+            "DEP": ("parse", lambda relation: add("ROOT" if relation == "root" else relation)),
+        }
+        spaces = {
+            "POS": int(UPOS_IDS["SPACE"]),
+            "TAG": add("_SP"),
+            "DEP": add("dep"),
+            "MORPH": doc.vocab.morphology.add(""),
+        }
+        columns = {}
+        for name, (task, number) in numbers.items():
+            if core.label(task, 0) is not None:
+                labels = core.labels(task)
+                known = {label: number(label) for label in set(labels)}
+                columns[name] = (
+                    np.full(len(doc), spaces[name], np.uint64)
+                    if name in spaces
+                    else doc.to_array("ORTH")
+                )
+                columns[name][places] = np.array([known[label] for label in labels], np.uint64)
+        if "DEP" in columns:
+            # White space hangs on the token before it, or at the very start on the one after.
+            steps = np.where(np.arange(len(doc)) < places[0], 1, -1)
+            heads = core.heads()
+            for first, end in core.sentences():
+                for at in range(first, end):
+                    steps[places[at]] = (
+                        places[first + heads[at] - 1] - places[at] if heads[at] else 0
+                    )
+            columns["HEAD"] = steps.astype(np.uint64)
+        if columns:
+            doc.from_array(list(columns), np.stack(list(columns.values()), axis=1))
+        if core.label("ner", 0) is not None:
+            doc.ents = [
+                Span(doc, places[a], places[b - 1] + 1, (core.label("ner", a) or "")[2:])
+                for a, b in core.entities()
+            ]
+
+    def to_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(exist_ok=True)
+        self.nlp.save(Path(path) / "model.dyn")
+
+    def from_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> Component:
+        self.nlp = load_pipeline(Path(path) / "model.dyn", **self.nlp._options)
+        return self
+
+
+def make_component(
+    nlp: Any, name: str, model: str | None, tasks: list[str] | None, speed: str
+) -> Component:
+    return Component(load_pipeline(model, tasks=tasks, speed=speed), nlp.vocab)
+
+
+spacy.Language.factory(
+    "dynfeat",
+    default_config={"model": None, "tasks": None, "speed": DEFAULT_SPEED},
+    func=make_component,
+)
+
+
+class _Tokenizer(spacy.util.DummyTokenizer):  # type: ignore[misc]
+    """Keeps the text to the character, so "du" stays one token where "didn't" becomes two."""
+
+    def __init__(self, nlp: Any) -> None:
+        self._nlp = nlp
+
+    def __call__(self, text: str) -> Any:
+        core = _core.Document()
+        self._nlp.get_pipe("dynfeat").nlp._engine().tokenize(text, core)
+        offsets, forms, multiwords = core.offsets(), core.forms(), dict(core.multiwords())
+        firsts = {first for first, _ in core.sentences()}
+        words: list[str] = []
+        spaces: list[bool] = []
+        starts: list[bool] = []
+        at = word = 0
+        while at < len(text):
+            start, end = offsets[2 * word : 2 * word + 2] or (len(text), len(text))
+            if words and text[at] == " " and at < start:
+                spaces[-1], at = True, at + 1
+            pieces = forms[word : multiwords.get(word, word + 1)]
+            tokens = pieces if "".join(pieces) == text[start:end] else [text[start:end]]
+            added = [text[at:start]] * (at < start) + tokens
+            starts += [
+                (not words and i == 0) or (word in firsts and word > 0 and i == (at < start))
+                for i in range(len(added))
+            ]
+            words += added
+            spaces += [False] * len(added)
+            at, word = end, word + len(pieces)
+        return Doc(self._nlp.vocab, words, spaces, sent_starts=starts)
+
+
+@spacy.registry.tokenizers("dynfeat")  # type: ignore[untyped-decorator]
+def make_tokenizer() -> type[_Tokenizer]:
+    return _Tokenizer
+
+
+def load(
+    model: StrPath | None = None,
+    *,
+    lang: str = "en",
+    tasks: list[str] | None = None,
+    speed: str = DEFAULT_SPEED,
+) -> Any:
+    """A spaCy pipeline that does all its work with dynfeat."""
+    tokenizes = "tokenize" in load_pipeline(model).tasks
+    nlp = spacy.blank(
+        lang, config={"nlp": {"tokenizer": {"@tokenizers": "dynfeat"}}} if tokenizes else {}
+    )
+    nlp.add_pipe(
+        "dynfeat",
+        config={"model": None if model is None else str(model), "tasks": tasks, "speed": speed},
+    )
+    return nlp
