@@ -64,6 +64,8 @@ void register_learner(py::module_& module) {
       .def_readwrite("group_l1", &LearnerSettings::group_l1)
       .def_readwrite("dropout", &LearnerSettings::dropout)
       .def_readwrite("prefix_weight", &LearnerSettings::prefix_weight)
+      .def_readwrite("rate_boost", &LearnerSettings::rate_boost)
+      .def_readwrite("weight_boost", &LearnerSettings::weight_boost)
       .def_readwrite("admission", &LearnerSettings::admission)
       .def_readwrite("first_prefix", &LearnerSettings::first_prefix)
       .def_readwrite("frozen", &LearnerSettings::frozen)

@@ -70,7 +70,7 @@ class Corpus:
         self._reading = reading
         self._plain_task = plain_task
         self.names = [os.path.basename(path) for path in self._paths] or ["(Python lists)"]
-        self.name = ", ".join(map(os.fspath, self._paths)) or "the data"
+        self.name = ", ".join(os.fspath(path) for path in self._paths) or "the data"
         self.skipped = 0
 
     def __iter__(self) -> Iterator[Sentence]:

@@ -15,12 +15,9 @@ _NEVER_STOP = 32767
 def stored_info(model: _core.Model) -> dict[str, Any]:
     try:
         info = json.loads(model.section("info")) if "info" in model.section_sizes() else {}
-    except (ValueError, RecursionError):
-        info = None
-    tasks = info.setdefault("tasks", {}) if isinstance(info, dict) else None
-    if not isinstance(tasks, dict) or not all(isinstance(t, dict) for t in tasks.values()):
-        raise Error("damaged model: section 'info' is not the JSON that training writes")
-    return dict(info)
+        return {**info, "tasks": {task: {**v} for task, v in info.get("tasks", {}).items()}}
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise Error("damaged model: section 'info' is not the JSON that training writes") from None
 
 
 def describe(model: _core.Model, isa: str) -> dict[str, Any]:

@@ -20,8 +20,8 @@ class Progress:
             print(message, file=sys.stderr, flush=True)
 
     @contextlib.contextmanager
-    def stage(self, name: str) -> Iterator[Callable[[float], None]]:
-        """Gives a function to call, from any thread, with each finished share of the work."""
+    def stage(self, name: str, total: float = 1) -> Iterator[Callable[[float], None]]:
+        """Gives a function to call, from any thread, with each finished amount of the total."""
         if self._shown and sys.stderr.isatty():
             from rich import progress
             from rich.console import Console
@@ -35,10 +35,11 @@ class Progress:
             with progress.Progress(
                 *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
             ) as bar:
-                task = bar.add_task(name, total=1)
+                task = bar.add_task(name, total=total)
                 yield lambda share: bar.advance(task, share)
         else:
-            yield _Lines(self, name).advance
+            lines = _Lines(self, name)
+            yield lambda amount: lines.advance(amount / total)
 
 
 class _Lines:

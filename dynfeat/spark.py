@@ -36,14 +36,12 @@ def annotate(
     require("pyarrow", "spark")
     check_choice("column", column, frame.columns)
     if frame.schema[column].dataType.typeName() not in ("string", "void"):
-        raise Error(
-            f"the column {column!r} holds {frame.schema[column].dataType.simpleString()}, not strings"
-        )
+        raise Error(f"the column {column!r} holds {frame.schema[column].dataType}, not strings")
     if output in frame.columns:
         raise Error(f"the frame has a column {output!r} already; pass another name as output=")
     nlp = nlp if isinstance(nlp, Pipeline) else load(nlp)
     name = None if nlp._bundled else _ship(nlp, frame.sparkSession.sparkContext)
-    options = tuple((nlp._options | {"tasks": ",".join(nlp.tasks)}).items())  # type: ignore[typeddict-item]
+    options = tuple((nlp._options | {"tasks": ",".join(nlp.tasks)}).items())
     word = types.StructType(
         [types.StructField(field, types.StringType()) for field in TEXT_COLUMNS]
         + [types.StructField(field, types.IntegerType()) for field in NUMBER_COLUMNS]
@@ -55,7 +53,7 @@ def annotate(
 
 
 def _ship(nlp: Pipeline, context: Any) -> str:
-    """Sends the model to each executor once. The name holds its hash, so models cannot be mixed up."""
+    """Sends the model to each executor once. The name holds its hash, to tell models apart."""
     name = f"dynfeat-{hashlib.sha256(nlp._model.to_bytes()).hexdigest()[:24]}.dyn"
     if (context.applicationId, name) not in _shipped:
         folder = tempfile.mkdtemp()

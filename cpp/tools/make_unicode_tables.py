@@ -15,8 +15,31 @@ CODE_POINTS = 0x110000
 BLOCK = 128
 
 # In the order of the enums and flags in text/unicode.hpp.
-KINDS = ["other", "space", "lower", "upper", "caseless", "digit", "mark", "punctuation", "ignorable"]
-BREAKS = ["Other", "Control", "Extend", "ZWJ", "Regional_Indicator", "Prepend", "SpacingMark", "L", "V", "T", "LV", "LVT"]
+KINDS = [
+    "other",
+    "space",
+    "lower",
+    "upper",
+    "caseless",
+    "digit",
+    "mark",
+    "punctuation",
+    "ignorable",
+]
+BREAKS = [
+    "Other",
+    "Control",
+    "Extend",
+    "ZWJ",
+    "Regional_Indicator",
+    "Prepend",
+    "SpacingMark",
+    "L",
+    "V",
+    "T",
+    "LV",
+    "LVT",
+]
 PICTOGRAPH, UNSPACED, TERMINAL, CLOSER, UNSTABLE = (1 << bit for bit in range(8, 13))
 
 UNSPACED_SCRIPTS = {"Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar"}

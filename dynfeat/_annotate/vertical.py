@@ -22,7 +22,9 @@ _TOKENS_A_BLOCK = 20_000
 
 
 def _columns(job: Job) -> Sequence[str]:
-    wanted = [c for c in ("upos", "xpos", "lemma") if c in job.nlp.tasks] or [job.label_task]
+    wanted: list[str] = [c for c in ("upos", "xpos", "lemma") if c in job.nlp.tasks] or [
+        job.label_task
+    ]
     return job.columns or ["form", *("deprel" if c == "parse" else c for c in wanted)]
 
 

@@ -107,11 +107,7 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
     bar = size >= _BYTES_WORTH_A_BAR and not (
         out is None and out_dir is None and sys.stdout.isatty()
     )
-    with (progress if bar else Progress(False)).stage("annotating") as report:
-
-        def advance(read: int) -> None:
-            report(read / max(size, 1))
-
+    with (progress if bar else Progress(False)).stage("annotating", size or 1) as advance:
         if out_dir is None:
             run.to_file(job, [path for path, _ in inputs], out, advance)
         elif finished := run.to_folder(job, inputs, out_dir, given["compress"], advance):

@@ -139,7 +139,7 @@ def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **gi
     student, agreement = dynfeat.distill(**given, progress=not quiet, **_settings(changes))
     student.save(out)
     measure = "F1" if agreement["task"] == "ner" else "accuracy"
-    summary = f"{agreement['task']}: agreement with the teacher on held-out text: {measure} {agreement['score']:.2f}"
+    summary = f"agreement with the teacher on held-out text: {measure} {agreement['score']:.2f}"
     click.echo(json.dumps(agreement) if as_json else summary)
 
 

@@ -60,7 +60,7 @@ def pace(command: Command) -> Command:
             metavar="M",
             help="Stop at this lead, in place of --speed.",
         ),
-    )(command)  # type: ignore[return-value]
+    )(command)
 
 
 def reading(command: Command) -> Command:
@@ -78,7 +78,7 @@ def reading(command: Command) -> Command:
             metavar="N",
             help="In a column file, counting from 1.",
         ),
-    )(command)  # type: ignore[return-value]
+    )(command)
 
 
 def tables(command: Command) -> Command:
@@ -95,7 +95,7 @@ def tables(command: Command) -> Command:
             metavar="NAME=FILE",
             help="Word clusters, as the attribute NAME.",
         ),
-    )(command)  # type: ignore[return-value]
+    )(command)
 
 
 def pairs(option: str, values: Iterable[str]) -> dict[str, str]:

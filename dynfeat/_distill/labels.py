@@ -79,7 +79,7 @@ def _saved_pieces(line: bytes, text: str, teacher_name: str, place: str) -> list
             f"{place}: this is not a file of a teacher's labels; name another with --labels"
         ) from None
     raise Error(
-        f"{place}: these labels are of another text or teacher; delete the file, or name another with --labels"
+        f"{place}: these labels are of another text or teacher; name a new file with --labels"
     )
 
 

@@ -75,6 +75,8 @@ def distill(
     if labels is not None:
         check_writable(labels)
     characters = sum(map(len, read_passages(paths, encoding)))
+    if not characters:
+        raise Error("there is no text to label")
     model = open_teacher(name)
     entities = all(_ENTITY_TAG.fullmatch(label) for label in model.labels.values())
     task = check_choice(
@@ -84,7 +86,7 @@ def distill(
         raise Error(f"{name}: its labels are not entity tags, so choose the task upos or xpos")
     with tempfile.TemporaryDirectory() as folder:
         files = {role: Path(folder, f"{role}.bio") for role in ("test", "dev", "train", "more")}
-        with shown.stage("labelling") as advance, contextlib.ExitStack() as stack:
+        with shown.stage("labelling", characters) as advance, contextlib.ExitStack() as stack:
             sink = _Sink(
                 {
                     role: stack.enter_context(p.open("w", encoding="utf-8")).write
@@ -98,15 +100,13 @@ def distill(
                 saved,
                 name,
                 model.label,
-                lambda n: advance(n / characters),
+                advance,
             ):
                 tokenizer.tokenize(text, doc)
                 for forms, tags in align(doc, pieces, task == "ner"):
                     sink.add(forms, tags)
         if not all(sink.words[role] for role in ("test", "dev", "train")):
-            raise Error(
-                f"{', '.join(map(os.fspath, paths))}: too little text to learn from; give at least 20 sentences"
-            )
+            raise Error(f"{os.fspath(paths[0])}: too little text; give at least 20 sentences")
         request = Request(
             files["train"],
             by_task,

@@ -20,7 +20,7 @@ class Teacher:
     """Labels character ranges, so that its saved answers suit any tokeniser."""
 
     def __init__(self, name: str) -> None:
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
         self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
         self._model: Any = transformers.AutoModelForTokenClassification.from_pretrained(name).eval()
         self.labels: dict[int, str] = self._model.config.id2label

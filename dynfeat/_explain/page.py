@@ -34,9 +34,9 @@ def page(explanation: Explanation) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>dynfeat: {explanation.task}</title><style>{_STYLE}</style>"
         f'<main class="dynfeat"><h1>How {explanation.task} was decided</h1>'
-        f"<p>{len(decisions)} decisions read {read} of their {total} templates. Each row is what one "
-        "template added to the labels' scores: blue for, orange against. A decision stops once its "
-        "best label leads by the margin.</p>"
+        f"<p>{len(decisions)} decisions read {read} of their {total} templates. Each row is what "
+        "one template added to the labels' scores: blue for, orange against. A decision stops "
+        "once its best label leads by the margin.</p>"
         f"{draw_sentences(sentences, len(sentences))}\n"
         + "\n".join(map(_grid, decisions))
         + "</main></html>\n"
@@ -52,7 +52,7 @@ def _cell(weight: float, largest: float) -> str:
 def _grid(decision: Decision) -> str:
     totals: Counter[str] = Counter()
     for step in decision.steps:
-        totals.update(step.added)  # type: ignore[arg-type]
+        totals.update(step.added)
     labels = [label for label, _ in totals.most_common(_LABELS_SHOWN)]
     largest = max(abs(w) for step in decision.steps for w in step.added.values()) or 1
     widest = max(step.lead for step in decision.steps) or 1
@@ -73,9 +73,10 @@ def _grid(decision: Decision) -> str:
         f"stopped; {len(decision.skipped)} never computed" if decision.skipped else "all were read"
     )
     return (
-        f"<details{' open' * (count <= 30)}><summary><b>{escape(decision.form)}</b> → {escape(decision.label)} "
-        f'<span class="quiet">{decision.part}: {count} of {count + len(decision.skipped)} templates</span></summary>'
+        f"<details{' open' * (count <= 30)}><summary>"
+        f'<b>{escape(decision.form)}</b> → {escape(decision.label)} <span class="quiet">'
+        f"{decision.part}: {count} of {count + len(decision.skipped)} templates</span></summary>"
         f"<table><thead><tr><th>template</th><th>words read</th>{head}<th>lead</th></tr></thead>"
-        f'<tbody>{rows}</tbody><tfoot><tr><td colspan="2">score</td>{sums}<td>{ending}</td></tr></tfoot>'
-        "</table></details>"
+        f'<tbody>{rows}</tbody><tfoot><tr><td colspan="2">score</td>{sums}<td>{ending}</td></tr>'
+        "</tfoot></table></details>"
     )

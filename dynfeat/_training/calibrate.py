@@ -32,6 +32,8 @@ Margins = dict[str, list[int]]
 _PRICES = np.geomspace(200_000, 2, 51)
 _MEASURED_EVERY = 3
 _BLUR = 0.5  # in nats; keeps a margin from settling just above one unlucky decision
+# A wrong move costs more than one word; a wrong relation, on an arc that may be wrong, costs less.
+_REGRET_WEIGHTS = {"relations": 0.6}
 _MAX_WORDS = 60_000
 
 
@@ -82,6 +84,7 @@ def _observe(
     seen = _core.Pipeline(model, [task], speed=0).observe(doc.copy(), part, False)
     steps_a_nat = nat / model.part(part).unit
     regrets = np.tanh(seen["deficits"].T / np.float32(2 * steps_a_nat), order="C", dtype=np.float32)
+    regrets *= _REGRET_WEIGHTS.get(part, 1)
     first = max(model.part(part).folded_templates - 1, 0)
     return _Decisions(np.ascontiguousarray(seen["leads"].T), regrets, min(steps_a_nat, 200), first)
 

@@ -64,9 +64,8 @@ class LabelCounts:
     def add(self, sentences: Sequence[Sentence]) -> None:
         for sentence in sentences:
             upos = sentence.column("upos" if self.task == "feats" else "")
-            self.pairs.update(
-                p for p in zip(upos, encode(self.task, sentence), strict=True) if p[1]
-            )  # type: ignore[misc]
+            pairs = zip(upos, encode(self.task, sentence), strict=True)
+            self.pairs.update((tag, label) for tag, label in pairs if label)
         check_count(self.task, len({label for _, label in self.pairs}))
 
     def labels(self, upos: str | None = None) -> Counter[str]:
@@ -106,7 +105,7 @@ def _features(label: str) -> Answers:
     for item in label.split("|") if label != "_" else ():
         name = item.partition("=")[0]
         answers[name if name not in answers else (name, len(answers))] = item
-    return answers  # type: ignore[return-value]
+    return answers
 
 
 def rare_labels_last(labels: Counter[str]) -> LabelTree:
@@ -117,7 +116,7 @@ def rare_labels_last(labels: Counter[str]) -> LabelTree:
 
 
 def _entity_tree(kinds: Sequence[str]) -> LabelTree:
-    """BILOU. A context is (the open entity's type, or none) * 2 + (whether the word is the last)."""
+    """BILOU. A context is twice the open entity's type (0 for none), plus 1 at the last word."""
     labels = ["O", *(f"{mark}-{kind}" for kind in kinds for mark in "BILU")]
     check_count("ner", len(labels))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from os.path import commonprefix
 
 from dynfeat import _core
 from dynfeat._corpus import Sentence, column
@@ -13,6 +12,7 @@ from dynfeat._errors import Error
 from dynfeat._io.source import Source
 from dynfeat._names import StrPath
 from dynfeat._training.codecs import encode
+from dynfeat._training.lemma_scripts import shared_start
 
 Tables = dict[str, bytes]
 
@@ -34,7 +34,7 @@ class WordCounts:
                 labels = [label for s in sentences for label in encode("ner", s)]
             if name == "stems":
                 lemmas = _core.spellings([lemma or "" for lemma in labels])[2]
-                words = [commonprefix(pair) for pair in zip(lower, lemmas, strict=True)]  # type: ignore[misc]
+                words = [a[: shared_start(a, b)] for a, b in zip(lower, lemmas, strict=True)]
                 labels = [
                     f"{upos}+{lemma[len(stem) :]}"
                     if len(stem) > 1 and len(lemma) - len(stem) < 3
@@ -89,7 +89,7 @@ def gazetteer(entries: Iterable[tuple[str, str]]) -> dict[str, str]:
 def read_user_tables(
     gazetteers: Mapping[str, StrPath], clusters: Mapping[str, StrPath], encoding: str | None
 ) -> dict[str, dict[str, str]]:
-    tables = {}
+    tables: dict[str, dict[str, str]] = {}
     for name, path in [*gazetteers.items(), *clusters.items()]:
         _check_name(name, tables)
         source = Source(path, encoding)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from difflib import SequenceMatcher
 from functools import lru_cache
-from os.path import commonprefix
 
 _LONGEST = 200  # longer words are compared from their start only
 
@@ -12,6 +11,10 @@ _LONGEST = 200  # longer words are compared from their start only
 def lower(text: str) -> str:
     """One character for each, as in C++."""
     return text.lower() if text.isascii() else "".join(c.lower()[0] for c in text)
+
+
+def shared_start(a: str, b: str) -> int:
+    return next((i for i, c in enumerate(a) if c != b[i : i + 1]), len(a))
 
 
 def _upper(text: str) -> str:
@@ -39,7 +42,7 @@ def lemma_script(form: str, lemma: str) -> str:
 
 def _shared(form: str, lemma: str) -> tuple[int, int, int]:
     """The piece that is kept. Changes at the front are rare, so they need good evidence."""
-    size = len(commonprefix([form, lemma]))
+    size = shared_start(form, lemma)
     if size * 2 < len(lemma) and len(form) < _LONGEST and len(lemma) < _LONGEST:
         match = SequenceMatcher(None, form, lemma, autojunk=False).find_longest_match()
         if match.size >= 2 and match.size > size + 1:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 
 from dynfeat import _core
 from dynfeat._corpus import Sentence
 from dynfeat._training.label_tree import LabelTree
-from dynfeat._training.lemma_scripts import lower
+from dynfeat._training.lemma_scripts import lower, shared_start
 
 BOUNDARIES = ("join", "token", "sentence")
 JOIN, TOKEN, SENTENCE = range(3)
@@ -106,7 +105,7 @@ def _rules(token: str, words: list[str], separate: bool) -> tuple[str, ...]:
             "\t".join([kind, *lengths[:i], "0", *lengths[i + 1 :]]) for i in range(len(words))
         )
     token, first, *others = map(lower, _core.spellings([token, *words])[0])
-    kept = len(commonprefix([token[:-1], first]))
+    kept = shared_start(token[:-1], first)
     kept = kept if kept > 2 else 0  # "du" is not "d" and an ending
     return ("\t".join(["replace", token[kept:], first[kept:], *others]),)
 

@@ -21,43 +21,65 @@ class Settings:
 
     training: str = "dynamic"
     loss: str = "logistic"
-    epochs: int = 10
+    epochs: int = 12
     margin: float = 8.0
-    rate: float = 0.2
-    delta: float = 0.1
+    rate: float = 0.15
+    delta: float = 2.0
     l2: float = 0.0
     dropout: float = 0.15
-    prefix_weight: float = 0.05
-    admission: float = 1.0
+    prefix_weight: float = 0.1
+    rate_boost: float = 3.0
+    weight_boost: float = 8.0
+    admission: float = 2.5
     prune: int = 2
     dual_averaging: bool = False
     max_templates: int = 128
     fold: bool = True
     silver_weight: float = 0.5
-    repairs: bool = False
+    repairs: bool = True
     lift: bool = True
 
     def for_learner(self, templates: int, folded: int) -> _core.LearnerSettings:
         made = _core.LearnerSettings()
         shared = ("margin", "rate", "delta", "l2", "dropout", "prefix_weight", "admission")
-        for name in (*shared, "dual_averaging"):
+        for name in (*shared, "rate_boost", "weight_boost", "dual_averaging"):
             setattr(made, name, getattr(self, name))
         made.hinge = self.loss == "hinge"
         made.first_prefix = max(folded - 1, 0) if self.training == "dynamic" else templates
         return made
 
 
+# These tasks must remember words that they have seen just once.
+_BY_HEART = {"admission": 0.5, "rate": 0.2, "delta": 0.1}
 _BY_TASK: dict[str, dict[str, Any]] = {
-    "tokenize": {"admission": 0.3},
-    "feats": {"admission": 0.3},
-    "lemma": {"admission": 0.3},
-    "parse": {"epochs": 14, "rate": 0.1, "admission": 2.0},
-    "ner": {"admission": 0.3},
+    "tokenize": _BY_HEART,
+    "feats": _BY_HEART,
+    "lemma": _BY_HEART,
+    "parse": {
+        "rate": 0.09,
+        "delta": 3.0,
+        "rate_boost": 10.0,
+        "prefix_weight": 0.05,
+        "weight_boost": 18.0,
+        "admission": 4.0,
+    },
+    "ner": _BY_HEART,
 }
 # The paper's loss and optimiser.
-_HINGE = {"margin": 50.0, "rate": 5.0, "delta": 1.0, "prefix_weight": 1.0, "dual_averaging": True}
+_HINGE = {
+    "margin": 50.0,
+    "rate": 5.0,
+    "delta": 1.0,
+    "l2": 1e-7,
+    "prefix_weight": 1.0,
+    "rate_boost": 0.0,
+    "weight_boost": 0.0,
+    "dual_averaging": True,
+}
 
-_KINDS = {f.name: type(f.default) for f in fields(Settings) if f.name not in ("training", "loss")}
+_KINDS: dict[str, Any] = {
+    f.name: type(f.default) for f in fields(Settings) if f.name not in ("training", "loss")
+}
 _POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates")
 
 
@@ -82,7 +104,9 @@ def settings_by_task(
 
 
 def _defaults(task: str, training: str, loss: str) -> Settings:
-    values = _BY_TASK.get(task, {}) | (_HINGE if loss == "hinge" else {})
+    values: dict[str, Any] = _BY_TASK.get(task, {}) | (_HINGE if loss == "hinge" else {})
+    if training == "static":  # no template need do more than its share
+        values |= {"rate_boost": 0.0} | ({"delta": 0.1} if loss == "logistic" else {})
     if training == "stagewise":  # its epochs are for each template, and it folds none
         values |= {"epochs": 2, "dropout": 0.0, "dual_averaging": False, "fold": False}
     return Settings(training, loss, **values)

@@ -93,7 +93,7 @@ class Syllabus:
         for sentence in self.gold:
             if len(sentence.forms) > MAX_TRAINING_SENTENCE:
                 raise Error(
-                    f"{sentence.place}: the sentence has {len(sentence.forms)} words, and training's "
+                    f"{sentence.place}: the sentence has {len(sentence.forms)} words, and the "
                     f"limit is {MAX_TRAINING_SENTENCE}; a blank line must follow each sentence"
                 )
         corpora = [main]
@@ -119,7 +119,8 @@ class Syllabus:
         for task in asked:
             if task not in self._available:
                 raise Error(
-                    f"{self._name}: there is no {task} column to learn from; it has {', '.join(self._available) or 'no labels'}"
+                    f"{self._name}: there is no {task} column to learn from; "
+                    f"it has {', '.join(self._available) or 'no labels'}"
                 )
         for task in TASKS[:-1] if from_conllu and not asked else ():
             if task not in self._available:
@@ -215,9 +216,7 @@ class Syllabus:
             if count := sum(not sentence.has_tree() for sentence in self.gold):
                 self._say(f"parse: {count} sentences with an unknown HEAD are left out")
             if count := self.relations.non_projective:
-                self._say(
-                    f"parse: {count} non-projective trees are trained on, with their crossing arcs lifted"
-                )
+                self._say(f"parse: {count} non-projective trees are trained on, with arcs lifted")
         elif count := column(self.gold, task).count(None):
             self._say(f"{task}: {count} words with no label are left out")
 

@@ -15,8 +15,6 @@ from dynfeat._training.knowledge import COUNTED
 
 PRESETS = Path(__file__).parent.parent / "presets"
 MAX_TEMPLATES = 128
-# Tables that the presets use where training is given them.
-_OPTIONAL_TABLES = ("cluster", "coarse", "wordnet", "places")
 _TAGS = ("upos", "xpos", "feats")
 _NAME = re.compile(r"(?<![\w.@])[a-z]\w*")
 
@@ -65,7 +63,7 @@ def choose(
     for part, templates in given.items():
         if len(templates) > MAX_TEMPLATES:
             raise Error(
-                f"{source.name}: {part} has {len(templates)} templates; the limit is {MAX_TEMPLATES}"
+                f"{source.name}: {part} has {len(templates)} templates; the most is {MAX_TEMPLATES}"
             )
         for missing in sorted({s for t in templates for s in t.sources} - {*tables, *tags}):
             raise Error(
@@ -81,7 +79,7 @@ def _preset(
     user_tables: Collection[str],
     tags: Collection[str],
 ) -> list[Template]:
-    known = {*COUNTED, *_OPTIONAL_TABLES, *tables}
+    known = {*COUNTED, *tables}
     # A treebank that lacks one tag set uses the other in its place.
     stand_ins = {
         "xpos": "upos",
@@ -100,11 +98,10 @@ def _preset(
     templates = list(kept.values())
     places = {"moves": ("s0", "b0"), "relations": ("h", "d")}.get(part, ("0", "-1", "+1"))
     for name in user_tables if task in ("upos", "xpos", "parse", "ner") else ():
-        if name not in _OPTIONAL_TABLES:
-            # Early, since a word that has stopped never sees what comes later.
-            lines = f"[{part}]\n" + "".join(f"{name}@{place}\n" for place in places)
-            first, *others = parse(lines, part, known)
-            templates = [first, *templates[:6], *others, *templates[6:]]
+        # Early, since a word that has stopped never sees what comes later.
+        lines = f"[{part}]\n" + "".join(f"{name}@{place}\n" for place in places)
+        first, *others = parse(lines, part, known)
+        templates = [templates[0], first, *templates[1:6], *others, *templates[6:]]
     return templates[:MAX_TEMPLATES]
 
 

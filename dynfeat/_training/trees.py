@@ -38,7 +38,8 @@ def _crossing_arcs(heads: list[int]) -> list[int]:
     children: list[list[int]] = [[] for _ in heads]
     for word in range(1, len(heads)):
         children[heads[word]].append(word)
-    order, stack, entered = [], [0], [0] * len(heads)
+    order: list[int] = []
+    stack, entered = [0], [0] * len(heads)
     while stack:
         word = stack.pop()
         entered[word] = len(order)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dynfeat._errors import require
 from dynfeat._training.knowledge import gazetteer
+from dynfeat._training.lemma_scripts import shared_start
 
 _PARTS_OF_SPEECH = ("noun", "verb", "adj", "adv")
 _PERSON, _LOCATION, _GROUP = 18, 15, 14  # WordNet's lexicographer files
@@ -45,7 +46,7 @@ def _rows(path: Path) -> Iterator[list[str]]:
 
 
 def wordnet(folder: Path) -> dict[str, dict[str, str]]:
-    """`wordnet`: the parts of speech and inflections that a form can be. `sense`: its noun class."""
+    """`wordnet`: a form's possible parts of speech and inflections. `sense`: its noun class."""
     readings: dict[str, dict[str, int]] = defaultdict(dict)
     senses: dict[str, str] = {}
     synsets = {row[0]: row for row in _rows(folder / "data.noun")}
@@ -67,10 +68,7 @@ def wordnet(folder: Path) -> dict[str, dict[str, str]]:
                 readings[form][f"{part}+{rule}"] = weight
         for form, lemma, *_ in _rows(folder / f"{part}.exc"):
             if form.isalpha() and lemma in weights and form != lemma:
-                kept = next(
-                    (i for i, (a, b) in enumerate(zip(form, lemma, strict=False)) if a != b),
-                    len(lemma),
-                )
+                kept = shared_start(lemma, form)
                 doubled = kept == len(lemma) and form[kept : kept + 1] == lemma[-1]
                 rule = f"={form[kept + 1 :]}" if doubled else f"{lemma[kept:]}>{form[kept:]}"[-6:]
                 readings[form][

@@ -26,6 +26,10 @@ struct LearnerSettings {
   float dropout = 0;
   float prefix_weight = 1;  // of every prefix's loss but the last
   float admission = 0;      // the summed gradient at which a feature gets a row
+  // Most decisions stop early, so the first templates must do the work of many. Template i's rate
+  // is raised by rate_boost / i of itself, and prefix i's weight by weight_boost / i.
+  float rate_boost = 0;
+  float weight_boost = 0;
   // Prefixes before this have no loss; set to the last one, it gives static training.
   u32 first_prefix = 0;
   // Only templates [frozen, active) learn, and later ones are not read.
@@ -126,6 +130,10 @@ class Learner {
     bool has_gradient;
   };
 
+  static float boosted(float boost, size_t stage) {
+    return 1 + boost / static_cast<float>(stage + 1);
+  }
+
   // A row is three arrays. The second is the sum of squared gradients. With dual averaging the
   // first is the sum of gradients; otherwise it is the weights, and the third serves their average.
   DYNFEAT_INLINE void add_weights(size_t stage, const float* __restrict row,
@@ -164,7 +172,10 @@ class Learner {
         continue;
       best = standing(scores, wrong, width, lesson.gold);
       if (lesson.gold.empty() || scores[best.gold] - best.rival >= settings.margin) break;
-      const float weight = lesson.weight * (last ? 1 : settings.prefix_weight);
+      const float weight = lesson.weight * (last ? 1
+                                                 : settings.prefix_weight *
+                                                       boosted(settings.weight_boost,
+                                                               stage - 1 - settings.first_prefix));
       float* gradient = &gradients_[(stage - 1) * width];
       step.has_gradient = true;
       if (settings.hinge) {
@@ -237,8 +248,8 @@ class Learner {
       }
       return;
     }
-    const float rate = settings.rate, delta = settings.delta, l2 = settings.l2,
-                now = static_cast<float>(clock_);
+    const float rate = settings.rate * boosted(settings.rate_boost, stage), delta = settings.delta,
+                l2 = settings.l2, now = static_cast<float>(clock_);
     for (size_t i = 0; i < width; ++i) {
       const float slope = gradient[i] + l2 * first[i];
       squares[i] += slope * slope;

@@ -1,0 +1,118 @@
+"""Rebuilds the bundled English model: python -m dynfeat.recipes.english DATA
+
+docs/english.md lists what DATA must hold. Finished steps are kept in the work folder, and skipped.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+import dynfeat
+from dynfeat import _core
+from dynfeat._io.output import whole_file
+from dynfeat._progress import Progress
+from dynfeat._training.run import carry_out
+from dynfeat._training.settings import settings_by_task
+from dynfeat._training.syllabus import Request
+from dynfeat.recipes import _clusters, _entities, _word_lists
+
+TEMPLATES = Path(__file__).parent / "templates"
+ENCODER = "google-bert/bert-base-uncased"
+NOTES = {
+    "licence": "CC BY-SA 4.0, with the notices in dynfeat/models/LICENSE.md",
+    "credit": (
+        "UD English-EWT 2.16 (Silveira, Dozat, de Marneffe, Bowman, Connor, Bauer and Manning, and "
+        "later contributors); Universal NER English-EWT (Mayhew et al.); text model-labelled by "
+        "dslim/bert-base-NER; WordNet 3.0 (Princeton University); GeoNames; and others listed there"
+    ),
+}
+# Fewer rows than by default, for size; and a parser that leans less on its first templates.
+SETTINGS = {
+    "prune": 3,
+    "xpos.admission": 4,
+    "feats.admission": 2,
+    "lemma.admission": 1,
+    "tokenize.admission": 1,
+    "ner.admission": 2,
+    "parse.rate_boost": 4,
+    "parse.weight_boost": 4,
+    "parse.epochs": 14,
+}
+_LEXICON_WORDS = 32_000
+
+
+def raw_sentences(data: Path, tokenizer: dynfeat.Pipeline) -> Iterator[list[str]]:
+    texts = [
+        (data / f"text/{name}.txt").read_text("utf-8") for name in ("news", "wikipedia", "fiction")
+    ]
+    for doc in tokenizer.pipe([*texts, "\n\n".join(_entities.treebank_texts(data))]):
+        forms = doc._core.forms()
+        yield from (forms[first:end] for first, end in doc._core.sentences())
+
+
+def word_tables(sentences: list[list[str]], wordnet: Path) -> dict[str, dict[str, str]]:
+    neighbours = _clusters.context_vectors([_core.spellings(forms)[2] for forms in sentences])
+    embeddings = _clusters.embedding_vectors(ENCODER)
+    return _word_lists.wordnet(wordnet) | {
+        "places": _word_lists.places(),
+        "context": _clusters.k_means(*neighbours, 150),
+        "cluster": _clusters.k_means(*embeddings, 600),
+        "coarse": _clusters.k_means(*embeddings, 120),
+    }
+
+
+def _templates(*tasks: str) -> dict[str, Path]:
+    return {task: path for task in tasks if (path := TEMPLATES / f"{task}.txt").exists()}
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "-o", "--out", default=dynfeat.default_model_path(), help="By default, the bundled model."
+)
+@click.option("--work", type=Path, default="build/english", show_default=True)
+@click.option("--wordnet", type=Path, default="/usr/share/wordnet", show_default=True)
+def main(data: Path, out: str, work: Path, wordnet: Path) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    progress, settings = Progress(True), settings_by_task("dynamic", "logistic", SETTINGS)
+    train, dev = data / "en_ewt/train.conllu", data / "en_ewt/dev.conllu"
+    if not (work / "tokenizer.dyn").exists():
+        dynfeat.train(train, dev, tasks=["tokenize"], progress=True).save(work / "tokenizer.dyn")
+    tokenizer = dynfeat.load(work / "tokenizer.dyn")
+    sentences = list(raw_sentences(data, tokenizer))
+    if not (work / "tables.json").exists():
+        with whole_file(work / "tables.json") as file:
+            file.write(json.dumps(word_tables(sentences, wordnet)).encode())
+    tables = json.loads((work / "tables.json").read_text())
+
+    if not (work / "treebank.dyn").exists():
+        request = Request(train, settings, dev, tables=tables)
+        request.templates = _templates("upos", "xpos", "feats", "lemma", "parse")
+        carry_out(request, progress, checkpoint_path=work / "checkpoint").save(
+            work / "treebank.dyn"
+        )
+
+    gold, held_out, silver = _entities.prepare(data, work, tokenizer, progress)
+    base = dynfeat.load(work / "treebank.dyn")
+    more_tables = {name: table for name, table in tables.items() if name not in base.info["tables"]}
+    request = Request(
+        gold,
+        settings,
+        held_out,
+        templates=_templates("ner"),
+        base=base._model,
+        silver=silver,
+        tables=more_tables,
+    )
+    counts = Counter(form for forms in sentences for form in forms)
+    common = [word for word, _ in counts.most_common(_LEXICON_WORDS)]
+    carry_out(request, progress, NOTES, common_words=common).save(out)
+
+
+if __name__ == "__main__":
+    main()
