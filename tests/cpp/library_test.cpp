@@ -1,0 +1,188 @@
+// Tests of the C++ library: library_test MODEL TEXT. It prints the text's annotation, for
+// tests/test_cpp.py to compare with Python's, and names the instruction sets that it ran.
+#ifdef DYNFEAT_EMULATED_X86
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#endif
+
+#include <atomic>
+#include <fstream>
+#include <iostream>
+#include <random>
+#include <thread>
+
+#include "invariants.hpp"
+
+namespace {
+
+using namespace dynfeat;
+using namespace dynfeat::detail;
+
+std::atomic<std::size_t> allocations = 0;
+
+std::string read_file(const char* path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+template <class Action>
+bool throws(const Action& action, std::string_view wanted) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return std::string_view(error.what()).find(wanted) != std::string_view::npos;
+  }
+  return false;
+}
+
+// Small ranges make ties, and illegal lanes make saturation.
+void test_row_primitives(Isa isa) {
+  std::mt19937 random(1);
+  for (size_t round = 0; round < 6000; ++round) {
+    const size_t width = std::array<size_t, 6>{8, 16, 32, 64, 128, 192}[round % 6];
+    std::vector<i16> from(width), scores(width);
+    std::vector<i8> row(width);
+    std::vector<int> expected(width);
+    const size_t range = round % 5 == 0 ? 3 : 256;
+    for (size_t i = 0; i < width; ++i) {
+      from[i] = i > 0 && random() % 3 == 0
+                    ? kIllegal
+                    : static_cast<i16>(static_cast<int>(random() % range) - 200);
+      row[i] = static_cast<i8>(random() % range);
+      expected[i] = std::max(from[i] + row[i], -32768);
+    }
+    const auto best = std::max_element(expected.begin(), expected.end()) - expected.begin();
+    std::vector<int> sorted = expected;
+    std::sort(sorted.rbegin(), sorted.rend());
+    const auto lead = static_cast<i16>(std::min(sorted[0] - sorted[1], int{kMaxMargin}));
+    dispatch(isa, [&]<class Simd>(Simd) {
+      Simd::add(scores.data(), from.data(), row.data(), width);
+      CHECK(std::equal(scores.begin(), scores.end(), expected.begin()));
+      CHECK(Simd::best(scores.data(), width) == best);
+      CHECK(Simd::leads(scores.data(), width, lead));
+      CHECK(lead == kMaxMargin || !Simd::leads(scores.data(), width, static_cast<i16>(lead + 1)));
+    });
+  }
+}
+
+std::string annotated(const Pipeline& nlp, std::string_view text) {
+  Workspace scratch;
+  Document doc;
+  nlp.annotate(text, doc, scratch);
+  return to_conllu(doc);
+}
+
+void test_threads(const Pipeline& nlp, const std::string& text, const std::string& expected) {
+  std::vector<std::thread> threads;
+  for (int i = 0; i < 3; ++i)
+    threads.emplace_back([&] { CHECK(annotated(nlp, text) == expected); });
+  for (std::thread& thread : threads) thread.join();
+}
+
+void test_random_text(const Pipeline& strict) {
+  const Pipeline nlp = strict.with({.allow_invalid_utf8 = true, .max_sentence_length = 9});
+  const std::array<std::string_view, 20> pieces{" ",
+                                                " ",
+                                                "\n",
+                                                "\n\n",
+                                                "the",
+                                                "Dog",
+                                                "didn't",
+                                                ".",
+                                                "\"",
+                                                "1",
+                                                "\xC3",
+                                                "\xFF",
+                                                "e\xCC\x81",
+                                                "\xC2\xA0",
+                                                "\xE4\xB8\xAD",
+                                                "\xF0\x9F\x91\x8D",
+                                                "\xE2\x80\x8D",
+                                                "http://a.b/c",
+                                                "a@b.cd",
+                                                std::string_view("\0", 1)};
+  std::mt19937 random(2);
+  Workspace scratch;
+  Document doc;
+  for (int round = 0; round < 400; ++round) {
+    std::string text;
+    for (size_t count = random() % 40; count > 0; --count) text += pieces[random() % pieces.size()];
+    nlp.annotate(text, doc, scratch);
+    CHECK(doc.text() == text);
+    testing::check_offsets(doc);
+    testing::check_trees(doc);
+  }
+  CHECK(throws([&] { strict.annotate("caf\xE9", doc, scratch); }, "byte 3"));
+}
+
+void test_no_allocation_when_warm(const Pipeline& nlp, const std::string& text) {
+  Workspace scratch;
+  Document doc;
+  std::vector<Document> docs;
+  const std::array<std::string_view, 3> texts{text, "", "Zyzzyvas didn't flummox Ånström."};
+  std::size_t before = 0;
+  for (int round = 0; round < 4; ++round) {
+    if (round == 2) before = allocations;
+    for (const std::string_view one : texts) nlp.annotate(one, doc, scratch);
+    nlp.annotate(texts, docs, scratch);
+  }
+  CHECK(before > 0 && allocations == before);
+  CHECK(docs[1].words().empty() && to_conllu(docs[2]) == to_conllu(doc));
+}
+
+void test_document_outlives_model(const char* path) {
+  Workspace scratch;
+  Document doc;
+  std::string before;
+  {
+    const Pipeline nlp = Pipeline::from_bytes(read_file(path));
+    doc.add_sentence({"Ana", "saw", "dogs"});
+    doc.set_label(Task::upos, 2, "MINE");
+    nlp.with({.keep = {Task::upos}}).annotate(doc, scratch);
+    before = to_conllu(doc);
+  }
+  CHECK(to_conllu(doc) == before && doc.words()[2].upos() == "MINE" &&
+        doc.words()[1].upos() == "VERB");
+  Pipeline::load(path, {.tasks = {Task::lemma}}).annotate(doc, scratch);
+  CHECK(to_conllu(doc) == before);
+}
+
+}  // namespace
+
+// Every allocation is counted. The sanitizers still see the malloc beneath.
+void* operator new(std::size_t size) { return operator new(size, std::align_val_t{16}); }
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  ++allocations;
+  const auto step = static_cast<std::size_t>(alignment);
+  return std::aligned_alloc(step, round_up(size + 1, step));
+}
+void operator delete(void* data) noexcept { std::free(data); }
+void operator delete(void* data, std::size_t /*size*/) noexcept { std::free(data); }
+void operator delete(void* data, std::align_val_t /*alignment*/) noexcept { std::free(data); }
+
+int main(int count, char** arguments) try {
+  CHECK(count == 3);
+  const Pipeline nlp = Pipeline::load(arguments[1]);
+  const std::string text = read_file(arguments[2]), expected = annotated(nlp, text);
+  for (const Isa isa : kAllIsas) {
+    const std::string name(isa_name(isa));
+    if (!is_supported(isa)) {
+      CHECK(throws([&] { return nlp.with({.isa = name}); }, "lacks"));
+      continue;
+    }
+    test_row_primitives(isa);
+    for (const size_t words : {1U, 100U, 100000U})
+      CHECK(annotated(nlp.with({.isa = name, .batch_words = words}), text) == expected);
+    std::cerr << name << '\n';
+  }
+  test_threads(nlp, text, expected);
+  test_random_text(nlp);
+  test_no_allocation_when_warm(nlp, text);
+  test_document_outlives_model(arguments[1]);
+  CHECK(throws([] { return Pipeline::load("missing.dyn"); }, "missing.dyn: No such file"));
+  CHECK(throws([&] { return Pipeline::load(arguments[2]); }, "not a dynfeat model"));
+  std::cout << expected;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

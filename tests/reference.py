@@ -1,0 +1,79 @@
+"""The method and the model format, slowly and plainly, as docs/ describe them."""
+
+import struct
+
+import numpy as np
+
+MASK = (1 << 64) - 1
+
+
+def cascade(rows, legal, margins):
+    """The label and the number of templates read."""
+    scores = np.where(legal, 0.0, -np.inf)
+    for read, (row, margin) in enumerate(zip(rows, margins, strict=True), 1):
+        scores = scores + row
+        best, second = np.sort(scores)[::-1][:2]
+        if best - second >= margin:
+            return int(scores.argmax()), read
+    return int(scores.argmax()), len(rows)
+
+
+def prefix_gradients(rows, legal, gold, margin, loss, prefix_weight=1.0, first_prefix=0):
+    """The gradient on each template's row: the sum over the prefixes from its own to i*."""
+    gradients = np.zeros_like(rows)
+    onehot = np.eye(rows.shape[1])
+    for i in range(first_prefix, len(rows)):
+        scores = np.where(legal, rows[: i + 1].sum(0), -np.inf)
+        if max(0, np.delete(scores, gold).max() - scores[gold] + margin) == 0:
+            break
+        if loss == "hinge":
+            gradient = onehot[np.argmax(scores - margin * onehot[gold])] - onehot[gold]
+        else:
+            gradient = np.exp(scores) / np.exp(scores).sum() - onehot[gold]
+        gradients[: i + 1] += gradient * (1 if i == len(rows) - 1 else prefix_weight)
+    return gradients
+
+
+def is_tree(heads):
+    def reaches_root(word):
+        for _ in heads:
+            word = heads[word - 1]
+            if word == 0:
+                return True
+        return False
+
+    return heads.count(0) == 1 and all(reaches_root(w) for w in range(1, len(heads) + 1))
+
+
+def is_projective(heads):
+    arcs = [sorted(arc) for arc in enumerate(heads, 1)]
+    return not any(a < c < b < d for a, b in arcs for c, d in arcs)
+
+
+def sections(model):
+    (count,) = struct.unpack_from("<I", model, 12)
+    entries = (struct.unpack_from("<48sQQ", model, 32 + 64 * i) for i in range(count))
+    return {name.rstrip(b"\0").decode(): model[at : at + size] for name, at, size in entries}
+
+
+class Weights:
+    def __init__(self, section):
+        self.unit, self.lanes, count = struct.unpack_from("<fII", section)
+        self.width = next(w for w in (8, 16, 32, *range(64, 1088, 64)) if w >= self.lanes + 2)
+        self.bytes, self.blocks, at = bytearray(section), [], 12
+        for _ in range(count):
+            buckets, slots = struct.unpack_from("<II", section, at)
+            pilots = np.frombuffer(self.bytes, "<u2", buckets, at + 8)
+            at = -(-(at + 8 + 2 * buckets) // 64) * 64
+            rows = np.frombuffer(self.bytes, np.int8, slots * self.width, at)
+            self.blocks.append((pilots, rows.reshape(slots, self.width)))
+            at += slots * self.width
+
+    def rows(self, keys):
+        found = np.zeros((len(keys), self.lanes))
+        for i, (key, (pilots, rows)) in enumerate(zip(map(int, keys), self.blocks, strict=True)):
+            pilot = int(pilots[(key >> 32) * len(pilots) >> 32])
+            row = rows[(((key ^ pilot) * 0xBF58476D1CE4E5B9 & MASK) >> 32) * len(rows) >> 32]
+            if row[-2:].view("<u2")[0] == key >> 16 & 0xFFFF:
+                found[i] = row[: self.lanes]
+        return found

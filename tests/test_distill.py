@@ -1,0 +1,76 @@
+import json
+import re
+
+import pytest
+import toy
+from conftest import TOY_MODEL, need_module, output_of
+
+import dynfeat
+from dynfeat._distill.labels import align, label_passages
+
+TEACHER = "dslim/bert-base-NER"
+
+
+def test_pieces_align_to_our_words(nlp):
+    text = "O'Neil's Oslo Lima"
+    pieces = [
+        (0, 1, "B-PER"),
+        (1, 2, "I-PER"),
+        (2, 6, "I-PER"),
+        (6, 7, "O"),
+        (7, 8, "O"),
+        (9, 13, "I-LOC"),
+        (14, 18, "B-LOC"),
+    ]
+    assert list(align(nlp(text)._core, pieces, True)) == [
+        (["O'Neil", "'s", "Oslo", "Lima"], ["B-PER", "O", "B-LOC", "B-LOC"])
+    ]
+
+
+def test_saved_labels_are_not_asked_for_again(tmp_path):
+    asked, path = [], tmp_path / "labels"
+
+    def labelled(passages):
+        def teacher(batch):
+            asked.extend(batch)
+            return [[(0, len(text), "O")] for text in batch]
+
+        return list(label_passages(passages, path, "t", teacher, lambda _: None))
+
+    first = labelled(["a", "bb"])
+    path.write_bytes(path.read_bytes()[:-5])  # as after a crash
+    assert labelled(["a", "bb", "c"])[:2] == first
+    assert asked == ["a", "bb", "bb", "c"]
+    with pytest.raises(dynfeat.Error, match="labels:1: these labels are of another text"):
+        labelled(["other"])
+
+
+def test_a_real_teacher(tmp_path):
+    need_module("transformers")
+    sentences = re.findall("# text = (.*)", toy.treebank(260))
+    # The first paragraph is longer than the teacher can read at once.
+    passages = [" ".join(sentences[:70]) + " They met Angela Merkel.", *sentences[70:]]
+    (tmp_path / "raw.txt").write_text("\n\n".join(passages), "utf-8")
+    agreement = json.loads(
+        output_of(
+            "distill",
+            TEACHER,
+            tmp_path / "raw.txt",
+            "-o",
+            tmp_path / "m",
+            "--base",
+            TOY_MODEL,
+            "--json",
+        )
+    )
+    assert agreement["score"] > 80
+    assert agreement["support"] > 5
+    first = json.loads((tmp_path / "m.labels.jsonl").read_text("utf-8").split("\n")[0])
+    assert [first["text"][a:b] for a, b, _ in first["labels"]] == re.findall(r"\w+|\S", passages[0])
+    assert [label for *_, label in first["labels"][-3:]] == ["B-PER", "I-PER", "O"]
+    student = dynfeat.load(tmp_path / "m")
+    assert [(e.text, e.label) for e in student("Tom Lee saw the dog in Oslo.").entities] == [
+        ("Tom Lee", "PER"),
+        ("Oslo", "LOC"),
+    ]
+    assert f"model-labelled by {TEACHER}" in output_of("info", "-m", tmp_path / "m")

@@ -1,0 +1,45 @@
+"""From a wheel, an sdist and a git URL, in a fresh environment outside the checkout."""
+
+import os
+import sys
+
+import pytest
+from conftest import ROOT, SAMPLES, need_module, run
+
+pytestmark = pytest.mark.toolchain
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    need_module("build")
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder, env=environment())
+    return folder
+
+
+def environment():
+    # What is tested here is the packaging, so the compiler need not take its time.
+    return {k: v for k, v in os.environ.items() if k != "PYTHONPATH"} | {
+        "SKBUILD_CMAKE_BUILD_TYPE": "None"
+    }
+
+
+@pytest.mark.parametrize("route", ["*.whl", "*.tar.gz", "git"])
+def test_the_main_job_runs(tmp_path, dist, route):
+    options = {"cwd": tmp_path, "env": environment()}
+    run(sys.executable, "-m", "venv", tmp_path / "env", **options)
+    scripts = tmp_path / "env" / "bin"
+    source = f"git+file://{ROOT}" if route == "git" else next(dist.glob(route))
+    run(scripts / "pip", "install", "--no-compile", source, **options)
+    assert "\tworks\twork\tVERB\t" in run(
+        scripts / "dynfeat", "annotate", input="It works.", **options
+    )
+    run(scripts / "dynfeat", "train", SAMPLES / "entities.bio", "-o", "m.dyn", **options)
+    missing = "try:\n import dynfeat.arrow\nexcept ImportError as error:\n print(error)"
+    assert 'pip install ".[arrow]"' in run(scripts / "python", "-c", missing, **options)
+    # In the checkout, the source folder shadows the installed package.
+    shadowed = "import dynfeat; print(dynfeat.__file__, dynfeat.load().tag([['It']]))"
+    assert (
+        run(scripts / "python", "-c", shadowed, cwd=ROOT, env=environment())
+        == f"{ROOT}/dynfeat/__init__.py [['PRON']]\n"
+    )

@@ -1,0 +1,62 @@
+"""The released interface. Later releases may add to it, and must keep all that the record holds."""
+
+import importlib
+import inspect
+import json
+
+import pytest
+from conftest import TOY_MODEL, need_module
+
+import dynfeat
+from dynfeat._cli import commands
+from dynfeat._training.settings import Settings
+
+RECORD = TOY_MODEL.with_name("interface-1.0.json")
+EXTRAS = {
+    "dynfeat.arrow": "pyarrow",
+    "dynfeat.nltk": "nltk",
+    "dynfeat.spacy": "spacy",
+    "dynfeat.spark": "pyspark",
+}
+
+
+def describe(name, value):
+    yield name
+    if inspect.isclass(value):
+        members = {**vars(value), **dict.fromkeys(getattr(value, "__dataclass_fields__", ()))}
+        for member in members:
+            if not member.startswith("_") or member == "__call__":
+                yield from describe(f"{name}.{member}", members[member])
+    elif inspect.isfunction(value):
+        for place, p in enumerate(inspect.signature(value).parameters.values()):
+            where = place if p.kind == p.POSITIONAL_OR_KEYWORD else p.kind.name
+            default = "required" if p.default is p.empty else repr(p.default)
+            yield f"{name}({p.name} {where} {default})"
+
+
+def interface(area):
+    if area == "settings":
+        return list(Settings.__dataclass_fields__)
+    if area == "commands":
+        return [
+            f"{name} {flag} {choice}".strip()
+            for name, command in commands.commands.items()
+            for option in command.params
+            for flag in option.opts
+            for choice in ["", *getattr(option.type, "choices", [])]
+        ]
+    module = importlib.import_module(area)
+    return [line for name in module.__all__ for line in describe(name, getattr(module, name))]
+
+
+@pytest.mark.parametrize("area", ["dynfeat", "commands", "settings", *EXTRAS])
+def test_the_released_interface_remains(area):
+    need_module(EXTRAS.get(area, "dynfeat"))
+    released = json.loads(RECORD.read_text())[area]
+    assert released
+    assert set(released) - set(interface(area)) == set()
+
+
+def test_nothing_is_public_by_accident():
+    modules = {"annotations", "arrow", "nltk", "spacy", "spark", "recipes"}
+    assert {name for name in vars(dynfeat) if name[0] != "_"} - modules <= set(dynfeat.__all__)

@@ -1,0 +1,93 @@
+"""Damaged files, and the promise that released files keep opening."""
+
+import random
+import struct
+
+import pytest
+import reference
+from conftest import TOY_MODEL, refusal
+
+import dynfeat
+from dynfeat import _core
+
+GOOD = TOY_MODEL.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "model", sorted(TOY_MODEL.parent.glob("*.dyn")), ids=lambda path: path.name
+)
+def test_released_models_give_their_released_output(model, text):
+    nlp = dynfeat.load(model)
+    assert len(nlp.tasks) == 7
+    assert nlp(text).to_conllu() == model.with_suffix(".conllu").read_text("utf-8")
+
+
+def test_released_template_files_still_train(treebank):
+    files = {
+        path.stem.removeprefix("templates-1-"): path
+        for path in TOY_MODEL.parent.glob("templates-1-*.txt")
+    }
+    assert sorted(files) == ["feats", "parse", "tokenize"]
+    nlp = dynfeat.train(treebank, templates=files, epochs=1, fold=False)
+    assert (
+        nlp._model.part("moves").templates
+        == files["parse"].read_text().split("\n\n")[0].split("\n")[1:]
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "the file is empty"),
+        (b"# sent_id = 1\n", "not a dynfeat model"),
+        (GOOD[:20], "truncated model"),
+        (GOOD[:-1], f"truncated model: {len(GOOD) - 1} bytes of {len(GOOD)}"),
+        (GOOD + b"\n", "corrupt model"),
+        (GOOD[:8] + struct.pack("<I", 99) + GOOD[12:], "format version 99, newer"),
+    ],
+    ids=range(6),
+)
+def test_each_kind_of_damage_has_its_own_error(tmp_path, content, message):
+    (tmp_path / "m.dyn").write_bytes(content)
+    line = refusal("info", "-m", tmp_path / "m.dyn")
+    assert "m.dyn: " in line
+    assert message in line
+
+
+def test_the_checksum_covers_every_byte():
+    for at in [*range(100), *random.Random(0).sample(range(len(GOOD)), 400), len(GOOD) - 1]:
+        with pytest.raises(dynfeat.Error):
+            _core.Model.from_bytes(GOOD[:at] + bytes([GOOD[at] ^ 1]) + GOOD[at + 1 :])
+
+
+def test_a_valid_checksum_earns_no_trust(text):
+    rng, refused = random.Random(0), 0
+    for name, section in list(reference.sections(GOOD).items()) * 8:
+        at = rng.randrange(min(len(section), 80))
+        broken = rng.choice([section[:at], section[:at] + b"\xff\xff" + section[at + 2 :]])
+        try:
+            model = _core.Model.from_bytes(
+                _core.write_model(reference.sections(GOOD) | {name: broken})
+            )
+            doc = dynfeat.Pipeline(model)(text)
+        except dynfeat.Error:
+            refused += 1
+        else:
+            assert all(reference.is_tree([word.head for word in s]) for s in doc.sentences)
+    assert refused > 100
+
+
+def test_saving_over_a_loaded_model_does_it_no_harm(tmp_path, nlp, text):
+    nlp.save(tmp_path / "m.dyn")
+    mapped = dynfeat.load(tmp_path / "m.dyn")
+    dynfeat.load(TOY_MODEL).save(tmp_path / "m.dyn")
+    assert mapped(text).to_conllu() == nlp(text).to_conllu()
+    assert (tmp_path / "m.dyn").read_bytes() == GOOD
+
+
+def test_the_bundled_model_is_small_and_credited(nlp):
+    import zlib
+
+    assert len(zlib.compress(nlp._model.to_bytes())) < 15_000_000
+    assert "CC BY-SA 4.0" in nlp.info["licence"]
+    assert any(source["model_labelled"] for source in nlp.info["tasks"]["ner"]["data"])

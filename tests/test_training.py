@@ -1,0 +1,284 @@
+import json
+import os
+import random
+import re
+
+import pytest
+import toy
+from conftest import SAMPLES, TOY_MODEL, cli, output_of, refusal
+
+import dynfeat
+from dynfeat._training.school import School
+
+
+def as_bytes(nlp):
+    return nlp._model.to_bytes()
+
+
+def write(folder, name, text):
+    (folder / name).write_text(text, "utf-8")
+    return folder / name
+
+
+def test_the_command_trains_every_task(tmp_path, treebank, held_out):
+    done = cli(
+        "train",
+        treebank,
+        "-o",
+        tmp_path / "m.dyn",
+        "--set",
+        "epochs=5",
+        "--set",
+        "parse.epochs=6",
+        "--licence",
+        "[b]MIT",
+    )
+    assert done.stdout == ""
+    assert "parse: epoch" in done.stderr
+    assert os.listdir(tmp_path) == ["m.dyn"]
+    scores = json.loads(output_of("evaluate", held_out, "-m", tmp_path / "m.dyn", "--json"))
+    assert list(scores) == ["upos", "xpos", "feats", "lemma", "parse", "ner"]
+    assert all(task["score"] > 97 for task in scores.values()), scores
+    assert (
+        dynfeat.evaluate(dynfeat.load(tmp_path / "m.dyn"), held_out, raw=True)["tokenize"]["score"]
+        > 99
+    )
+    tasks = dynfeat.load(tmp_path / "m.dyn").info["tasks"]
+    assert (tasks["upos"]["settings"]["epochs"], tasks["parse"]["settings"]["epochs"]) == (5, 6)
+    assert "[b]MIT" in output_of("info", "-m", tmp_path / "m.dyn")
+
+
+def test_the_same_seed_gives_the_same_bytes(tmp_path, treebank):
+    for name, seed, isa in (("a", 1, ""), ("b", 1, "scalar"), ("c", 2, "")):
+        environment = os.environ | {"DYNFEAT_ISA": isa, "PYTHONHASHSEED": str(ord(name))}
+        output_of(
+            "train",
+            treebank,
+            "-o",
+            tmp_path / name,
+            "--seed",
+            seed,
+            "--set",
+            "epochs=2",
+            env=environment,
+        )
+    assert (
+        (tmp_path / "a").read_bytes()
+        == (tmp_path / "b").read_bytes()
+        != (tmp_path / "c").read_bytes()
+    )
+
+
+@pytest.mark.parametrize("training", ["dynamic", "static", "stagewise"])
+@pytest.mark.parametrize("loss", ["logistic", "hinge"])
+def test_every_way_of_training_learns(treebank, held_out, training, loss):
+    nlp = dynfeat.train(
+        treebank, tasks="upos,parse", training=training, loss=loss, max_templates=12, fold=False
+    )
+    scores = dynfeat.evaluate(nlp, held_out)
+    assert min(scores["upos"]["score"], scores["parse"]["score"]) > 90
+    assert (scores["upos"]["templates"] == 12) == (training == "static")
+
+
+def test_training_resumes_after_its_last_finished_task(tmp_path, treebank, monkeypatch):
+    study, studied = School.study, []
+
+    def study_until_the_parser(school, task):
+        studied.append(task)
+        if task == "parse" and studied.count(task) == 1:
+            raise KeyboardInterrupt
+        study(school, task)
+
+    expected = as_bytes(dynfeat.train(treebank, epochs=2))
+    monkeypatch.setattr(School, "study", study_until_the_parser)
+    with pytest.raises(KeyboardInterrupt):
+        dynfeat.train(treebank, epochs=2, checkpoint=tmp_path / "c")
+    assert as_bytes(dynfeat.train(treebank, epochs=2, checkpoint=tmp_path / "c")) == expected
+    assert studied[-3:] == ["parse", "parse", "ner"]
+    dynfeat.train(treebank, epochs=1, checkpoint=tmp_path / "c")
+    assert len(studied) == 8 + 7
+
+
+def test_a_base_keeps_its_other_tasks(tmp_path, text):
+    def but_entities(nlp):
+        return re.sub(r"\t[^\t]*$", "", nlp(text).to_conllu(), flags=re.MULTILINE)
+
+    entities = write(tmp_path, "a.bio", toy.columns(100).replace("PER", "WHO"))
+    nlp = dynfeat.train(entities, base=TOY_MODEL)
+    assert nlp("Ana saw the dog.").entities[0].label == "WHO"
+    assert but_entities(nlp) == but_entities(dynfeat.load(TOY_MODEL))
+
+
+def test_kept_features_follow_a_new_tag_set(tmp_path, held_out):
+    changed = write(tmp_path, "a.conllu", toy.treebank(150).replace("\tADP\t", "\tZ\t"))
+    nlp = dynfeat.train(changed, tasks=["upos"], base=TOY_MODEL)
+    assert dynfeat.evaluate(nlp, held_out)["feats"]["score"] > 85
+
+
+def test_any_label_set_trains_from_lists_or_columns(tmp_path):
+    pairs = [
+        (["hei", "there", "verden"], ["no", "en", "no"]),
+        (["there", "hei"], ["en", "no"]),
+    ] * 20
+    assert dynfeat.train(pairs).tag([["hei", "there"]]) == [["no", "en"]]
+    slots = [(["to", "New", "York"], ["O", "B-city", "I-city"])] * 20
+    assert dynfeat.train(slots).from_tokens([["to", "New", "York"]]).entities[0].text == "New York"
+    output_of(
+        "train", write(tmp_path, "a.tsv", toy.columns(60, label="xpos")), "-o", tmp_path / "m"
+    )
+    assert (
+        output_of(
+            "annotate",
+            "-m",
+            tmp_path / "m",
+            "--input",
+            "tokens",
+            "--output",
+            "bio",
+            stdin="the dogs",
+        )
+        == "the\tDT\ndogs\tNNS\n\n"
+    )
+    assert "--input tokens" in refusal("annotate", "-m", tmp_path / "m", stdin="the dogs")
+    assert "no task 'parse'; it has upos" in refusal(
+        "annotate", "-m", tmp_path / "m", "--tasks", "parse"
+    )
+
+
+def test_a_large_tag_set_has_narrow_rows():
+    tags = [a + b + c for a in "abcdefg" for b in "abcdefg" for c in "abcdefg"]
+    nlp = dynfeat.train(
+        [([tag], [tag.upper()]) for tag in tags] * 6, [(["abc"], ["ABC"])], tasks=["xpos"]
+    )
+    assert len(nlp._model.part("xpos").branches(0)) <= 8
+    tagged = nlp.with_options(speed="full").tag([[tag] for tag in tags], "xpos")
+    assert tagged == [[tag.upper()] for tag in tags]
+
+
+def test_the_wrong_column_is_refused_with_its_count():
+    with pytest.raises(dynfeat.Error, match=r"upos has 2\d\d\d different labels"):
+        dynfeat.train([([f"w{i}"], [f"w{i}"]) for i in range(3000)])
+
+
+def test_empty_and_partial_columns_are_reported(tmp_path):
+    text = re.sub(r"^(\d+(?:\t[^\t]*){3})\t[^\t]*", r"\1\t_", toy.treebank(18), flags=re.MULTILINE)
+    path = write(
+        tmp_path, "a.conllu", text.replace("\tADJ\t", "\t_\t", 2).replace("\t0\troot", "\t_\t_", 1)
+    )
+    messages = cli("train", path, "-o", tmp_path / "m", "--set", "epochs=1").stderr
+    for expected in (
+        "skipping xpos",
+        "upos: 2 words with no label",
+        "1 sentences with an unknown HEAD",
+    ):
+        assert expected in messages
+    assert dynfeat.evaluate(dynfeat.load(tmp_path / "m"), path)["upos"]["unlabelled_words"] == 2
+    assert "no xpos column" in refusal("train", path, "-o", tmp_path / "n", "--tasks", "xpos")
+    assert "no sentences" in refusal(
+        "train", write(tmp_path, "b.conllu", " \n"), "-o", tmp_path / "n"
+    )
+
+
+def test_two_sentences_are_enough():
+    assert len(dynfeat.train(SAMPLES / "treebank.conllu")("Mía can't pay.")) >= 4
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("epoch=3", "did you mean 'epochs'"),
+        ("epochs=x", "whole number"),
+        ("dropout=2", "below 1"),
+        ("seed=1", "unknown setting"),
+        ("rate", "NAME=VALUE"),
+    ],
+)
+def test_bad_settings_are_refused(tmp_path, treebank, change, message):
+    assert message in refusal("train", treebank, "-o", tmp_path / "m", "--set", change)
+
+
+@pytest.mark.parametrize(
+    ("task", "line", "message"),
+    [
+        ("upos", "word@0  sufix3@1", ":2:9: unknown attribute 'sufix3'; did you mean 'suffix3'?"),
+        ("upos", "class|shap@0", ":2:7: unknown attribute 'shap'; did you mean 'shape'?"),
+        ("upos", "word", ":2:1: 'word' needs a position"),
+        ("upos", "word@x", ":2:6: expected an offset"),
+        ("upos", "tag@+1", ":2:1: 'tag@+1' is not decided yet"),
+        ("upos", "xpos@0", ":2:1: 'xpos' is not known when upos is decided"),
+        ("parse", "word@s0l3", ":2:6: unknown position 's0l3'; did you mean 's0l'?"),
+        ("parse", "[relation]", ":2:1: unknown section '[relation]'; did you mean '[relations]'?"),
+    ],
+)
+def test_template_mistakes_are_placed(tmp_path, treebank, task, line, message):
+    with pytest.raises(dynfeat.Error, match=re.escape("t.txt" + message)):
+        dynfeat.train(treebank, templates={task: write(tmp_path, "t.txt", f"# mine\n{line}\n")})
+
+
+def test_word_lists_label_words_that_training_never_saw(tmp_path):
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefgh", k=9)) for _ in range(400)]
+    kinds = {word: rng.choice(["x", "y"]) for word in words}
+    listed = write(tmp_path, "g.txt", "".join(f"{w}\n" for w in words if kinds[w] == "x"))
+    brown = write(
+        tmp_path, "c.txt", "".join(f"{int(k == 'x')}1\t{w}\t5\n" for w, k in kinds.items())
+    )
+    pairs = [([word], [kinds[word]]) for word in words]
+    own = {"upos": write(tmp_path, "t.txt", "bias\nmine@0\n")}
+    for options in (
+        {"gazetteers": {"mine": listed}, "templates": own},
+        {"clusters": {"mine": brown}},
+    ):
+        assert (
+            dynfeat.evaluate(dynfeat.train(pairs[:300], **options), pairs[300:])["upos"]["score"]
+            > 95
+        )
+
+
+def test_silver_data_teaches_but_yields_to_gold(tmp_path):
+    gold = write(tmp_path, "gold.tsv", "a\tX\nb\tY\n\n" * 300)
+    first = write(tmp_path, "s1.tsv", "a\tY\nb\tY\n.\tY\n\n" * 300)
+    second = write(tmp_path, "s2.tsv", "new\tZ\n\n" * 300)
+    output_of(
+        "train",
+        gold,
+        "--silver",
+        first,
+        second,
+        "-o",
+        tmp_path / "m",
+        "--templates",
+        f"upos={write(tmp_path, 't', 'word@0')}",
+    )
+    assert dynfeat.load(tmp_path / "m").tag([["a", "new"]]) == [["X", "Z"]]
+    assert "s1.tsv, s2.tsv: 1,200 words, model-labelled" in output_of("info", "-m", tmp_path / "m")
+
+
+@pytest.mark.parametrize("method", ["wrapper", "gomp", "group-lasso"])
+def test_ordering_puts_the_useful_template_first(tmp_path, treebank, method):
+    listed = write(tmp_path, "in.txt", "length@+3\nsuffix1@-4\nword@0\n")
+    output_of(
+        "order",
+        treebank,
+        "--task",
+        "upos",
+        "--method",
+        method,
+        "--templates",
+        listed,
+        "-o",
+        tmp_path / "out.txt",
+    )
+    nlp = dynfeat.train(
+        treebank, tasks="upos", templates={"upos": tmp_path / "out.txt"}, fold=False
+    )
+    assert nlp._model.part("upos").templates[0] == "word@0"
+    listed = write(
+        tmp_path,
+        "in.txt",
+        "[moves]\nlength@s2\nupos@s0 upos@b0\n[relations]\nlength@b3\nupos@d upos@h\n",
+    )
+    ordered = dynfeat.order(treebank, task="parse", method=method, templates=listed)
+    assert ordered.endswith(
+        "[moves]\nupos@s0 upos@b0\nlength@s2\n\n[relations]\nupos@d upos@h\nlength@b3\n"
+    )
