@@ -99,7 +99,9 @@ class Experiment:
             "dynamic, logistic": self.model("logistic"),
         }
         found["dynamic, hinge"] = self.model("hinge", loss="hinge")
-        found["stagewise"] = self.model("stagewise", training="stagewise")
+        found["stagewise"] = self.model(
+            "stagewise", training="stagewise", epochs=1 if self.task == "parse" else 2
+        )
         for size in PREFIXES:  # fewer templates must each learn faster
             found[f"fixed {size}"] = self.model(
                 f"fixed {size}", "static", rate=round((32 / size) ** 0.5, 1), max_templates=size

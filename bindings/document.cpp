@@ -38,8 +38,9 @@ py::list labels(const Document& doc, std::string_view name) {
 
 void set_labels(Document& doc, std::string_view task,
                 const std::vector<std::optional<std::string>>& labels) {
-  for (size_t word = 0; word < labels.size(); ++word)
-    doc.set_label(to_task(task), word, labels[word].value_or(""));
+  for (size_t word = 0; word < labels.size(); ++word) {
+    if (labels[word]) doc.set_label(to_task(task), word, *labels[word]);
+  }
 }
 
 // Starts and ends in code points, interleaved.

@@ -34,7 +34,7 @@ void register_formats(py::module_& module) {
   py::class_<ReadOptions>(module, "ReadOptions").def(py::init<std::string, size_t, bool, bool>());
   py::class_<ColumnLayout>(module, "ColumnLayout")
       .def(py::init(&find_columns))
-      .def_readonly("label", &ColumnLayout::label)
+      .def_readwrite("label", &ColumnLayout::label)
       .def_property_readonly("task", [](const ColumnLayout& layout) { return name(layout.task); });
   module.def("read_conllu", &read_conllu, Unlocked());
   module.def("read_columns", &read_columns, Unlocked());

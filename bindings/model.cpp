@@ -94,6 +94,11 @@ void register_model(py::module_& module) {
                   })
       .def_static("from_bytes",
                   [](std::string_view bytes) { return open(MappedBytes::copy_of(bytes), "model"); })
+      .def("version", [](const Model& model) { return model.file().version(); })
+      .def("checksum",
+           [](const Model& model) {
+             return load<ModelHeader>(model.file().bytes().data()).checksum;
+           })
       .def("to_bytes", [](const Model& model) { return py::bytes(model.file().bytes()); })
       .def("section_sizes",
            [](const Model& model) {
@@ -122,7 +127,6 @@ void register_model(py::module_& module) {
                return py::bytes(write_word_table(entries, cased));
              });
   module.def("read_templates", &read_templates);
-  module.attr("FORMAT_VERSION") = kFormatVersion;
 }
 
 }  // namespace dynfeat::bindings

@@ -38,12 +38,31 @@ class Sentence:
     def column(self, task: str) -> Column:
         return self.labels.get(task) or [None] * len(self.forms)
 
+    @property
+    def source(self) -> str:
+        return self.place.rpartition(":")[0]
+
     def has_tree(self) -> bool:
         return bool(self.heads) and min(self.heads) >= 0
 
 
 def column(sentences: Iterable[Sentence], task: str) -> Column:
     return [label for sentence in sentences for label in sentence.column(task)]
+
+
+def entity_spans(tags: Sequence[str | None]) -> Iterator[tuple[int, int, str]]:
+    """(first, end, type), in any scheme. A tag that cannot continue an entity starts one."""
+    first, kind = 0, None
+    for at, tag in enumerate([*tags, None]):
+        mark, _, this = (tag or "O").partition("-")
+        if kind is not None and not (mark in "IEL" and this == kind):
+            yield first, at, kind
+            kind = None
+        if kind is None and this:
+            first, kind = at, this
+        if kind is not None and mark in "ELSU":
+            yield first, at + 1, kind
+            kind = None
 
 
 def document(sentences: Iterable[Sentence]) -> _core.Document:
@@ -58,6 +77,15 @@ def labelled_tasks(sentences: Sequence[Sentence]) -> list[str]:
     if any(sentence.tokens for sentence in sentences):
         found.add("tokenize")
     return [task for task in TASKS if task in found]
+
+
+def fill_absences(sentences: Sequence[Sentence]) -> None:
+    """`_` means "no features" and "no entity", unless a file's whole column is so."""
+    for task, nothing in (("feats", "_"), ("ner", "O")):
+        sources = {sentence.source for sentence in sentences if task in sentence.labels}
+        for sentence in sentences:
+            if sentence.source in sources:
+                sentence.labels[task] = [label or nothing for label in sentence.column(task)]
 
 
 class Corpus:
@@ -84,12 +112,7 @@ class Corpus:
         sentences = list(self)
         if not sentences:
             raise Error(f"{self.name}: there are no sentences")
-        # "_" means "no features" and "no entity", unless the whole column is so.
-        for task, nothing in (("feats", "_"), ("ner", "O")):
-            for source in {s.place.rpartition(":")[0] for s in sentences if task in s.labels}:
-                for sentence in sentences:
-                    if sentence.place.rpartition(":")[0] == source:
-                        sentence.labels[task] = [x or nothing for x in sentence.column(task)]
+        fill_absences(sentences)
         return sentences
 
     def _read(self, source: Source) -> Iterator[Sentence]:
@@ -176,8 +199,8 @@ def _from_pairs(pairs: Sequence[object], plain_task: str) -> Iterator[Sentence]:
             raise TypeError(f"sentence {number} has a label that is not a str")
         checked.append((tokens, [label or None for label in labels]))
     _core.Document(tokens for tokens, _ in checked)  # names a token that is no text
-    seen = {label for _, labels in checked for label in labels}
-    task = _task_for(all(label and _ENTITY_TAG.fullmatch(label) for label in seen), plain_task)
+    seen = {label for _, labels in checked for label in labels if label}
+    task = _task_for(all(map(_ENTITY_TAG.fullmatch, seen)), plain_task)
     for number, (tokens, labels) in enumerate(checked):
         if tokens:
             yield Sentence(list(tokens), {task: labels}, place=f"lists:{number}")

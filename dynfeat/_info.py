@@ -25,7 +25,7 @@ def describe(model: _core.Model, isa: str) -> dict[str, Any]:
     sizes = model.section_sizes()
     parts = model.parts()
     return info | {
-        "format_version": _core.FORMAT_VERSION,
+        "format_version": model.version(),
         "bytes": sum(sizes.values()),
         "isa": isa,
         "tables": [name.removeprefix("table.") for name in sizes if name.startswith("table.")],

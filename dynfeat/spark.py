@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import functools
-import hashlib
 import os
 import shutil
 import tempfile
@@ -54,7 +53,7 @@ def annotate(
 
 def _ship(nlp: Pipeline, context: Any) -> str:
     """Sends the model to each executor once. The name holds its hash, to tell models apart."""
-    name = f"dynfeat-{hashlib.sha256(nlp._model.to_bytes()).hexdigest()[:24]}.dyn"
+    name = f"dynfeat-{nlp._model.checksum():016x}.dyn"
     if (context.applicationId, name) not in _shipped:
         folder = tempfile.mkdtemp()
         atexit.register(shutil.rmtree, folder, ignore_errors=True)

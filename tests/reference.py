@@ -63,8 +63,8 @@ class Weights:
         self.bytes, self.blocks, at = bytearray(section), [], 12
         for _ in range(count):
             buckets, slots = struct.unpack_from("<II", section, at)
-            pilots = np.frombuffer(self.bytes, "<u2", buckets, at + 8)
-            at = -(-(at + 8 + 2 * buckets) // 64) * 64
+            pilots = np.frombuffer(self.bytes, "<u2", 2 * buckets, at + 8).reshape(-1, 2)
+            at = -(-(at + 8 + 4 * buckets) // 64) * 64
             rows = np.frombuffer(self.bytes, np.int8, slots * self.width, at)
             self.blocks.append((pilots, rows.reshape(slots, self.width)))
             at += slots * self.width
@@ -72,7 +72,9 @@ class Weights:
     def rows(self, keys):
         found = np.zeros((len(keys), self.lanes))
         for i, (key, (pilots, rows)) in enumerate(zip(map(int, keys), self.blocks, strict=True)):
-            pilot = int(pilots[(key >> 32) * len(pilots) >> 32])
+            pilot, bloom = map(int, pilots[(key >> 32) * len(pilots) >> 32])
+            if not bloom >> (key >> 8 & 15) & bloom >> (key >> 12 & 15) & 1:
+                continue
             row = rows[(((key ^ pilot) * 0xBF58476D1CE4E5B9 & MASK) >> 32) * len(rows) >> 32]
             if row[-2:].view("<u2")[0] == key >> 16 & 0xFFFF:
                 found[i] = row[: self.lanes]

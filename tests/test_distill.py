@@ -12,19 +12,11 @@ TEACHER = "dslim/bert-base-NER"
 
 
 def test_pieces_align_to_our_words(nlp):
-    text = "O'Neil's Oslo Lima"
-    pieces = [
-        (0, 1, "B-PER"),
-        (1, 2, "I-PER"),
-        (2, 6, "I-PER"),
-        (6, 7, "O"),
-        (7, 8, "O"),
-        (9, 13, "I-LOC"),
-        (14, 18, "B-LOC"),
-    ]
-    assert list(align(nlp(text)._core, pieces, True)) == [
-        (["O'Neil", "'s", "Oslo", "Lima"], ["B-PER", "O", "B-LOC", "B-LOC"])
-    ]
+    pieces = [(0, 3, "B-PER"), (4, 8, "I-PER"), (8, 9, "O"), (9, 10, "O")]
+    pieces += [(11, 15, "I-LOC"), (16, 20, "B-LOC")]
+    ((forms, labels),) = align(nlp("Ana Ruiz's Oslo Lima")._core, pieces, True)
+    assert forms == ["Ana", "Ruiz", "'s", "Oslo", "Lima"]
+    assert labels == ["B-PER", "I-PER", "O", "B-LOC", "B-LOC"]
 
 
 def test_saved_labels_are_not_asked_for_again(tmp_path):

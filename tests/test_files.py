@@ -251,7 +251,7 @@ def test_a_folder_resumes(tmp_path, text):
     arguments = ("annotate", "in", "--out-dir", "out", "--compress", "gz")
     assert "b.txt:1:" in refusal(*arguments, cwd=tmp_path)
     first = tmp_path / "out/a.conllu.gz"
-    assert [path for path in (tmp_path / "out").rglob("*") if path.is_file()] == [first]
+    assert [path for path in (tmp_path / "out").rglob("[!.]*") if path.is_file()] == [first]
     written = first.stat().st_mtime_ns
     time.sleep(0.02)
     (tmp_path / "in/sub/b.txt").write_text("Mended.")
@@ -260,6 +260,7 @@ def test_a_folder_resumes(tmp_path, text):
     assert gzip.decompress((tmp_path / "out/sub/b.conllu.gz").read_bytes()).startswith(
         b"# newdoc id = sub/b.txt\n"
     )
+    assert "other options" in refusal(*arguments, "--tasks", "upos", cwd=tmp_path)
     (tmp_path / "in/a.md").write_text("Another.")
     assert "would both be written" in refusal(*arguments, cwd=tmp_path)
 
@@ -271,7 +272,7 @@ def test_output_is_compressed_by_its_name(tmp_path, text):
 
 
 def test_vertical_files_keep_their_structure():
-    given = '<text id="a&amp;b">\n<s n="1">\nR&amp;D\told\n<g/>\n<\n</s>\n'
+    given = '<text id="a&amp;b">\n<s n="1">\ncats&amp;dogs\told\n<g/>\n<\n</s>\n'
     given += "<p>\nIt\nworks\n.\nDogs\nbark\n.\n</p>\n</text>\n"
     lines = output_of(
         "annotate", "--input", "vrt", "--columns", "form,lemma,id", stdin=given
@@ -280,7 +281,7 @@ def test_vertical_files_keep_their_structure():
         *(
             '<text id="a&amp;b">',
             '<s n="1">',
-            "R&amp;D\told\tR&amp;D\t1",
+            "cats&amp;dogs\told\tcats&amp;dog\t1",
             "<g/>",
             "<\t&lt;\t2",
             "</s>",

@@ -12,6 +12,7 @@ from dynfeat._cli import commands
 from dynfeat._training.settings import Settings
 
 RECORD = TOY_MODEL.with_name("interface-1.0.json")
+STABLE_SETTINGS = ["epochs", "margin", "rate", "l2", "dropout", "max_templates", "fold"]
 EXTRAS = {
     "dynfeat.arrow": "pyarrow",
     "dynfeat.nltk": "nltk",
@@ -36,7 +37,7 @@ def describe(name, value):
 
 def interface(area):
     if area == "settings":
-        return list(Settings.__dataclass_fields__)
+        return [key for key in STABLE_SETTINGS if key in Settings.__dataclass_fields__]
     if area == "commands":
         return [
             f"{name} {flag} {choice}".strip()

@@ -31,7 +31,9 @@ def test_nothing_is_lost_and_each_sentence_is_a_tree(nlp, text):
     doc = nlp(text)
     places = sorted({(word.start, word.end) for word in doc})
     assert doc.text == text
-    assert "".join("".join(text[a:b].split()) for a, b in places) == "".join(text.split())
+    assert "".join("".join(text[a:b].split()) for a, b in places) == "".join(
+        text.removeprefix("\ufeff").split()
+    )
     for sentence in doc.sentences:
         assert reference.is_tree([word.head for word in sentence])
     rows = [line.split("\t") for line in doc.to_conllu().splitlines() if line and line[0] != "#"]

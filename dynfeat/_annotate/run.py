@@ -81,6 +81,8 @@ def _open_each(job: Job, paths: Sequence[str], advance: Advance) -> Iterator[tup
 def _annotate(
     job: Job, source: Source, kind: str, format: str, writer: SentenceWriter, out: IO[bytes]
 ) -> None:
+    if job.nlp._options["confidence"] and (kind in RECORDS or format != "jsonl"):
+        raise Error("--confidence needs --output jsonl, from input that is not records")
     if kind in RECORDS:
         for record, doc in records.annotated_records(source, kind, job):
             if format == "jsonl":
@@ -122,6 +124,7 @@ def to_folder(
         if os.path.realpath(target) in inputs:
             raise Error(f"{target} is also an input; choose another --out-dir")
         targets[target] = path, name
+    _claim(folder, job)
     finished = 0
     for target, (path, name) in targets.items():
         if os.path.exists(target) and os.path.getmtime(target) >= os.path.getmtime(path):
@@ -131,3 +134,19 @@ def to_folder(
         os.makedirs(os.path.dirname(target) or ".", exist_ok=True)
         to_file(job, [path], target, advance, printable(name))
     return finished
+
+
+def _claim(folder: str, job: Job) -> None:
+    """Only the same job may take a folder's outputs for finished."""
+    choices = (job.input, job.keep, job.columns, job.text_field)
+    mark = f"{job.nlp._model.checksum():016x} {job.nlp._options} {choices}\n".encode()
+    path = os.path.join(folder, ".dynfeat-job")
+    if os.path.exists(path):
+        with open(path, "rb") as stored:
+            if stored.read() == mark:
+                return
+        if len(os.listdir(folder)) > 1:
+            raise Error(f"{folder}: it holds the output of another model or other options")
+    os.makedirs(folder, exist_ok=True)
+    with open_output(path) as out:
+        out.write(mark)

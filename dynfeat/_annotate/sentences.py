@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import IO
 
 from dynfeat import _core
@@ -24,6 +25,11 @@ class SentenceWriter:
         self._sentence = 1
         self.offset = 0
 
+    def flush(self) -> None:
+        """Whoever feeds a pipe may be waiting for the answer."""
+        if self._out is sys.stdout.buffer:
+            self._out.flush()
+
     def write(self, doc: _core.Document, continues: bool = False) -> None:
         if self._format == "vrt":
             self._out.write(vertical.format_sentences(doc, self._job))
@@ -44,7 +50,7 @@ def annotate_sentences(job: Job, source: Source, format: str, writer: SentenceWr
             f"{source.name}: the model has no task 'tokenize', so it cannot read raw text; "
             "for one sentence a line, split at spaces, pass --input tokens"
         )
-    reader = ChunkReader(source, format, job.reading)
+    reader = ChunkReader(source, format, job.reading, keep_tags="upos" in job.keep)
     engine = job.engine(lines=format == "lines")
     spare: list[_core.Document] = []  # reused, since fresh memory must be faulted in
 
@@ -65,5 +71,6 @@ def annotate_sentences(job: Job, source: Source, format: str, writer: SentenceWr
     writer.offset = 0
     for doc, skipped, continues in ordered_map(annotate, inputs, job.threads):
         writer.write(doc, continues)
+        writer.flush()
         job.skipped += skipped
         spare.append(doc)

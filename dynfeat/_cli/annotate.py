@@ -44,7 +44,7 @@ _BYTES_WORTH_A_BAR = 20 << 20
 )
 @options.tasks
 @click.option(
-    "--keep", metavar="LIST", help="Keep the input's labels for these tasks, and fill the gaps."
+    "--keep", metavar="LIST", help="Keep the input's labels, or complete trees, and fill the gaps."
 )
 @options.pace
 @click.option(

@@ -31,6 +31,12 @@ class _SilverTakesMany(click.Command):
         return super().parse_args(ctx, spread)
 
 
+def _check_output(out: str, *inputs: str | None) -> None:
+    check_writable(out)
+    if os.path.realpath(out) in {os.path.realpath(path) for path in inputs if path}:
+        raise dynfeat.Error(f"{out}: the output would replace its own training data")
+
+
 def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
     from dynfeat._training.settings import settings_by_task
 
@@ -71,10 +77,7 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
 
     If it is interrupted, the same command resumes after the last finished task.
     """
-    check_writable(out)
-    for path in filter(None, [*given["data"], given["dev"], *given["silver"]]):
-        if os.path.realpath(path) == os.path.realpath(out):
-            raise dynfeat.Error(f"{out}: the model would replace its own training data")
+    _check_output(out, *given["data"], given["dev"], *given["silver"])
     checkpoint = out + ".checkpoint" if os.path.isfile(out) or not os.path.exists(out) else None
     given["templates"] = options.pairs("--templates", given["templates"])
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
@@ -105,6 +108,7 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
 @options.quiet
 def order(out: str, quiet: bool, **given: Any) -> None:
     """Learn the order of a task's templates, as a file for `train --templates`."""
+    _check_output(out, *given["data"], given["dev"])
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
     given["clusters"] = options.pairs("--clusters", given["clusters"])
     if given["templates"]:  # as `train` takes it
@@ -134,7 +138,7 @@ def order(out: str, quiet: bool, **given: Any) -> None:
 @options.quiet
 def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> None:
     """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
-    check_writable(out)
+    _check_output(out, *given["texts"])
     given["labels"] = given["labels"] or out + ".labels.jsonl"
     student, agreement = dynfeat.distill(**given, progress=not quiet, **_settings(changes))
     student.save(out)

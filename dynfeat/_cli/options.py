@@ -68,13 +68,13 @@ def reading(command: Command) -> Command:
         encoding,
         click.option(
             "--token-column",
-            type=click.IntRange(1),
+            type=click.IntRange(1, 64),
             metavar="N",
             help="In a column file, counting from 1.",
         ),
         click.option(
             "--label-column",
-            type=click.IntRange(1),
+            type=click.IntRange(1, 64),
             metavar="N",
             help="In a column file, counting from 1.",
         ),

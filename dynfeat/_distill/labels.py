@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from dynfeat import _core
+from dynfeat._corpus import entity_spans
 from dynfeat._errors import Error
 from dynfeat._io.chunks import ChunkReader, Reading
 from dynfeat._io.source import Source
 from dynfeat._names import StrPath
-from dynfeat._scoring.metrics import entity_spans
 
 if TYPE_CHECKING:
     from dynfeat._distill.teacher import Piece

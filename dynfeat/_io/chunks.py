@@ -35,7 +35,14 @@ class Reading(NamedTuple):
 class ChunkReader:
     """Turns one source into documents. `read` may run on any thread."""
 
-    def __init__(self, source: Source, format: str, reading: Reading, gold: bool = False) -> None:
+    def __init__(
+        self,
+        source: Source,
+        format: str,
+        reading: Reading,
+        gold: bool = False,
+        keep_tags: bool = False,
+    ) -> None:
         self.source = source
         self.format = format
         self._skip = reading.skip_errors
@@ -47,6 +54,9 @@ class ChunkReader:
                 for column in (reading.token_column, reading.label_column)
             )
             self.layout = _core.ColumnLayout(source.sample(), token, label)
+            # Plain labels might be of any tag set, so they pass for UPOS only on request.
+            if self.layout.task != "ner" and not (gold or keep_tags):
+                self.layout.label = None
 
     def chunks(self) -> Iterator[Chunk]:
         held, line, is_first, searched = bytearray(), 1, True, 0
@@ -82,10 +92,8 @@ class ChunkReader:
         if not self._skip:
             raise not_utf8(self.source.name, chunk.first_line + chunk.data.count(b"\n", 0, at))
         lines = chunk.data.split(b"\n")
-        kept = [line if _core.find_invalid_utf8(line) < 0 else b"" for line in lines]
-        return b"\n".join(kept), sum(
-            a is not b and a != b for a, b in zip(lines, kept, strict=True)
-        )
+        kept = [line if _core.find_invalid_utf8(line) < 0 else _blanked(line) for line in lines]
+        return b"\n".join(kept), sum(a != b for a, b in zip(lines, kept, strict=True))
 
     def read(self, chunk: Chunk, doc: _core.Document) -> int:
         """For CoNLL-U and columns. Returns the number of sentences skipped."""
@@ -95,3 +103,8 @@ class ChunkReader:
         if self.layout is not None:
             return _core.read_columns(chunk.data, doc, self.layout, options)
         return _core.read_conllu(chunk.data, doc, options)
+
+
+def _blanked(line: bytes) -> bytes:
+    """A space for each character, so that later offsets stay right."""
+    return b" " * len(line.decode(errors="surrogateescape"))

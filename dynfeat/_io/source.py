@@ -55,7 +55,7 @@ class Source:
         try:
             self._encoding = codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
             b"a\0\0\0".decode(self._encoding, "ignore")
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise Error(f"unknown encoding {encoding!r}") from None
         self._blocks = _with_lf(self._decoded())
         self._ahead: list[bytes] = []
@@ -95,6 +95,8 @@ class Source:
         try:
             with contextlib.ExitStack() as stack:
                 stdin = self.path == "-"
+                if stdin and sys.stdin is None:
+                    raise OSError("it is closed")
                 file: Any = (
                     sys.stdin.buffer if stdin else stack.enter_context(open(self.path, "rb"))
                 )

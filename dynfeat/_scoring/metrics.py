@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from dynfeat._corpus import Sentence, column
+from dynfeat._corpus import Sentence, column, entity_spans
 
 Scores = dict[str, Any]
 
@@ -119,21 +119,6 @@ def _score_trees(
     las = alignment.score(sum(truth[g][1] == guess[p][1] for g, p in attached), unknown)
     uas = alignment.score(len(attached), unknown)
     return {"score": las, "las": las, "uas": uas, "unlabelled_words": unknown}
-
-
-def entity_spans(tags: Sequence[str | None]) -> Iterator[tuple[int, int, str]]:
-    """(first, end, type), in any scheme. A tag that cannot continue an entity starts one."""
-    first, kind = 0, None
-    for at, tag in enumerate([*tags, None]):
-        mark, _, this = (tag or "O").partition("-")
-        if kind is not None and not (mark in "IEL" and this == kind):
-            yield first, at, kind
-            kind = None
-        if kind is None and this:
-            first, kind = at, this
-        if kind is not None and mark in "ELSU":
-            yield first, at + 1, kind
-            kind = None
 
 
 def _score_entities(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Scores:

@@ -34,6 +34,7 @@ _MEASURED_EVERY = 3
 _BLUR = 0.5  # in nats; keeps a margin from settling just above one unlucky decision
 # A wrong move costs more than one word; a wrong relation, on an arc that may be wrong, costs less.
 _REGRET_WEIGHTS = {"relations": 0.6}
+_DOUBTFUL_DECISIONS = 20
 _MAX_WORDS = 60_000
 
 
@@ -84,9 +85,13 @@ def _observe(
     seen = _core.Pipeline(model, [task], speed=0).observe(doc.copy(), part, False)
     steps_a_nat = nat / model.part(part).unit
     regrets = np.tanh(seen["deficits"].T / np.float32(2 * steps_a_nat), order="C", dtype=np.float32)
+    leads = np.ascontiguousarray(seen["leads"].T)
+    # A small dev set may never show a narrow lead going wrong, so some doubt is assumed.
+    doubts = np.exp(leads / np.float32(-steps_a_nat), dtype=np.float32)
+    regrets += min(1, _DOUBTFUL_DECISIONS / max(leads.shape[1], 1)) * doubts
     regrets *= _REGRET_WEIGHTS.get(part, 1)
     first = max(model.part(part).folded_templates - 1, 0)
-    return _Decisions(np.ascontiguousarray(seen["leads"].T), regrets, min(steps_a_nat, 200), first)
+    return _Decisions(leads, regrets, min(steps_a_nat, 200), first)
 
 
 def calibrate(
@@ -121,6 +126,7 @@ def calibrate(
         0.7 * np.array(losses) + 0.3 * 0.5 * np.array(changes), 0.2 * np.array(changes)
     )
     scale = estimates.sum() / max(regrets[::_MEASURED_EVERY][: len(losses)].sum(), 1e-9)
+    scale = max(scale, 25 / len(doc))  # a unit of regret is at least a quarter of a word
 
     chosen = []
     never = {part: [NEVER_STOP] for part in parts}

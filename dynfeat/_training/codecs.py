@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dynfeat import _core
-from dynfeat._corpus import Column, Sentence
+from dynfeat._corpus import Column, Sentence, entity_spans
 from dynfeat._errors import Error
-from dynfeat._scoring.metrics import entity_spans
 from dynfeat._training.label_tree import Answers, LabelTree
 from dynfeat._training.lemma_scripts import lemma_script
 

@@ -48,9 +48,9 @@ class School:
             syllabus.gold, syllabus.counted, self.builder.tables
         )
         words = Counter(form for sentence in syllabus.gold for form in sentence.forms)
-        self.builder.words += [
-            word for word, _ in words.most_common(_MAX_LEXICON) if len(word) < 64
-        ]
+        # The model stores these as text, so a word seen once, which may be private, is left out.
+        common = words.most_common(_MAX_LEXICON)
+        self.builder.words += [word for word, count in common if count > 1 and len(word) < 64]
 
     def courses(self, task: str) -> list[Course]:
         plan, tables = self.syllabus, self.builder.tables

@@ -17,9 +17,9 @@ KEEP = "keep"
 
 # As in text/units.hpp.
 _KINDS, _TERMINAL, _CLOSER, _SEALED = 8, 3, 4, 7
-_SENTENCES_A_PASSAGE = 12
+_SENTENCES_A_PASSAGE = 60
 # A rarer outcome than this in its context is beyond the model, so it is not worth asking.
-_WORTH_ASKING = 0.002
+_WORTH_ASKING = 0.001
 
 
 @dataclass

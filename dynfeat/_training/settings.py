@@ -53,7 +53,7 @@ class Settings:
 _BY_HEART = {"admission": 0.5, "rate": 0.2, "delta": 0.1}
 _BY_TASK: dict[str, dict[str, Any]] = {
     "tokenize": _BY_HEART,
-    "feats": _BY_HEART,
+    "feats": _BY_HEART | {"rate": 0.3, "dropout": 0.25, "rate_boost": 1.0},
     "lemma": _BY_HEART,
     "parse": {
         "rate": 0.09,

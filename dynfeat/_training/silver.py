@@ -9,7 +9,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 
-from dynfeat._corpus import Corpus, Sentence, labelled_tasks
+from dynfeat._corpus import Corpus, Sentence, fill_absences, labelled_tasks
 
 _WORDS_A_BATCH = 4000
 
@@ -25,7 +25,7 @@ class Silver:
         batch: list[Sentence] = []
         size = 0
         for sentence in corpus:
-            if batch and (size >= _WORDS_A_BATCH or _file_of(sentence) != _file_of(batch[0])):
+            if batch and (size >= _WORDS_A_BATCH or sentence.source != batch[0].source):
                 self._store(batch)
                 batch, size = [], 0
             if tuple(sentence.forms) not in held_out:
@@ -35,10 +35,7 @@ class Silver:
 
     def _store(self, batch: list[Sentence]) -> None:
         tasks = labelled_tasks(batch)
-        for sentence in batch:
-            for task, nothing in (("feats", "_"), ("ner", "O")):
-                if task in tasks:
-                    sentence.labels[task] = [label or nothing for label in sentence.column(task)]
+        fill_absences(batch)
         self.words.update(dict.fromkeys(tasks, sum(len(sentence.forms) for sentence in batch)))
         self._batches.append((self._file.tell(), tasks))
         data = pickle.dumps(batch)  # for our own nameless file, never the model's
@@ -76,7 +73,3 @@ class Rotation:
         for _ in range(self.count):
             self._waiting = self._waiting or shuffler.sample(self._starts, len(self._starts))
             yield self._silver._load(self._waiting.pop())
-
-
-def _file_of(sentence: Sentence) -> str:
-    return sentence.place.rpartition(":")[0]

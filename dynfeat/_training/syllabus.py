@@ -56,17 +56,26 @@ class Syllabus:
             if request.base and "upos" in self.builder.tasks
             else []
         )
+        self.silver: Silver | None = None
         self._request = request
-        self._say = progress.say
+        messages: list[str] = []  # held back, so that a refusal stands alone
+        self._say = messages.append
         asked = task_list(request.tasks)
         self._read(asked)
         self._choose_tasks(asked)
         self._choose_tables()
         self._choose_templates()
         self._count_labels()
+        for message in messages:
+            progress.say(message)
 
     def dev_for(self, task: str) -> list[Sentence]:
         return [sentence for sentence in self._dev if _has(sentence, task)]
+
+    def add_silver(self, data: Data, plain_task: str = "upos") -> Corpus:
+        corpus = Corpus(data, self._request.reading, plain_task)
+        self.silver = Silver(corpus, {tuple(sentence.forms) for sentence in self._dev})
+        return corpus
 
     def provenance(self, task: str) -> list[dict[str, Any]]:
         words = sum(len(s.forms) for s in self.gold if _has(s, task))
@@ -103,10 +112,8 @@ class Syllabus:
         else:
             corpora.append(corpus(request.dev))
             self._dev = corpora[-1].load()
-        self.silver = None
         if request.silver:
-            corpora.append(corpus(request.silver))
-            self.silver = Silver(corpora[-1], {tuple(sentence.forms) for sentence in self._dev})
+            corpora.append(self.add_silver(request.silver, plain_task_for(asked)))
         for read in corpora:
             if read.skipped:
                 self._say(f"{read.name}: skipped {read.skipped} bad sentences")

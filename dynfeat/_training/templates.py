@@ -91,18 +91,29 @@ def _preset(
     have = {*tables, *tags, part}
     swaps = {a: b for a, b in stand_ins.items() if a not in have and b in have - {part}}
     text = rename_tables((PRESETS / f"{task}.txt").read_text(encoding="utf-8"), swaps)
+    # A template loses the attributes that the data lacks, and may then repeat another.
+    lines = [
+        " ".join(filter(None, (_available(atom, have, known) for atom in t.text.split())))
+        for t in parse(text, part, known)
+    ]
     kept: dict[frozenset[str], Template] = {}
-    for template in parse(text, part, known):
-        if template.sources <= have:
-            kept.setdefault(frozenset(template.text.split()), template)
+    for template in parse("\n".join([f"[{part}]", *lines]), part, known):
+        kept.setdefault(frozenset(template.text.split()), template)
     templates = list(kept.values())
     places = {"moves": ("s0", "b0"), "relations": ("h", "d")}.get(part, ("0", "-1", "+1"))
     for name in user_tables if task in ("upos", "xpos", "parse", "ner") else ():
         # Early, since a word that has stopped never sees what comes later.
-        lines = f"[{part}]\n" + "".join(f"{name}@{place}\n" for place in places)
-        first, *others = parse(lines, part, known)
+        added = f"[{part}]\n" + "".join(f"{name}@{place}\n" for place in places)
+        first, *others = parse(added, part, known)
         templates = [templates[0], first, *templates[1:6], *others, *templates[6:]]
     return templates[:MAX_TEMPLATES]
+
+
+def _available(atom: str, have: Collection[str], tables: Collection[str]) -> str:
+    names, at, position = atom.partition("@")
+    lacking = {*tables, *_TAGS}.difference(have)
+    choices = [name for name in names.split("|") if name.partition(".")[0] not in lacking]
+    return "|".join(choices) + at + position if choices else ""
 
 
 def folded_first(templates: list[Template]) -> tuple[list[Template], int]:

@@ -14,11 +14,14 @@ import click
 
 import dynfeat
 from dynfeat import _core
+from dynfeat._corpus import Corpus
+from dynfeat._io.chunks import Reading
 from dynfeat._io.output import whole_file
 from dynfeat._progress import Progress
 from dynfeat._training.run import carry_out
+from dynfeat._training.school import School
 from dynfeat._training.settings import settings_by_task
-from dynfeat._training.syllabus import Request
+from dynfeat._training.syllabus import Request, Syllabus
 from dynfeat.recipes import _clusters, _entities, _word_lists
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -41,9 +44,15 @@ SETTINGS = {
     "ner.admission": 2,
     "parse.rate_boost": 4,
     "parse.weight_boost": 4,
-    "parse.epochs": 14,
+    "parse.epochs": 12,
+    "upos.admission": 4,
+    "ner.prune": 4,
+    "xpos.epochs": 7,
+    "feats.epochs": 8,
+    "lemma.epochs": 6,
 }
-_LEXICON_WORDS = 32_000
+_LEXICON_WORDS = 20_000
+_SILVER_SENTENCES = 70_000
 
 
 def raw_sentences(data: Path, tokenizer: dynfeat.Pipeline) -> Iterator[list[str]]:
@@ -66,6 +75,31 @@ def word_tables(sentences: list[list[str]], wordnet: Path) -> dict[str, dict[str
     }
 
 
+def agreed_trees(sentences: list[list[str]], parsers: list[dynfeat.Pipeline], data: Path) -> str:
+    """As CoNLL-U. Short sentences would agree most, and teach least."""
+    # The test set is read only to keep its sentences out.
+    known = {
+        tuple(s.forms)
+        for s in Corpus([data / "en_ewt/train.conllu", data / "en_ewt/test.conllu"], Reading())
+    }
+    chosen = [forms for forms in sentences if len(forms) > 7 and tuple(forms) not in known][
+        :_SILVER_SENTENCES
+    ]
+    docs = [
+        nlp.with_options(tasks="parse", speed="full").from_tokens(chosen)._core for nlp in parsers
+    ]
+    first, second = (list(zip(doc.heads(), doc.labels("parse"), strict=True)) for doc in docs)
+    lines = []
+    for forms, (start, end) in zip(chosen, docs[0].sentences(), strict=True):
+        if first[start:end] == second[start:end]:
+            for number, (form, (head, relation)) in enumerate(
+                zip(forms, first[start:end], strict=True), 1
+            ):
+                lines.append(f"{number}\t{form}\t_\t_\t_\t_\t{head}\t{relation}\t_\t_\n")
+            lines.append("\n")
+    return "".join(lines)
+
+
 def _templates(*tasks: str) -> dict[str, Path]:
     return {task: path for task in tasks if (path := TEMPLATES / f"{task}.txt").exists()}
 
@@ -81,9 +115,12 @@ def main(data: Path, out: str, work: Path, wordnet: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     progress, settings = Progress(True), settings_by_task("dynamic", "logistic", SETTINGS)
     train, dev = data / "en_ewt/train.conllu", data / "en_ewt/dev.conllu"
-    if not (work / "tokenizer.dyn").exists():
-        dynfeat.train(train, dev, tasks=["tokenize"], progress=True).save(work / "tokenizer.dyn")
-    tokenizer = dynfeat.load(work / "tokenizer.dyn")
+    if not (work / "plain.dyn").exists():
+        tasks = "tokenize,upos,parse"
+        dynfeat.train(train, dev, tasks=tasks, progress=True, parse_epochs=8).save(
+            work / "plain.dyn"
+        )
+    tokenizer = dynfeat.load(work / "plain.dyn", tasks=["tokenize"])
     sentences = list(raw_sentences(data, tokenizer))
     if not (work / "tables.json").exists():
         with whole_file(work / "tables.json") as file:
@@ -93,9 +130,16 @@ def main(data: Path, out: str, work: Path, wordnet: Path) -> None:
     if not (work / "treebank.dyn").exists():
         request = Request(train, settings, dev, tables=tables)
         request.templates = _templates("upos", "xpos", "feats", "lemma", "parse")
-        carry_out(request, progress, checkpoint_path=work / "checkpoint").save(
-            work / "treebank.dyn"
-        )
+        syllabus = Syllabus(request, progress)
+        school = School(syllabus, progress)
+        for task in syllabus.stages:
+            school.study(task)
+        # The parser learns again, also from the trees on which it and another agree.
+        parsers = [dynfeat.Pipeline(school.builder.open()), dynfeat.load(work / "plain.dyn")]
+        (work / "agreed-trees.conllu").write_text(agreed_trees(sentences, parsers, data), "utf-8")
+        syllabus.add_silver(work / "agreed-trees.conllu")
+        school.study("parse")
+        dynfeat.Pipeline(school.builder.finish()).save(work / "treebank.dyn")
 
     gold, held_out, silver = _entities.prepare(data, work, tokenizer, progress)
     base = dynfeat.load(work / "treebank.dyn")

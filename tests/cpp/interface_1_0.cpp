@@ -21,7 +21,7 @@ std::size_t use_interface_1_0(const std::filesystem::path& path, std::string_vie
   const Pipeline other = Pipeline::from_bytes(bytes, {.speed = Speed::aggressive});
   Tasks tasks = other.model_tasks();
   tasks.add(Task::ner);
-  std::size_t sum = nlp.isa().size() + name(Task::ner).size();
+  std::size_t sum = nlp.isa().size() + nlp.info().size() + name(Task::ner).size();
   if (tasks.contains(Task::upos) && !tasks.empty() && nlp.options().speed == Speed::conservative)
     ++sum;
 
@@ -48,7 +48,7 @@ std::size_t use_interface_1_0(const std::filesystem::path& path, std::string_vie
                                         word.feats(), word.deprel(), word.ner(), doc.text()}) {
       sum += text.size();
     }
-    if (word.head() == 0 && word.lead(Task::upos) > 1)
+    if (word.head() == word.id() && word.lead(Task::upos) > 1)
       sum += word.start() + word.end() + word.templates(Task::upos);
   }
 

@@ -31,7 +31,7 @@ inline void check_trees(const dynfeat::Document& doc) {
 
 // The tokens are in order, and only white space lies between them.
 inline void check_offsets(const dynfeat::Document& doc) {
-  std::size_t start = 0, end = 0;
+  std::size_t start = 0, end = dynfeat::detail::mark_length(doc.text());
   for (const dynfeat::Word word : doc.words()) {
     CHECK(!word.form().empty() && word.start() < word.end());
     if (word.start() == start && word.end() == end) continue;  // of the same token

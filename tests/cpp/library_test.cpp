@@ -138,6 +138,12 @@ void test_document_outlives_model(const char* path) {
     const Pipeline nlp = Pipeline::from_bytes(read_file(path));
     doc.add_sentence({"Ana", "saw", "dogs"});
     doc.set_label(Task::upos, 2, "MINE");
+    for (size_t word = 5; word < 3000; word += 3) {
+      doc.add_sentence({"Ana", "saw", "dogs"});
+      doc.set_label(Task::upos, word, "MINE");
+    }
+    CHECK(doc.detail().buffer.size() < 8 * doc.text().size() && doc.words()[2999].id() == 3);
+    CHECK(doc.sentences()[500].text() == "Ana saw dogs");
     nlp.with({.keep = {Task::upos}}).annotate(doc, scratch);
     before = to_conllu(doc);
   }

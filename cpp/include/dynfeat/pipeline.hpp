@@ -43,6 +43,11 @@ class Pipeline {
 
   [[nodiscard]] const Options& options() const { return plan_->options; }
   [[nodiscard]] Tasks model_tasks() const { return plan_->model->tasks(); }
+  // JSON: the model's licence and credit, and each task's data, settings and dev scores.
+  [[nodiscard]] std::string_view info() const {
+    const detail::ModelFile& file = plan_->model->file();
+    return file.has("info") ? file.section("info") : "{}";
+  }
   [[nodiscard]] std::string_view isa() const { return detail::isa_name(plan_->isa); }
 
   // Raw text. Replaces what the document held.
@@ -57,7 +62,15 @@ class Pipeline {
   void annotate(const Texts& texts, std::vector<Document>& docs, Workspace& scratch) const {
     docs.resize(std::size(texts));
     auto doc = docs.begin();
-    for (const auto& text : texts) tokenize(text, *doc++, scratch);
+    for (const auto& text : texts) {
+      try {
+        tokenize(text, *doc, scratch);
+      } catch (const Error& error) {
+        if (docs.size() == 1 || !plan_->tokenizer) throw;
+        detail::fail("text ", doc - docs.begin(), ": ", error.what());
+      }
+      ++doc;
+    }
     annotate(std::span(docs), scratch);
   }
 

@@ -61,6 +61,8 @@ class PaddedText {
     ++size_;
   }
 
+  void overwrite(size_t at, std::string_view text) { text.copy(&bytes_[at], text.size()); }
+
  private:
   void enlarge(size_t count) {
     size_ = size();  // a moved-from buffer is empty

@@ -8,8 +8,19 @@ namespace dynfeat::detail {
 // Fixed-size rows under a perfect hash (hash and displace). A key's bucket gives a pilot, and the
 // pilot gives the one slot where the key can be, so a lookup has no probing and no branch. Keys
 // are not stored: each row carries a fingerprint, which the row's reader checks.
+//
+// A key that is absent would fetch a random row, which is never in the cache. So beside its pilot
+// each bucket has a small Bloom filter, which turns away nine in ten of them.
 class PerfectTable {
  public:
+  struct Bucket {
+    u16 pilot;
+    u16 filter;
+  };
+
+  static constexpr u32 filter_of(u64 key) {
+    return 1U << ((key >> 8) & 15U) | 1U << ((key >> 12) & 15U);
+  }
   static constexpr u32 bucket_of(u64 key, u32 buckets) {
     return static_cast<u32>(((key >> 32) * buckets) >> 32);
   }
@@ -21,20 +32,30 @@ class PerfectTable {
   PerfectTable(ByteReader& in, u32 row_bytes) : row_bytes_(row_bytes) {
     buckets_ = in.between(1, ~0U, "a table with no buckets");
     slots_ = in.between(1, ~0U, "a table with no slots");
-    pilots_ = in.bytes(u64{buckets_} * sizeof(u16)).data();
+    pilots_ = in.bytes(u64{buckets_} * sizeof(Bucket)).data();
     in.align();
     rows_ = in.bytes(u64{slots_} * row_bytes).data();
   }
 
   [[nodiscard]] u32 slots() const { return slots_; }
   [[nodiscard]] DYNFEAT_INLINE u32 slot(u64 key) const {
-    return slot_of(key, load<u16>(pilots_ + sizeof(u16) * bucket_of(key, buckets_)), slots_);
+    return slot_of(key, bucket(key).pilot, slots_);
+  }
+  // The only row that can be the key's, or `otherwise` if the filter rules it out.
+  [[nodiscard]] DYNFEAT_INLINE const char* candidate(u64 key, const char* otherwise) const {
+    const Bucket found = bucket(key);
+    return choose((filter_of(key) & ~u32{found.filter}) == 0,
+                  row(slot_of(key, found.pilot, slots_)), otherwise);
   }
   [[nodiscard]] DYNFEAT_INLINE const char* row(u32 slot) const {
     return rows_ + size_t{slot} * row_bytes_;
   }
 
  private:
+  [[nodiscard]] DYNFEAT_INLINE Bucket bucket(u64 key) const {
+    return load<Bucket>(pilots_ + sizeof(Bucket) * bucket_of(key, buckets_));
+  }
+
   const char* pilots_ = nullptr;
   const char* rows_ = nullptr;
   u32 buckets_ = 0;

@@ -38,6 +38,22 @@ DYNFEAT_INLINE T load(const void* from) {
   return value;
 }
 
+// A condition as 0 or 1, which the compiler cannot turn back into a branch. For conditions that no
+// processor could predict.
+DYNFEAT_INLINE size_t opaque(bool condition) {
+  size_t value = condition ? 1 : 0;
+#if defined(__GNUC__) || defined(__clang__)
+  __asm__("" : "+r"(value));
+#endif
+  return value;
+}
+
+DYNFEAT_INLINE const char* choose(bool condition, const char* yes, const char* no) {
+  const auto a = reinterpret_cast<std::uintptr_t>(yes), b = reinterpret_cast<std::uintptr_t>(no);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const char*>(b ^ ((a ^ b) & (0 - opaque(condition))));
+}
+
 DYNFEAT_INLINE void prefetch([[maybe_unused]] const void* address) {
 #if defined(__GNUC__) || defined(__clang__)
   __builtin_prefetch(address);

@@ -18,7 +18,8 @@ class Batch {
       if (sentence.words.size == 0) continue;
       s_.records.add_sentence(sentence.words.size);
       s_.sentences.push_back({&doc, &sentence, sentence.words.start,
-                              doc.label_number(Task::upos, sentence.words.start) != 0});
+                              doc.origin == Origin::conllu &&
+                                  doc.label_number(Task::upos, sentence.words.start) != 0});
       if (s_.records.words() >= plan_.options.batch_words) run();
     }
   }
@@ -104,11 +105,14 @@ class Batch {
                             labels.begin());
   }
 
-  // Features and entities are given for a whole sentence or not at all.
+  // CoNLL-U cannot tell "none" from "unknown", so there features and entities are given for a whole
+  // sentence or not at all.
   void mark_given(const Labeller& labeller, const BatchSentence& from, Span positions) {
     const Task task = task_of(labeller.model().part);
+    const bool by_sentence =
+        task == Task::ner || (task == Task::feats && from.doc->origin == Origin::conllu);
     bool whole = false;
-    for (u32 i = 0; i < positions.size && (task == Task::feats || task == Task::ner); ++i) {
+    for (u32 i = 0; i < positions.size && by_sentence; ++i) {
       whole = whole || from.doc->label_number(task, from.first_word + i) != 0;
     }
     for (u32 i = 0; i < positions.size; ++i) {

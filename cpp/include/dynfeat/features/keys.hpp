@@ -59,8 +59,10 @@ class Keys {
         return each(feature, decisions, count, use, std::make_index_sequence<3>{});
       case 4:
         return each(feature, decisions, count, use, std::make_index_sequence<4>{});
+      case 5:
+        return each(feature, decisions, count, use, std::make_index_sequence<5>{});
       default:
-        for (size_t i = 0; i < count; ++i) use(i, key(stage, decisions[i]));
+        for (size_t i = 0; i < count; ++i) use(decisions[i], key(stage, decisions[i]));
     }
   }
 
@@ -96,7 +98,7 @@ class Keys {
     const std::array<const u32*, sizeof...(I)> anchors{(anchors_ + feature.probes[I].anchors)...};
     for (size_t i = 0; i < count; ++i) {
       const u32 decision = decisions[i];
-      use(i, ((cells[I][anchors[I][decision]] * kMultipliers[I]) + ...));
+      use(decision, ((cells[I][anchors[I][decision]] * kMultipliers[I]) + ...));
     }
   }
 

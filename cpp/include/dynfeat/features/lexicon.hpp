@@ -23,6 +23,7 @@ struct Lexicon {
     const u32 cells = in.between(1, kMaxCells, "an impossible number of attributes");
     in.require(cells % kCellsABlock == 0, "entries of an odd size");
     for (u32 i = 0; i < cells; ++i) columns.push_back(in.text());
+    in.require(columns[0].empty(), "an attribute in the fingerprint's place");
     entries = PerfectTable(in, cells * narrow(sizeof(u32)));
   }
 };

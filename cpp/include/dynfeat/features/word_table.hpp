@@ -22,7 +22,8 @@ class WordTable {
   // Zero for a word that is not listed. `word` must be padded.
   [[nodiscard]] u32 find(std::string_view word) const {
     const u64 key = hash_padded(word);
-    const auto row = load<Row>(table_.row(table_.slot(key)));
+    static constexpr char kNoRow[sizeof(Row)]{};
+    const auto row = load<Row>(table_.candidate(key, kNoRow));
     return row.print == static_cast<u32>(key) ? row.value : 0;
   }
 

@@ -34,7 +34,7 @@ inline bool is_column_comment(std::string_view line) {
   const size_t equals = rest.find('=');
   const bool spaced = line.starts_with("# ");
   if (equals != std::string_view::npos && equals < rest.find('\t') &&
-      (spaced || rest.find(" = ") == equals - 1))
+      (spaced || (equals > 0 && rest.find(" = ") == equals - 1)))
     return true;
   const std::string_view word = take_until(rest, ' ');
   return spaced && (word == "newdoc" || word == "newpar");

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "dynfeat/base/strings.hpp"
+#include "dynfeat/io/entity_tags.hpp"
 #include "dynfeat/io/writing.hpp"
 
 namespace dynfeat {
@@ -119,7 +120,7 @@ class ConlluWriter {
   // A tab, then the field or an underscore.
   DYNFEAT_INLINE static char* put_field(std::string_view text, char* at) {
     *at = '\t';
-    if (text.data() == nullptr) text = {kSpaceAfter, 0};
+    if (text.data() == nullptr) text = std::string_view(kSpaceAfter).substr(0, 0);
     char* end = copy_padded(text, at + 1);
     *end = '_';
     return end + (text.empty() ? 1 : 0);
@@ -174,7 +175,7 @@ class ConlluWriter {
     }
     while (!misc.empty() && misc != "_") {
       const std::string_view item = take_until(misc, '|');
-      if (item.starts_with("NER=")) continue;
+      if (item.starts_with("NER=") && is_entity_tag(item.substr(4))) continue;
       if (misc_.size() > 0) misc_.append('|');
       misc_.append(item);
     }

@@ -46,7 +46,7 @@ class JsonlWriter {
       const Span words = doc_.detail().sentences[i].words;
       for (u32 word = words.start; word < words.end(); ++word) {
         if (word > words.start) out_.append(',');
-        write_word(word);
+        write_word(word, word - words.start + 1);
       }
       out_.append("],\"entities\":[");
       const std::vector<EntityRow>& rows = doc_.detail().entities;
@@ -75,9 +75,11 @@ class JsonlWriter {
     append_number(first_offset_ + cursor_(end), out_);
   }
 
-  void write_word(u32 number) {
+  void write_word(u32 number, u32 id) {
     const Word word = doc_.words()[number];
-    text("{\"form\":", word.form());
+    out_.append("{\"id\":");
+    append_number(id, out_);
+    text(",\"form\":", word.form());
     text(",\"lemma\":", word.lemma());
     text(",\"upos\":", word.upos());
     text(",\"xpos\":", word.xpos());
@@ -85,6 +87,7 @@ class JsonlWriter {
     out_.append(word.head() < 0 ? ",\"head\":null" : ",\"head\":");
     if (word.head() >= 0) append_number(static_cast<size_t>(word.head()), out_);
     text(",\"deprel\":", word.deprel());
+    text(",\"ner\":", word.ner());
     offsets(word.start(), word.end());
     write_confidence(number);
     out_.append('}');

@@ -8,6 +8,7 @@
 #include "dynfeat/features/lexicon.hpp"
 #include "dynfeat/io/model_file.hpp"
 #include "dynfeat/tasks/arc_eager.hpp"
+#include "dynfeat/tasks/lifted_arcs.hpp"
 #include "dynfeat/tasks/part_model.hpp"
 #include "dynfeat/tasks/tokenizer.hpp"
 
@@ -15,7 +16,7 @@ namespace dynfeat::detail {
 
 // Entities are BILOU inside and IOB2 outside; a lifted arc shows only its own relation.
 inline std::string public_label(Part part, std::string_view label) {
-  if (part == Part::relations) return std::string(label.substr(0, label.find('^')));
+  if (part == Part::relations) return std::string(LiftedArcs::plain(label));
   if (part == Part::feats && label == "_") return {};
   std::string shown(label);
   if (part == Part::ner && label.starts_with("U-")) shown[0] = 'B';
@@ -35,6 +36,10 @@ class Model {
   }
 
   explicit Model(ModelFile file) : file_(std::move(file)) {
+    // Unknown sections are ignored, unless a later release says here that the model needs them.
+    if (file_.has("requires"))
+      fail("the model needs ", quote(file_.section("requires")),
+           ", which is newer than this dynfeat; upgrade dynfeat");
     for (const auto& [name, bytes] : file_.sections()) {
       if (name.starts_with("table."))
         tables_.emplace(name.substr(6), WordTable(file_.reader(name)));
@@ -90,6 +95,8 @@ class Model {
       model.tree.emplace(file_.reader(section(part, "tree")), model.labels.size(),
                          model.weights.lanes);
     }
+    in.require(!model.tree || !model.tree->chained() || part == Part::ner,
+               "a chain that only entities may have");
     if (file_.has(section(part, "margins"))) read_margins(model);
     if (file_.has(section(part, "folded"))) read_folded_rows(model);
     return model;

@@ -57,6 +57,7 @@ class ModelFile {
   }
 
   [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
+  [[nodiscard]] u32 version() const { return load<ModelHeader>(bytes().data()).version; }
   [[nodiscard]] const auto& sections() const { return sections_; }
   [[nodiscard]] bool has(std::string_view name) const { return sections_.contains(name); }
 

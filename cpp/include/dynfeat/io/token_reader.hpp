@@ -14,7 +14,8 @@ inline void read_tokens(std::string_view chunk, Document& document,
   using namespace detail;
   Columns& doc = document.detail();
   doc.start_from(chunk, Origin::tokens);
-  for (std::string_view rest = doc.view(doc.text); !rest.empty();) {
+  for (std::string_view rest = doc.view(doc.text).substr(mark_length(doc.view(doc.text)));
+       !rest.empty();) {
     const Passage passage = next_passage(rest, 1);
     const std::string_view line = rest.substr(0, passage.end);
     bool open = false;

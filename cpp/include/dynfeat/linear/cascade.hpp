@@ -38,7 +38,7 @@ class Cascade {
 
   // Takes the open decisions through templates [first, last). Those that settle join the board's
   // list; the others stay in `open`, in order, and their number is returned.
-  // keys.each(template, decisions, count, f) calls f(i, key of decisions[i]).
+  // keys.each(template, decisions, count, f) calls f(decision, its key) for each.
   template <class Keys>
   size_t walk(size_t first, size_t last, const Keys& keys, u32* open, size_t count,
               Scoreboard& board) const {
@@ -68,50 +68,66 @@ class Cascade {
   }
 
  private:
+  // How many templates to fetch at once. A few decisions have too few misses to overlap, so they
+  // fetch ahead, and further once they have proved hard; a row that is not reached is never added.
+  static size_t reach(size_t stage, size_t count) {
+    constexpr size_t kMissesInFlight = 32;
+    if (count * 2 > kMissesInFlight) return 1;
+    return (std::min)({narrow(kMissesInFlight) / narrow(count), narrow(stage + 3),
+                       narrow(Scoreboard::kStagesAhead)});
+  }
+
   template <class Simd, class Width, class Keys>
   DYNFEAT_INLINE size_t walk(Width width, size_t first, size_t last, const Keys& keys, u32* open,
                              size_t count, Scoreboard& board) const {
     // Local pointers: a store through one of them could otherwise alias the board itself.
     i16* const scores = board.scores.data();
     const i16** const from = board.from.data();
-    const char** const rows = board.rows.data();
-    u16* const prints = board.prints.data();
     u8* const templates_read = board.templates_read.data();
     u32* const first_settled = board.settled.data() + board.settled_count;
     u32* settled = first_settled;
     size_t rows_read = 0;
 
-    for (size_t stage = first; stage < last && count > 0; ++stage) {
+    for (size_t stage = first, fetched_from = first, fetched = first; stage < last && count > 0;
+         ++stage) {
       // Keys and prefetches for the whole batch come first, so that the cache misses overlap.
-      const PerfectTable block = weights_.blocks[stage];
-      keys.each(stage, open, count, [&](size_t i, u64 key) DYNFEAT_INLINE_LAMBDA {
-        rows[i] = block.row(block.slot(key));
-        prints[i] = fingerprint(key);
-        prefetch(rows[i]);
-      });
+      if (stage == fetched) {
+        fetched_from = stage;
+        for (const size_t end = (std::min)(last, stage + reach(stage, count)); fetched < end;
+             ++fetched) {
+          const PerfectTable block = weights_.blocks[fetched];
+          Scoreboard::Fetch* const fetches = board.fetches(fetched - stage);
+          keys.each(fetched, open, count, [&](u32 decision, u64 key) DYNFEAT_INLINE_LAMBDA {
+            const char* row = block.candidate(key, kZeroRow.data());
+            prefetch(row);
+            fetches[decision] = {row, fingerprint(key)};
+          });
+        }
+      }
       rows_read += count;
 
-      const auto add_row = [&](size_t i, u32 decision) DYNFEAT_INLINE_LAMBDA {
+      const Scoreboard::Fetch* const fetches = board.fetches(stage - fetched_from);
+      const auto add_row = [&](u32 decision) DYNFEAT_INLINE_LAMBDA {
         i16* prefix = scores + size_t{decision} * width;
         Simd::add(prefix, stage == first ? from[decision] : prefix,
-                  row_or_zeros(rows[i], width, prints[i]), width);
+                  row_or_zeros(fetches[decision].row, width, fetches[decision].print), width);
         return prefix;
       };
       const i16 margin = margins_[stage];
       if (margin > kMaxMargin) {
-        for (size_t i = 0; i < count; ++i) add_row(i, open[i]);
+        for (size_t i = 0; i < count; ++i) add_row(open[i]);
         continue;
       }
       // Each decision is written to both lists and kept in one: no branch to mispredict.
       size_t still_open = 0;
       for (size_t i = 0; i < count; ++i) {
         const u32 decision = open[i];
-        const bool stops = Simd::leads(add_row(i, decision), width, margin);
+        const size_t stops = opaque(Simd::leads(add_row(decision), width, margin));
         templates_read[decision] = static_cast<u8>(stage + 1);
         open[still_open] = decision;
         *settled = decision;
-        still_open += stops ? 0 : 1;
-        settled += stops ? 1 : 0;
+        still_open += 1 - stops;
+        settled += stops;
       }
       count = still_open;
     }

@@ -25,9 +25,14 @@ struct Scoreboard {
   std::vector<u32> settled, best;
   size_t settled_count = 0;
 
-  // Rows on their way from memory, by place in the batch.
-  std::vector<const char*> rows;
-  std::vector<u16> prints;
+  // Rows on their way from memory, for a few templates in turn.
+  static constexpr size_t kStagesAhead = 8;
+  struct Fetch {
+    const char* row;
+    u16 print;
+  };
+  std::vector<Fetch> fetched;
+  Fetch* fetches(size_t plane) { return fetched.data() + plane * from.size(); }
 
   Tally tally;
 
@@ -36,7 +41,8 @@ struct Scoreboard {
     settled_count = 0;
     if (from.size() > decisions) return;
     const auto grow_all = [decisions](auto&... vectors) { (grow(vectors, decisions + 1), ...); };
-    grow_all(from, templates_read, settled, best, rows, prints);
+    grow_all(from, templates_read, settled, best);
+    grow(fetched, kStagesAhead * from.size());
   }
 };
 

@@ -24,17 +24,12 @@ constexpr size_t row_width(size_t lanes) {
 
 constexpr u16 fingerprint(u64 key) { return static_cast<u16>(key >> 16); }
 
-alignas(kCacheLine) inline constexpr std::array<i8, row_width(kMaxLanes)> kZeroRow{};
+alignas(kCacheLine) inline constexpr std::array<char, row_width(kMaxLanes)> kZeroRow{};
 
 // The row if it belongs to the key; zeros for a feature that the model never saw.
 DYNFEAT_INLINE const i8* row_or_zeros(const char* row, size_t width, u16 print) {
-  // Masks, since compilers turn a conditional into a branch that is often mispredicted.
-  const std::uintptr_t match =
-      load<u16>(row + width - sizeof(u16)) == print ? ~std::uintptr_t{0} : 0;
-  const auto zeros = reinterpret_cast<std::uintptr_t>(kZeroRow.data());
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<const i8*>(zeros ^
-                                     ((reinterpret_cast<std::uintptr_t>(row) ^ zeros) & match));
+  const bool ours = load<u16>(row + width - sizeof(u16)) == print;
+  return reinterpret_cast<const i8*>(choose(ours, row, kZeroRow.data()));
 }
 
 // One row-major block of weights for each template.
@@ -54,7 +49,7 @@ struct Weights {
   }
 
   [[nodiscard]] const i8* row(size_t block, u64 key) const {
-    return row_or_zeros(blocks[block].row(blocks[block].slot(key)), width, fingerprint(key));
+    return row_or_zeros(blocks[block].candidate(key, kZeroRow.data()), width, fingerprint(key));
   }
 };
 

@@ -145,12 +145,12 @@ class Labeller {
       const u32 verdict = record[self.verdict_], width = self.tree_.width();
       const u32 node = self.tree_.node(self.tree_.start(0));
       const i16 margin = self.cascade_.margin(self.model_.folded_templates - 1);
-      const bool sure = margin <= kMaxMargin && static_cast<i32>(verdict >> 16) >= margin;
+      const bool sure = static_cast<i32>(verdict >> 16) >= margin;
       set_label(position, self.tree_.branches(node)[(std::min)(verdict & 0xFFFFU, width - 1)]);
       s.nodes[position] = node;
       s.board.from[position] = self.model_.folded_rows + size_t{record[0]} * width;
       s.open[folded_count] = position;
-      folded_count += sure ? 0 : 1;
+      folded_count += opaque(!sure);
       ++s.board.tally.decisions;
       ++s.board.tally.rows;
       s.board.tally.templates += self.model_.folded_templates;

@@ -47,11 +47,11 @@ class Tokenizer {
 
   // Divides the document's text, which must be all that it holds.
   void run(Columns& doc, TokenizerScratch& s, const std::function<void()>& checkpoint) const {
-    for (u32 at = 0; at < doc.text.size;) {
+    for (u32 at = mark_length(doc.view(doc.text)); at < doc.text.size;) {
       if (checkpoint) checkpoint();
       const std::string_view rest = doc.view(doc.text).substr(at);
       const Passage passage = next_passage(rest, lines_ ? 1 : 2);
-      const bool paragraph = !lines_ && (passage.follows_break || at == 0);
+      const bool paragraph = !lines_ && (passage.follows_break || doc.sentences.empty());
       s.units.clear();
       UnitSplitter::split(rest.substr(passage.start, passage.end - passage.start),
                           doc.text.start + at + narrow(passage.start), s.units);

@@ -82,6 +82,7 @@ enum class Origin : u8 { tokens, text, conllu };
 struct Columns {
   PaddedText buffer;
   Span text;
+  u32 text_room_end = 0;  // see append_apart
   Origin origin = Origin::tokens;
   std::vector<SentenceRow> sentences;
   std::vector<Span> forms;
@@ -102,6 +103,7 @@ struct Columns {
   void clear() {
     buffer.clear();
     text = {};
+    text_room_end = 0;
     origin = Origin::tokens;
     entities_predicted = false;
     const auto clear_all = [](auto&... vectors) { (vectors.clear(), ...); };
@@ -143,27 +145,43 @@ struct Columns {
   DYNFEAT_INLINE void add_sentence(size_t count, const Token& token) {
     if (origin != Origin::tokens)
       fail("tokens cannot be added to a document of raw text or CoNLL-U; clear it first");
-    if (text.end() != buffer.size()) move_text_to_end();
-    if (!sentences.empty()) store("\n");
+    if (!sentences.empty()) append_text("\n");
     const size_t first = forms.size();
     try {
       for (size_t i = 0; i < count; ++i) {
-        if (i > 0) buffer.append(' ');
-        forms.push_back(store(token(i)));
+        if (i > 0) append_text(" ");
+        const Span form = append_text(token(i));
+        forms.push_back(form);
       }
     } catch (...) {
       forms.resize(first);
       throw;
     }
     sentences.push_back({{narrow(first), narrow(count)}});
-    text.size = narrow(buffer.size()) - text.start;
   }
 
-  // Labels stored since the last sentence would otherwise end up inside the text.
-  void move_text_to_end() {
-    const Span moved = store(std::string(view(text)));
-    for (Span& form : forms) form.start += moved.start - text.start;
-    text = moved;
+  // Labels have been stored after the text. It grows into spare room before them, and when that
+  // runs out it moves to the end with as much room again, so that the time stays linear.
+  void append_apart(std::string_view piece) {
+    if (text.end() + piece.size() > text_room_end) {
+      std::string moved(view(text));
+      moved.resize(2 * (moved.size() + piece.size()));
+      const Span room = store(moved);
+      for (Span& form : forms) form.start += room.start - text.start;
+      text.start = room.start;
+      text_room_end = room.end();
+    }
+    buffer.overwrite(text.end(), piece);
+  }
+
+  DYNFEAT_INLINE Span append_text(std::string_view piece) {
+    if (text.end() == buffer.size()) {
+      store(piece);
+    } else {
+      append_apart(piece);
+    }
+    text.size += narrow(piece.size());
+    return {text.end() - narrow(piece.size()), narrow(piece.size())};
   }
 
   u32 own(Span span) {

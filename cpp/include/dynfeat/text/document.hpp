@@ -61,6 +61,14 @@ class Word {
   [[nodiscard]] std::string_view xpos() const { return label(Task::xpos); }
   [[nodiscard]] std::string_view feats() const { return label(Task::feats); }
   [[nodiscard]] std::string_view deprel() const { return label(Task::parse); }
+  // Counts from 1 within the sentence, as head() does.
+  [[nodiscard]] int id() const {
+    const auto& rows = columns_->sentences;
+    const auto row = std::partition_point(
+        rows.begin(), rows.end(),
+        [this](const detail::SentenceRow& r) { return r.words.end() <= index_; });
+    return static_cast<int>(index_ - row->words.start + 1);
+  }
   // The entity tag, in IOB2.
   [[nodiscard]] std::string_view ner() const { return label(Task::ner); }
   // Counts from 1 within the sentence; 0 for the root, and -1 where unparsed.
@@ -148,12 +156,12 @@ class Document {
   }
 
   // Sets the caller's own UPOS, XPOS, features or lemma, for Options::keep. `word` counts from 0
-  // through the whole document.
+  // through the whole document. Empty features mean "none".
   void set_label(Task task, std::size_t word, std::string_view label) {
     if (task < Task::upos || task > Task::lemma) detail::fail(name(task), " cannot be set by word");
     if (word >= columns_.forms.size()) detail::fail("the document has no word ", word);
     const std::string copy(label);
-    columns_.column(task)[word] = copy.empty() ? 0 : columns_.own(columns_.store(copy));
+    columns_.column(task)[word] = columns_.own(columns_.store(copy));
   }
 
   // For the library's own use; not covered by the compatibility promise.

@@ -53,10 +53,14 @@ inline size_t forced_cut(std::string_view window) {
   return window.size() - last_points(window.substr(window.size() - 8), 1).size();
 }
 
+// A byte order mark is no part of the first word.
+inline u32 mark_length(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? 3 : 0; }
+
 struct Passage {
   size_t start, end;  // `start` is after the leading white space
   bool follows_break;
   bool complete;  // more text could not change `end`
+  bool forced = false;
 };
 
 // The first passage of the text. It ends where a gap of `breaks` line breaks begins.
@@ -74,19 +78,21 @@ inline Passage next_passage(std::string_view text, u32 breaks) {
   }
   if (text.size() - lead.end > kMaxPassageBytes) {
     passage.end = lead.end + forced_cut(window);
-    passage.complete = true;
+    passage.complete = passage.forced = true;
   }
   return passage;
 }
 
 // The length of the complete passages at the start of a stream: at least `wanted` bytes of them
-// if there are that many.
+// if there are that many. A forced cut depends on the text after it, so it ends them: read again
+// alone, the passage before it is then the last, and ends there too.
 inline size_t complete_passages(std::string_view text, u32 breaks, size_t wanted) {
   size_t length = 0;
   while (length < wanted) {
     const Passage passage = next_passage(text.substr(length), breaks);
     if (!passage.complete) break;
     length += passage.end;
+    if (passage.forced) break;
   }
   return length;
 }

@@ -10,6 +10,7 @@
 namespace dynfeat {
 
 // In the order in which they run. A task's templates may read the labels of those before it.
+// A later release may put one in between, so store their names and not their numbers.
 enum class Task : std::uint8_t { tokenize, upos, xpos, feats, lemma, parse, ner };
 
 namespace detail {

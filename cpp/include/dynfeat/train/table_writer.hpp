@@ -14,11 +14,15 @@ class TableWriter {
  public:
   explicit TableWriter(const std::vector<u64>& keys)
       : pilots_(keys.size() / 3 + 1),
+        filters_(pilots_.size()),
         slot_of_(keys.size()),
         slots_(narrow(keys.size() + keys.size() / 50 + 1)) {
     std::vector<std::vector<u32>> buckets(pilots_.size());
-    for (u32 i = 0; i < keys.size(); ++i)
-      buckets[PerfectTable::bucket_of(keys[i], narrow(buckets.size()))].push_back(i);
+    for (u32 i = 0; i < keys.size(); ++i) {
+      const u32 bucket = PerfectTable::bucket_of(keys[i], narrow(buckets.size()));
+      buckets[bucket].push_back(i);
+      filters_[bucket] |= static_cast<u16>(PerfectTable::filter_of(keys[i]));
+    }
     // Full buckets are the hardest to place, so they go while the table is empty.
     std::vector<u32> order(buckets.size());
     std::iota(order.begin(), order.end(), 0U);
@@ -38,7 +42,8 @@ class TableWriter {
   void write(ByteWriter& out, size_t row_bytes, const Fill& fill) const {
     out.write(narrow(pilots_.size()));
     out.write(slots_);
-    for (const u16 pilot : pilots_) out.write(pilot);
+    for (size_t i = 0; i < pilots_.size(); ++i)
+      out.write(PerfectTable::Bucket{pilots_[i], filters_[i]});
     out.align();
     const size_t rows = out.bytes.size();
     out.bytes.resize(rows + slots_ * row_bytes);
@@ -69,7 +74,7 @@ class TableWriter {
     return true;
   }
 
-  std::vector<u16> pilots_;
+  std::vector<u16> pilots_, filters_;
   std::vector<u32> slot_of_;
   u32 slots_;
 };

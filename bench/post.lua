@@ -1,0 +1,13 @@
+-- For wrk: posts each line of a file in turn.  wrk -t1 -c4 -d10s --latency -s bench/post.lua URL -- FILE
+local requests, at = {}, 0
+
+function init(args)
+  for line in io.lines(args[1]) do
+    requests[#requests + 1] = wrk.format("POST", nil, { ["Content-Type"] = "text/plain" }, line)
+  end
+end
+
+function request()
+  at = at % #requests + 1
+  return requests[at]
+end
