@@ -51,7 +51,7 @@ SETTINGS = {
     "feats.epochs": 8,
     "lemma.epochs": 6,
 }
-_LEXICON_WORDS = 20_000
+_LEXICON_WORDS = 19_000
 _SILVER_SENTENCES = 70_000
 
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "dynfeat/base/byte_reader.hpp"
 #include "dynfeat/base/hash.hpp"
 
@@ -18,8 +20,15 @@ class PerfectTable {
     u16 filter;
   };
 
-  static constexpr u32 filter_of(u64 key) {
-    return 1U << ((key >> 8) & 15U) | 1U << ((key >> 12) & 15U);
+  // Two of sixteen bits, chosen by the key's second byte.
+  static DYNFEAT_INLINE u32 filter_of(u64 key) {
+    static constexpr auto kBits = [] {
+      std::array<u16, 256> bits{};
+      for (u32 byte = 0; byte < bits.size(); ++byte)
+        bits[byte] = static_cast<u16>(1U << (byte % 16) | 1U << (byte / 16));
+      return bits;
+    }();
+    return kBits[(key >> 8) & 255U];
   }
   static constexpr u32 bucket_of(u64 key, u32 buckets) {
     return static_cast<u32>(((key >> 32) * buckets) >> 32);
@@ -38,24 +47,30 @@ class PerfectTable {
   }
 
   [[nodiscard]] u32 slots() const { return slots_; }
-  [[nodiscard]] DYNFEAT_INLINE u32 slot(u64 key) const {
-    return slot_of(key, bucket(key).pilot, slots_);
+  [[nodiscard]] DYNFEAT_INLINE const char* bucket(u64 key) const {
+    return pilots_ + sizeof(Bucket) * bucket_of(key, buckets_);
   }
-  // The only row that can be the key's, or `otherwise` if the filter rules it out.
+  [[nodiscard]] DYNFEAT_INLINE u32 slot(u64 key) const {
+    return slot_of(key, load<u16>(bucket(key)), slots_);
+  }
+  // The only row that can be the key's, or `otherwise` if its bucket's filter rules it out.
+  template <class RowBytes>
+  [[nodiscard]] DYNFEAT_INLINE const char* candidate(u64 key, const char* its_bucket,
+                                                     RowBytes row_bytes,
+                                                     const char* otherwise) const {
+    const u32 wanted = filter_of(key);
+    return if_equal(wanted & load<u16>(its_bucket + offsetof(Bucket, filter)), wanted,
+                    rows_ + size_t{slot_of(key, load<u16>(its_bucket), slots_)} * row_bytes,
+                    otherwise);
+  }
   [[nodiscard]] DYNFEAT_INLINE const char* candidate(u64 key, const char* otherwise) const {
-    const Bucket found = bucket(key);
-    return choose((filter_of(key) & ~u32{found.filter}) == 0,
-                  row(slot_of(key, found.pilot, slots_)), otherwise);
+    return candidate(key, bucket(key), row_bytes_, otherwise);
   }
   [[nodiscard]] DYNFEAT_INLINE const char* row(u32 slot) const {
     return rows_ + size_t{slot} * row_bytes_;
   }
 
  private:
-  [[nodiscard]] DYNFEAT_INLINE Bucket bucket(u64 key) const {
-    return load<Bucket>(pilots_ + sizeof(Bucket) * bucket_of(key, buckets_));
-  }
-
   const char* pilots_ = nullptr;
   const char* rows_ = nullptr;
   u32 buckets_ = 0;

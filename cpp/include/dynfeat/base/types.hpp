@@ -48,10 +48,16 @@ DYNFEAT_INLINE size_t opaque(bool condition) {
   return value;
 }
 
-DYNFEAT_INLINE const char* choose(bool condition, const char* yes, const char* no) {
+// `yes` if the two numbers are equal, else `no`; likewise without a branch.
+DYNFEAT_INLINE const char* if_equal(u32 left, u32 right, const char* yes, const char* no) {
+#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__))
+  __asm__("cmp %1, %2\n\tcmovne %3, %0" : "+r"(yes) : "r"(left), "r"(right), "r"(no) : "cc");
+  return yes;
+#else
   const auto a = reinterpret_cast<std::uintptr_t>(yes), b = reinterpret_cast<std::uintptr_t>(no);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<const char*>(b ^ ((a ^ b) & (0 - opaque(condition))));
+  return reinterpret_cast<const char*>(b ^ ((a ^ b) & (0 - opaque(left == right))));
+#endif
 }
 
 DYNFEAT_INLINE void prefetch([[maybe_unused]] const void* address) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <optional>
 #include <string>
@@ -116,7 +117,7 @@ class Featurizer {
       const u32 slot = entries.slot(key);
       prints[position] = static_cast<u32>(key);
       slots[position] = slot;
-      prefetch(entries.row(slot));
+      for (size_t at = 0; at < bytes; at += kCacheLine) prefetch(entries.row(slot) + at);
       prefetch(entries.row(slot) + bytes - 1);
     }
   }
@@ -138,9 +139,24 @@ class Featurizer {
         continue;
       }
       record[0] = Records::kUnlisted;
-      spelling.read(records.forms[position]);
-      for (const auto& [cell, attribute] : attributes_) record[cell] = attribute.value(spelling);
+      describe_unlisted(records.forms[position], record, records.recent_words, spelling);
     }
+  }
+
+  void describe_unlisted(std::string_view form, u32* record, RecentWords& recent,
+                         Spelling& spelling) const {
+    const auto [values, known] = recent.find(hash_padded(form) ^ identity_, attributes_.size());
+    if (!known) {
+      spelling.read(form);
+      for (size_t i = 0; i < attributes_.size(); ++i)
+        values[i] = attributes_[i].second.value(spelling);
+    }
+    for (size_t i = 0; i < attributes_.size(); ++i) record[attributes_[i].first] = values[i];
+  }
+
+  static u64 next_identity() {
+    static std::atomic<u64> made = 0;
+    return scramble(++made + reinterpret_cast<std::uintptr_t>(&made));
   }
 
   // The tokeniser's units are views into one text, so a gap between two is white space.
@@ -156,6 +172,7 @@ class Featurizer {
   PerfectTable entries_;
   std::vector<std::string> columns_;
   std::vector<std::pair<u32, WordAttribute>> attributes_;
+  u64 identity_ = next_identity();  // keeps featurizers apart in a shared RecentWords
   u32 padding_;
   u32 copied_ = 0;
   u32 space_ = 0;

@@ -10,7 +10,7 @@
 namespace dynfeat::detail {
 
 // The number of sentences that the parser works on at once.
-inline constexpr u32 kParserLanes = 64;
+inline constexpr u32 kParserLanes = 128;
 
 // A template, resolved against a record layout.
 struct Probes {

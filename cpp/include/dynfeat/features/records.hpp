@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dynfeat/features/recent_words.hpp"
 #include "dynfeat/text/columns.hpp"
 
 namespace dynfeat::detail {
@@ -54,6 +55,7 @@ class Records {
   std::vector<std::string_view> forms;
   // The featurizer's scratch.
   std::vector<u32> prints, slots;
+  RecentWords recent_words;
 
  private:
   void add_blanks(u32 count) {

@@ -71,10 +71,35 @@ class Cascade {
   // How many templates to fetch at once. A few decisions have too few misses to overlap, so they
   // fetch ahead, and further once they have proved hard; a row that is not reached is never added.
   static size_t reach(size_t stage, size_t count) {
-    constexpr size_t kMissesInFlight = 32;
+    constexpr size_t kMissesInFlight = 48;
     if (count * 2 > kMissesInFlight) return 1;
     return (std::min)({narrow(kMissesInFlight) / narrow(count), narrow(stage + 3),
                        narrow(Scoreboard::kStagesAhead)});
+  }
+
+  // A row is two reads away: its bucket, then itself. Each is asked for by the whole batch before
+  // any is used, so that the cache misses overlap.
+  template <class Width, class Keys>
+  DYNFEAT_INLINE void fetch(Width width, size_t first, size_t last, const Keys& keys,
+                            const u32* open, size_t count, Scoreboard& board) const {
+    for (size_t stage = first; stage < last; ++stage) {
+      const PerfectTable block = weights_.blocks[stage];
+      Scoreboard::Fetch* const fetches = board.fetches(stage - first);
+      keys.each(stage, open, count, [&](u32 decision, u64 key) DYNFEAT_INLINE_LAMBDA {
+        const char* bucket = block.bucket(key);
+        prefetch(bucket);
+        fetches[decision] = {bucket, key};
+      });
+    }
+    for (size_t stage = first; stage < last; ++stage) {
+      const PerfectTable block = weights_.blocks[stage];
+      Scoreboard::Fetch* const fetches = board.fetches(stage - first);
+      for (size_t i = 0; i < count; ++i) {
+        Scoreboard::Fetch& wanted = fetches[open[i]];
+        wanted.row = block.candidate(wanted.key, wanted.row, width, kZeroRow.data());
+        prefetch(wanted.row);
+      }
+    }
   }
 
   template <class Simd, class Width, class Keys>
@@ -83,34 +108,29 @@ class Cascade {
     // Local pointers: a store through one of them could otherwise alias the board itself.
     i16* const scores = board.scores.data();
     const i16** const from = board.from.data();
-    u8* const templates_read = board.templates_read.data();
     u32* const first_settled = board.settled.data() + board.settled_count;
     u32* settled = first_settled;
     size_t rows_read = 0;
 
+    for (size_t i = 0; i < count; ++i) {
+      Simd::add(scores + size_t{open[i]} * width, from[open[i]],
+                reinterpret_cast<const i8*>(kZeroRow.data()), width);
+    }
     for (size_t stage = first, fetched_from = first, fetched = first; stage < last && count > 0;
          ++stage) {
-      // Keys and prefetches for the whole batch come first, so that the cache misses overlap.
       if (stage == fetched) {
         fetched_from = stage;
-        for (const size_t end = (std::min)(last, stage + reach(stage, count)); fetched < end;
-             ++fetched) {
-          const PerfectTable block = weights_.blocks[fetched];
-          Scoreboard::Fetch* const fetches = board.fetches(fetched - stage);
-          keys.each(fetched, open, count, [&](u32 decision, u64 key) DYNFEAT_INLINE_LAMBDA {
-            const char* row = block.candidate(key, kZeroRow.data());
-            prefetch(row);
-            fetches[decision] = {row, fingerprint(key)};
-          });
-        }
+        fetched = (std::min)(last, stage + reach(stage, count));
+        fetch(width, stage, fetched, keys, open, count, board);
       }
       rows_read += count;
 
       const Scoreboard::Fetch* const fetches = board.fetches(stage - fetched_from);
       const auto add_row = [&](u32 decision) DYNFEAT_INLINE_LAMBDA {
         i16* prefix = scores + size_t{decision} * width;
-        Simd::add(prefix, stage == first ? from[decision] : prefix,
-                  row_or_zeros(fetches[decision].row, width, fetches[decision].print), width);
+        Simd::add(prefix, prefix,
+                  row_or_zeros(fetches[decision].row, width, fingerprint(fetches[decision].key)),
+                  width);
         return prefix;
       };
       const i16 margin = margins_[stage];
@@ -120,16 +140,20 @@ class Cascade {
       }
       // Each decision is written to both lists and kept in one: no branch to mispredict.
       size_t still_open = 0;
+      const u32* const settled_before = settled;
       for (size_t i = 0; i < count; ++i) {
         const u32 decision = open[i];
         const size_t stops = opaque(Simd::leads(add_row(decision), width, margin));
-        templates_read[decision] = static_cast<u8>(stage + 1);
         open[still_open] = decision;
         *settled = decision;
         still_open += 1 - stops;
         settled += stops;
       }
       count = still_open;
+      for (const u32* decision = settled_before; board.counts_templates && decision != settled;
+           ++decision) {
+        board.templates_read[*decision] = static_cast<u8>(stage + 1);
+      }
     }
 
     u32* best = board.best.data() + board.settled_count;

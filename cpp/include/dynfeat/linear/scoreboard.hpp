@@ -19,6 +19,7 @@ struct Scoreboard {
   // and kIllegal to open the decision.
   std::vector<const i16*> from;
   AlignedVector<i16> scores;
+  bool counts_templates = false;  // for each decision, in `templates_read`
   std::vector<u8> templates_read;
 
   // The decisions that the last walks settled, and the best lane of each.
@@ -28,15 +29,16 @@ struct Scoreboard {
   // Rows on their way from memory, for a few templates in turn.
   static constexpr size_t kStagesAhead = 8;
   struct Fetch {
-    const char* row;
-    u16 print;
+    const char* row;  // at first, its bucket
+    u64 key;
   };
   std::vector<Fetch> fetched;
   Fetch* fetches(size_t plane) { return fetched.data() + plane * from.size(); }
 
   Tally tally;
 
-  void prepare(size_t decisions, size_t width) {
+  void prepare(size_t decisions, size_t width, bool traced) {
+    counts_templates = traced;
     grow(scores, decisions * width);
     settled_count = 0;
     if (from.size() > decisions) return;

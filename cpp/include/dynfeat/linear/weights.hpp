@@ -28,8 +28,8 @@ alignas(kCacheLine) inline constexpr std::array<char, row_width(kMaxLanes)> kZer
 
 // The row if it belongs to the key; zeros for a feature that the model never saw.
 DYNFEAT_INLINE const i8* row_or_zeros(const char* row, size_t width, u16 print) {
-  const bool ours = load<u16>(row + width - sizeof(u16)) == print;
-  return reinterpret_cast<const i8*>(choose(ours, row, kZeroRow.data()));
+  return reinterpret_cast<const i8*>(
+      if_equal(load<u16>(row + width - sizeof(u16)), print, row, kZeroRow.data()));
 }
 
 // One row-major block of weights for each template.

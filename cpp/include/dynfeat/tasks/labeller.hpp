@@ -70,7 +70,7 @@ class Labeller {
   // takes whole sentences as given or not.
   void run(Records& records, const u32* contexts, LabellerScratch& scratch, Trace* trace) const {
     const size_t size = records.size();
-    scratch.board.prepare(size, cascade_.width());
+    scratch.board.prepare(size, cascade_.width(), trace != nullptr);
     const auto grow_all = [size](auto&... vectors) { (grow(vectors, size), ...); };
     grow_all(scratch.labels, scratch.states, scratch.nodes, scratch.assumed_contexts, scratch.fresh,
              scratch.open, scratch.runs);
