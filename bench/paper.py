@@ -30,6 +30,7 @@ from dynfeat._training.syllabus import Request, Syllabus
 
 PREFIXES = (2, 4, 8, 16)
 # Each baseline is trained at these multiples of its default rate, and the best on dev is kept.
+_LAPS, _CHARACTERS = 3, 2_000_000
 RATES = (1.0, 0.5)
 
 
@@ -111,7 +112,7 @@ class Experiment:
     def timing_words(self) -> _core.Document:
         if self.text is None:
             return document(Corpus([self.train, self.dev, self.test], Reading()))
-        return dynfeat.load(tasks=["tokenize"])(self.text.read_text("utf-8"))._core
+        return dynfeat.load(tasks=["tokenize"])(self.text.read_text("utf-8")[:_CHARACTERS])._core
 
     def rows(self, models: dict[str, dynfeat.Pipeline]) -> Iterator[list[object]]:
         static, doc = models["static"], self.timing_words()
@@ -121,7 +122,7 @@ class Experiment:
             """Paired with the static model: of the cascade alone, and from token strings."""
             laps = [
                 [work_done(self.task, m._engine().measure(doc), len(doc)) for m in (nlp, static)]
-                for _ in range(3)
+                for _ in range(_LAPS)
             ]
             keys = ("cascade_words_per_second", "words_per_second")
             return [

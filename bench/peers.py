@@ -10,6 +10,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -71,19 +72,9 @@ class Race:
             task: found[task]["score"] for task in ("upos", "parse") if task in found
         }
 
-    def command(self, *arguments: object) -> None:
-        words = [
-            sys.executable,
-            "-m",
-            "dynfeat",
-            "annotate",
-            "-q",
-            "-m",
-            self.model,
-            "--tasks",
-            UD_TASKS,
-        ]
-        subprocess.run([*words, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
+    def command(self, *arguments: object) -> list[str]:
+        flags = ("-q", "-m", self.model, "--tasks", UD_TASKS, *arguments)
+        return [sys.executable, "-m", "dynfeat", "annotate", *map(str, flags)]
 
     def add_ours(self) -> None:
         for speed in ("conservative", "full", "aggressive", "very-aggressive"):
@@ -94,7 +85,8 @@ class Race:
             self.add(PARSE + suffix, lambda nlp=parser: nlp.from_tokens(self.tokens))  # type: ignore[misc]
             self.score(TAG + suffix, tagger)
             self.score(PARSE + suffix, parser)
-        self.add(COMMAND, lambda: self.command(self.text))
+        command = self.command(self.text)
+        self.add(COMMAND, lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
         self.score(COMMAND, self.nlp, raw=True)
         if "ner" in self.nlp.tasks:
             self.add("entities, nlp.tag", lambda: self.nlp.tag(self.tokens, "ner"))
@@ -169,24 +161,14 @@ def whole_process(race: Race, spacy: Path | None, rounds: int) -> None:
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
     )
-    for path in (race.text, tenfold):
-        peak = subprocess.check_output(
-            [
-                sys.executable,
-                "-c",
-                watch,
-                sys.executable,
-                "-m",
-                "dynfeat",
-                "annotate",
-                "-q",
-                "-m",
-                race.model,
-                path,
-            ]
-        )
-        print(f"peak memory on {path.name}: {int(peak)} MB")
-    one, two = (seconds(lambda n=n: race.command(tenfold, "--threads", n)) for n in (1, 2))  # type: ignore[misc]
+    took = []
+    for path, threads in ((race.text, 1), (tenfold, 1), (tenfold, 2)):
+        start = time.perf_counter()
+        command = race.command(path, "--threads", threads)
+        peak = int(subprocess.check_output([sys.executable, "-c", watch, *command]))
+        took.append(time.perf_counter() - start)
+        print(f"peak memory on {path.name}, {threads} threads: {peak} MB")
+    _, one, two = took
     print(f"ten times the text: {one:.2f} s on one thread, {two:.2f} s on two: {one / two:.2f}x")
     tenfold.unlink()
 
@@ -224,6 +206,7 @@ def draw(race: Race, rates: dict[str, float], path: Path) -> None:
 @click.option("--binary", type=Path, help="dynfeat_bench, for the C++ row.")
 @click.option("--work", type=Path, default="build/peers", help="Keeps the peers' trained models.")
 @click.option("--rounds", default=3, help="The median is shown.")
+@click.option("--rates-only", is_flag=True, help="Leave out start-up, memory and threads.")
 @click.option("--plot", type=Path)
 def main(data: Path, model: str, work: Path, rounds: int, **given: Any) -> None:
     work.mkdir(parents=True, exist_ok=True)
@@ -264,7 +247,8 @@ def main(data: Path, model: str, work: Path, rounds: int, **given: Any) -> None:
         ["ours", "peer", "times as fast"],
         ([a, b, rates[a] / rates[b]] for a, b in COMPARISONS if a in rates and b in rates),
     )
-    whole_process(race, given["spacy"] if "spaCy" in rates else None, rounds)
+    if not given["rates_only"]:
+        whole_process(race, given["spacy"] if "spaCy" in rates else None, rounds)
     if given["plot"]:
         draw(race, rates, given["plot"])
 

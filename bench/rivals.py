@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 import pickle
 import re
@@ -15,6 +16,7 @@ Tagged = Sequence[tuple[list[str], list[str]]]
 
 
 def seconds(work: Callable[[], object]) -> float:
+    gc.collect()  # so that no runner pays for another's garbage
     start = time.perf_counter()
     result = work()
     elapsed = time.perf_counter() - start

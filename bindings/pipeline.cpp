@@ -81,7 +81,23 @@ std::vector<Document> annotate_texts(const PythonPipeline& self, const py::list&
   return docs;
 }
 
+// Lists of labels hold no cycles, yet making many would have the collector walk the whole heap
+// again and again, which can take longer than the tagging.
+class CollectorPause {
+ public:
+  CollectorPause() = default;
+  CollectorPause(const CollectorPause&) = delete;
+  CollectorPause& operator=(const CollectorPause&) = delete;
+  ~CollectorPause() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+ private:
+  bool was_enabled_ = PyGC_Disable() != 0;
+};
+
 void append_labels(PythonPipeline& self, const Columns& doc, Task task, py::list& results) {
+  const CollectorPause pause;
   self.labels.resize(doc.names->size());
   const u32* column = doc.labels[index(task)].data();
   for (const SentenceRow& sentence : doc.sentences) {

@@ -109,6 +109,8 @@ def _defaults(task: str, training: str, loss: str) -> Settings:
         values |= {"rate_boost": 0.0} | ({"delta": 0.1} if loss == "logistic" else {})
     if training == "stagewise":  # its epochs are for each template, and it folds none
         values |= {"epochs": 2, "dropout": 0.0, "dual_averaging": False, "fold": False}
+        if loss == "logistic":
+            values |= {"rate": 0.25, "delta": 0.1, "rate_boost": 3.0, "admission": 1.0}
     return Settings(training, loss, **values)
 
 

@@ -74,6 +74,7 @@ std::string annotated(const Pipeline& nlp, std::string_view text) {
 
 void test_threads(const Pipeline& nlp, const std::string& text, const std::string& expected) {
   std::vector<std::thread> threads;
+  threads.reserve(3);
   for (int i = 0; i < 3; ++i)
     threads.emplace_back([&] { CHECK(annotated(nlp, text) == expected); });
   for (std::thread& thread : threads) thread.join();
