@@ -1,0 +1,67 @@
+"""Runs the docs' examples. `console` blocks, which install or take many minutes, are not run."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import toy
+from conftest import ROOT, run
+
+import dynfeat
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(sh|python|cpp)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda page: page.name
+)
+def test_examples_run(tmp_path, page):
+    book = "\n\n".join(re.findall("# text = (.*)", toy.treebank(60, 3)))
+    (tmp_path / "corpus").mkdir()
+    files = {
+        f"{name}.conllu": toy.treebank(60, i) for i, name in enumerate(["train", "dev", "test"])
+    }
+    for name, text in (
+        files | {"entities.bio": toy.columns(60), "book.txt": book, "corpus/a.txt": book}
+    ).items():
+        (tmp_path / name).write_text(text, "utf-8")
+    shutil.copy(dynfeat.default_model_path(), tmp_path / "en.dyn")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    options = {"cwd": tmp_path, "env": os.environ | {"PATH": path, "SPARK_LOCAL_IP": "127.0.0.1"}}
+    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+        if language == "cpp":
+            run("g++", "-std=c++20", f"-I{ROOT}/cpp/include", "-xc++", "-", input=code, **options)
+            assert "Oslo PROPN" in run(tmp_path / "a.out", **options)
+        else:
+            run(
+                *(["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]),
+                "-c",
+                code,
+                **options,
+            )
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+                assert anchor in [h.lower().replace(" ", "-") for h in headings], (
+                    f"{page.name}: {anchor}"
+                )
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = re.findall(
+        r"^python3 .*pytest$", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE
+    )
+    assert command in (ROOT / ".ci/run").read_text().splitlines()
