@@ -161,14 +161,14 @@ def whole_process(race: Race, spacy: Path | None, rounds: int) -> None:
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
     )
-    took = []
+    durations = []
     for path, threads in ((race.text, 1), (tenfold, 1), (tenfold, 2)):
         start = time.perf_counter()
         command = race.command(path, "--threads", threads)
         peak = int(subprocess.check_output([sys.executable, "-c", watch, *command]))
-        took.append(time.perf_counter() - start)
+        durations.append(time.perf_counter() - start)
         print(f"peak memory on {path.name}, {threads} threads: {peak} MB")
-    _, one, two = took
+    _, one, two = durations
     print(f"ten times the text: {one:.2f} s on one thread, {two:.2f} s on two: {one / two:.2f}x")
     tenfold.unlink()
 
