@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from dynfeat._corpus import Sentence
 
-_WORTH_A_LABEL = 4  # a rarer lift is never predicted, and its label would only widen every row
+_WORTH_A_LABEL = 4  # a rarer lift is never predicted
 
 
 def projective(sentence: Sentence) -> tuple[list[int], list[str]]:
@@ -71,8 +71,11 @@ class Relations:
             self._counts.update(label for head, label in zip(heads, labels, strict=True) if head)
 
     def labels(self) -> list[str]:
+        plain = {label.partition("^")[0] for label in self._counts}
+        # Lifts take only the lanes that are spare in a row's last cache line.
+        spare = -(len(plain) + 2) % 64 if self._lift else 0
+        lifts = [x for x, n in self._counts.most_common() if "^" in x and n >= _WORTH_A_LABEL]
         kept: Counter[str] = Counter()
         for label, count in self._counts.items():
-            keeps = self._lift and count >= _WORTH_A_LABEL
-            kept[label if keeps else label.partition("^")[0]] += count
+            kept[label if label in lifts[:spare] else label.partition("^")[0]] += count
         return [label for label, _ in kept.most_common()] or ["dep"]
