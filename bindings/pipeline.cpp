@@ -133,9 +133,11 @@ py::list tag(PythonPipeline& self, const py::iterable& sentences, std::string_vi
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
   size_t number = 0;
+  const size_t words =
+      task == Task::parse ? self.pipeline.options().batch_words : Batch::kBlockWords;
   for (const py::handle tokens : sentences) {
     add_tokens(doc, tokens, number++);
-    if (doc.words().size() >= self.pipeline.options().batch_words) flush();
+    if (doc.words().size() >= words) flush();
   }
   flush();
   return results;
@@ -147,6 +149,7 @@ py::dict measure(const PythonPipeline& self, Document& doc, std::optional<std::s
   {
     Call call;
     call.scratch().detail().statistics = {.timed = true};
+    call.scratch().detail().forget_words();
     if (text) self.pipeline.tokenize(*text, doc, call.scratch());
     self.pipeline.annotate(doc, call.scratch());
     statistics = call.scratch().detail().statistics;

@@ -60,12 +60,17 @@ class Pipeline:
     """A model and a choice of options; `load` and `train` make one. Threads may share it."""
 
     def __init__(
-        self, model: _core.Model, options: _Options | None = None, *, bundled: bool = False
+        self,
+        model: _core.Model,
+        options: _Options | None = None,
+        *,
+        tasks: Sequence[str] | None = None,
+        bundled: bool = False,
     ) -> None:
         self._model = model
         self._bundled = bundled
         self._options = options or _Options(
-            tasks=None,
+            tasks=tasks,
             speed=DEFAULT_SPEED,
             margin=None,
             confidence=False,

@@ -272,7 +272,7 @@ def test_output_is_compressed_by_its_name(tmp_path, text):
 
 
 def test_vertical_files_keep_their_structure():
-    given = '<text id="a&amp;b">\n<s n="1">\ncats&amp;dogs\told\n<g/>\n<\n</s>\n'
+    given = '<text id="a&amp;b">\n<s n="1">\nAT&amp;T\told\n<g/>\n<\n</s>\n'
     given += "<p>\nIt\nworks\n.\nDogs\nbark\n.\n</p>\n</text>\n"
     lines = output_of(
         "annotate", "--input", "vrt", "--columns", "form,lemma,id", stdin=given
@@ -281,7 +281,7 @@ def test_vertical_files_keep_their_structure():
         *(
             '<text id="a&amp;b">',
             '<s n="1">',
-            "cats&amp;dogs\told\tcats&amp;dog\t1",
+            "AT&amp;T\told\tAT&amp;T\t1",
             "<g/>",
             "<\t&lt;\t2",
             "</s>",

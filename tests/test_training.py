@@ -109,6 +109,11 @@ def test_a_base_keeps_its_other_tasks(tmp_path, text):
     assert but_entities(nlp) == but_entities(dynfeat.load(TOY_MODEL))
 
 
+def test_a_base_can_have_both_tag_sets_trained_again(treebank, held_out):
+    nlp = dynfeat.train(treebank, tasks="upos,xpos", base=TOY_MODEL, epochs=3)
+    assert dynfeat.evaluate(nlp, held_out)["lemma"]["score"] > 95
+
+
 def test_kept_features_follow_a_new_tag_set(tmp_path, held_out):
     changed = write(tmp_path, "a.conllu", toy.treebank(150).replace("\tADP\t", "\tZ\t"))
     nlp = dynfeat.train(changed, tasks=["upos"], base=TOY_MODEL)

@@ -200,10 +200,11 @@ class School:
         return lambda shuffler: (map(prepare, rotation.deal(shuffler)), rotation.count)
 
     def _dev_scores(self, task: str) -> dict[str, dict[str, float]]:
-        nlp = Pipeline(self.builder.open())
+        # This task alone: a kept one may read tags that are still to be trained again.
+        nlp = Pipeline(self.builder.open(), tasks=[task])
         scores = {}
         for speed in SPEEDS:
-            tuned = nlp.with_options(tasks=[task], speed=speed)
+            tuned = nlp.with_options(speed=speed)
             found = evaluate_sentences(
                 tuned, self.syllabus.dev_for(task), "dev", raw=task == "tokenize"
             )

@@ -157,15 +157,21 @@ void test_document_outlives_model(const char* path) {
 }  // namespace
 
 // Every allocation is counted. The sanitizers still see the malloc beneath.
-void* operator new(std::size_t size) { return operator new(size, std::align_val_t{16}); }
-void* operator new(std::size_t size, std::align_val_t alignment) {
+[[gnu::noinline]] void* operator new(std::size_t size) {
+  return operator new(size, std::align_val_t{16});
+}
+[[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
   ++allocations;
   const auto step = static_cast<std::size_t>(alignment);
   return std::aligned_alloc(step, round_up(size + 1, step));
 }
-void operator delete(void* data) noexcept { std::free(data); }
-void operator delete(void* data, std::size_t /*size*/) noexcept { std::free(data); }
-void operator delete(void* data, std::align_val_t /*alignment*/) noexcept { std::free(data); }
+[[gnu::noinline]] void operator delete(void* data) noexcept { std::free(data); }
+[[gnu::noinline]] void operator delete(void* data, std::size_t /*size*/) noexcept {
+  std::free(data);
+}
+[[gnu::noinline]] void operator delete(void* data, std::align_val_t /*alignment*/) noexcept {
+  std::free(data);
+}
 
 int main(int count, char** arguments) try {
   CHECK(count == 3);

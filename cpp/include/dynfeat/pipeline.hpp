@@ -83,7 +83,7 @@ class Pipeline {
       if (doc.detail().origin == detail::Origin::tokens) check_utf8(doc.text());
       batch.add(doc.detail());
     }
-    batch.run();
+    batch.finish();
     if (!plan_->running.contains(Task::ner)) return;
     for (Document& doc : docs) {
       doc.detail().find_entities();

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <string_view>
 
 #include "dynfeat/base/types.hpp"
@@ -50,6 +51,12 @@ DYNFEAT_INLINE u64 hash_padded(std::string_view text) {
   if (text.size() > 16) return hash_text(text);
   const auto [low, high] = load_padded(text);
   return absorb((text.size() + 1) * kOddA, low, high);
+}
+
+// A new number each time, to keep apart the keys of those who share a cache.
+inline u64 next_identity() {
+  static std::atomic<u64> made = 0;
+  return scramble(++made + reinterpret_cast<std::uintptr_t>(&made));
 }
 
 // An attribute's value. Zero is kept for "absent".

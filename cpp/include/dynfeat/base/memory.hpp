@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -35,6 +36,22 @@ DYNFEAT_INLINE void grow(Vector& vector, size_t size) {
   if (vector.size() < size) vector.resize(size);
 }
 
+// A call of memcpy would mispredict on the length of nearly every word. These moves overlap
+// instead, and touch no byte outside either range, but for up to three after a very short `to`.
+DYNFEAT_INLINE void copy_word(std::string_view word, char* to) {
+  const size_t size = word.size();
+  if (size - 1 >= 16) {
+    word.copy(to, size);
+    return;
+  }
+  const char* blocks = if_equal(size < 4 ? 1 : 0, 0, word.data(), "four");
+  const size_t last = (std::max)(size, size_t{4}) - 4;
+  for (const size_t at :
+       {size_t{0}, (std::min)(last, size_t{4}), (std::min)(last, size_t{8}), last})
+    std::memcpy(to + at, blocks + at, 4);
+  for (const size_t at : {size_t{0}, size / 2, size - 1}) to[at] = word[at];
+}
+
 // Text with slack after its end, so that short strings are hashed and copied in whole blocks.
 class PaddedText {
  public:
@@ -50,10 +67,15 @@ class PaddedText {
     if (size_ + count + kSlack > bytes_.size()) enlarge(count);
     return bytes_.data() + size_;
   }
+  // The text, and at least that much room after it.
+  std::span<char> whole_room(size_t count) {
+    room(count);
+    return {bytes_.data(), bytes_.size() - kSlack};
+  }
   void end_at(const char* end) { size_ = static_cast<size_t>(end - bytes_.data()); }
 
   DYNFEAT_INLINE void append(std::string_view text) {
-    text.copy(room(text.size()), text.size());
+    copy_word(text, room(text.size()));
     size_ += text.size();
   }
   DYNFEAT_INLINE void append(char c) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "dynfeat/base/byte_reader.hpp"
 #include "dynfeat/base/hash.hpp"
 
@@ -21,14 +19,8 @@ class PerfectTable {
   };
 
   // Two of sixteen bits, chosen by the key's second byte.
-  static DYNFEAT_INLINE u32 filter_of(u64 key) {
-    static constexpr auto kBits = [] {
-      std::array<u16, 256> bits{};
-      for (u32 byte = 0; byte < bits.size(); ++byte)
-        bits[byte] = static_cast<u16>(1U << (byte % 16) | 1U << (byte / 16));
-      return bits;
-    }();
-    return kBits[(key >> 8) & 255U];
+  static constexpr u32 filter_of(u64 key) {
+    return 1U << ((key >> 8) & 15U) | 1U << ((key >> 12) & 15U);
   }
   static constexpr u32 bucket_of(u64 key, u32 buckets) {
     return static_cast<u32>(((key >> 32) * buckets) >> 32);
@@ -47,6 +39,7 @@ class PerfectTable {
   }
 
   [[nodiscard]] u32 slots() const { return slots_; }
+  [[nodiscard]] u32 row_bytes() const { return row_bytes_; }
   [[nodiscard]] DYNFEAT_INLINE const char* bucket(u64 key) const {
     return pilots_ + sizeof(Bucket) * bucket_of(key, buckets_);
   }
@@ -54,17 +47,14 @@ class PerfectTable {
     return slot_of(key, load<u16>(bucket(key)), slots_);
   }
   // The only row that can be the key's, or `otherwise` if its bucket's filter rules it out.
-  template <class RowBytes>
   [[nodiscard]] DYNFEAT_INLINE const char* candidate(u64 key, const char* its_bucket,
-                                                     RowBytes row_bytes,
                                                      const char* otherwise) const {
     const u32 wanted = filter_of(key);
     return if_equal(wanted & load<u16>(its_bucket + offsetof(Bucket, filter)), wanted,
-                    rows_ + size_t{slot_of(key, load<u16>(its_bucket), slots_)} * row_bytes,
-                    otherwise);
+                    row(slot_of(key, load<u16>(its_bucket), slots_)), otherwise);
   }
   [[nodiscard]] DYNFEAT_INLINE const char* candidate(u64 key, const char* otherwise) const {
-    return candidate(key, bucket(key), row_bytes_, otherwise);
+    return candidate(key, bucket(key), otherwise);
   }
   [[nodiscard]] DYNFEAT_INLINE const char* row(u32 slot) const {
     return rows_ + size_t{slot} * row_bytes_;
@@ -76,6 +66,14 @@ class PerfectTable {
   u32 buckets_ = 0;
   u32 slots_ = 0;
   u32 row_bytes_ = 0;
+};
+
+// Lookups in one table.
+struct Lookups {
+  static constexpr size_t kSlack = 3;  // after `count`, so that they can be taken four at a time
+  u64* keys;
+  const char** rows;  // at first, the buckets
+  size_t count;
 };
 
 }  // namespace dynfeat::detail

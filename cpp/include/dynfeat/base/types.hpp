@@ -8,9 +8,15 @@
 #if defined(_MSC_VER) && !defined(__clang__)
 #define DYNFEAT_INLINE __forceinline
 #define DYNFEAT_INLINE_LAMBDA
+#define DYNFEAT_NOINLINE __declspec(noinline)
+#elif !defined(__OPTIMIZE__)  // so that a debug build compiles quickly
+#define DYNFEAT_INLINE inline
+#define DYNFEAT_INLINE_LAMBDA
+#define DYNFEAT_NOINLINE
 #else
 #define DYNFEAT_INLINE inline __attribute__((always_inline))
 #define DYNFEAT_INLINE_LAMBDA __attribute__((always_inline))
+#define DYNFEAT_NOINLINE __attribute__((noinline))
 #endif
 
 namespace dynfeat::detail {

@@ -7,55 +7,60 @@
 
 namespace dynfeat::detail {
 
-// Gathers sentences, from any number of documents, and runs a plan's tasks over them.
+// Gathers sentences, from any number of documents, and runs a plan's tasks over them. The labellers
+// take a block at a time, whose wide records stay in the cache. The parser needs many sentences to
+// keep its lanes full, so it collects several blocks, in narrow records of its own.
 class Batch {
  public:
-  Batch(const Plan& plan, Scratch& scratch) : plan_(plan), s_(scratch) { start(); }
+  static constexpr size_t kBlockWords = 2048;
+  Batch(const Plan& plan, Scratch& scratch) : plan_(plan), s_(scratch) {
+    start(plan_.word_features, s_.words);
+    start(plan_.tree_features, s_.trees);
+  }
 
   void add(Columns& doc) {
     doc.use_names(plan_.model->names());
+    const size_t block = (std::min)(plan_.options.batch_words, kBlockWords);
     for (SentenceRow& sentence : doc.sentences) {
       if (sentence.words.size == 0) continue;
-      s_.records.add_sentence(sentence.words.size);
-      s_.sentences.push_back({&doc, &sentence, sentence.words.start,
-                              doc.origin == Origin::conllu &&
-                                  doc.label_number(Task::upos, sentence.words.start) != 0});
-      if (s_.records.words() >= plan_.options.batch_words) run();
+      s_.words.add({&doc, &sentence, sentence.words.start,
+                    doc.origin == Origin::conllu &&
+                        doc.label_number(Task::upos, sentence.words.start) != 0});
+      if (s_.words.records.words() >= block) label_block();
+      if (s_.trees.records.words() >= plan_.options.batch_words) parse();
     }
   }
 
-  void run() {
-    if (s_.sentences.empty()) return;
-    if (s_.checkpoint) s_.checkpoint();
-    describe();
-    for (const Part part : {Part::upos, Part::xpos, Part::feats, Part::lemma}) label(part);
-    if (plan_.parser) parse();
-    label(Part::ner);
-    start();
+  void finish() {
+    label_block();
+    parse();
   }
 
  private:
-  void start() {
-    plan_.word_features.start(s_.records);
-    s_.sentences.clear();
+  static void start(const Featurizer& featurizer, Sheet& sheet) {
+    featurizer.start(sheet.records);
+    sheet.sentences.clear();
   }
 
-  // Calls visit(where the sentence came from, its positions).
-  template <class Visit>
-  void each_sentence(const Visit& visit) {
-    for (size_t i = 0; i < s_.sentences.size(); ++i)
-      visit(s_.sentences[i], s_.records.sentences()[i]);
+  void label_block() {
+    if (s_.words.sentences.empty()) return;
+    if (s_.checkpoint) s_.checkpoint();
+    describe();
+    for (const Part part : {Part::upos, Part::xpos, Part::feats, Part::lemma, Part::ner})
+      label(part);
+    if (plan_.parser) hand_to_parser();
+    start(plan_.word_features, s_.words);
   }
 
   void describe() {
     const Stopwatch watch(s_.statistics.timed ? &s_.statistics.lookup_seconds : nullptr);
-    each_sentence([&](const BatchSentence& from, Span positions) {
+    s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
       const char* text = from.doc->buffer.data();
       const Span* forms = &from.doc->forms[from.first_word];
-      std::string_view* views = &s_.records.forms[positions.start];
+      std::string_view* views = &s_.words.records.forms[positions.start];
       for (u32 i = 0; i < positions.size; ++i) views[i] = {text + forms[i].start, forms[i].size};
     });
-    plan_.word_features.describe(s_.records, s_.lemma.spelling);
+    plan_.word_features.describe(s_.words.records, s_.lemma.spelling);
   }
 
   void label(Part part) {
@@ -64,9 +69,9 @@ class Batch {
     const Task task = task_of(part);
     const Stopwatch watch(s_.clock(task));
     Trace* trace = start_trace(0);
-    labeller->run(s_.records, contexts(*labeller), s_.labeller, trace);
+    labeller->run(s_.words.records, contexts(*labeller), s_.labeller, trace);
     s_.collect(part, s_.labeller.board);
-    each_sentence([&](const BatchSentence& from, Span positions) {
+    s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
       // In tagged input, no features may be the right answer: a mere prerequisite leaves it so.
       if (part == Part::feats && from.had_upos && !plan_.options.tasks.contains(task)) return;
       store_labels(labeller->model(), from, positions);
@@ -74,7 +79,7 @@ class Batch {
     if (part == Part::upos && plan_.labeller(Part::feats) != nullptr)
       s_.upos_labels.swap(s_.labeller.labels);
     start_confidence(task);
-    report(labeller->model(), trace);
+    report(labeller->model(), trace, s_.words);
   }
 
   // Null in the usual case: nothing is given, and every word starts at the same node.
@@ -82,13 +87,13 @@ class Batch {
     const Task task = task_of(labeller.model().part);
     const bool by_upos = task == Task::feats && plan_.labeller(Part::upos) != nullptr;
     const bool keeps =
-        !plan_.overwrites(task) &&
-        std::any_of(s_.sentences.begin(), s_.sentences.end(), [task](const BatchSentence& from) {
-          return !from.doc->labels[index(task)].empty();
-        });
+        !plan_.overwrites(task) && std::any_of(s_.words.sentences.begin(), s_.words.sentences.end(),
+                                               [task](const BatchSentence& from) {
+                                                 return !from.doc->labels[index(task)].empty();
+                                               });
     if (!by_upos && !keeps) return nullptr;
-    grow(s_.contexts, s_.records.size());
-    each_sentence([&](const BatchSentence& from, Span positions) {
+    grow(s_.contexts, s_.words.records.size());
+    s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
       for (u32 i = 0; i < positions.size; ++i) {
         const u32 upos = by_upos ? s_.upos_labels[positions.start + i] : 0;
         s_.contexts[positions.start + i] =
@@ -118,7 +123,7 @@ class Batch {
     for (u32 i = 0; i < positions.size; ++i) {
       if (!whole && from.doc->label_number(task, from.first_word + i) == 0) continue;
       s_.contexts[positions.start + i] = kGiven;
-      labeller.label_cells().write(s_.records[positions.start + i],
+      labeller.label_cells().write(s_.words.records[positions.start + i],
                                    from.doc->label(task, from.first_word + i));
     }
   }
@@ -148,36 +153,46 @@ class Batch {
     return true;
   }
 
+  void hand_to_parser() {
+    const Stopwatch watch(s_.clock(Task::parse));
+    start_confidence(Task::parse);
+    s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
+      if (keeps_tree(from, positions.size)) return;
+      const u32 first = s_.trees.add(from);
+      const size_t narrow_width = s_.trees.records.width(), wide_width = s_.words.records.width();
+      for (const auto& [target, source] : plan_.tree_cells) {
+        u32* to = s_.trees.records[first] + target;
+        const u32* cells = s_.words.records[positions.start] + source;
+        for (size_t i = 0; i < positions.size; ++i) to[i * narrow_width] = cells[i * wide_width];
+      }
+    });
+  }
+
   void parse() {
+    if (s_.trees.sentences.empty()) return;
     const Stopwatch watch(s_.clock(Task::parse));
     ParserScratch& result = s_.parser;
-    result.order.clear();
-    for (u32 i = 0; i < s_.sentences.size(); ++i) {
-      if (!keeps_tree(s_.sentences[i], s_.records.sentences()[i].size)) result.order.push_back(i);
-    }
     Trace* moves = start_trace(0);
     Trace* relations = start_trace(1);
-    plan_.parser->run(s_.records, result, moves, relations);
+    plan_.parser->run(s_.trees.records, result, moves, relations);
     s_.collect(Part::moves, result.moves);
     s_.collect(Part::relations, result.relations);
     const u32 first_label = plan_.model->find(Part::relations)->first_label,
               root = plan_.model->root_label();
-    for (const u32 number : result.order) {
-      const Span positions = s_.records.sentences()[number];
-      Columns& doc = *s_.sentences[number].doc;
-      const u32 first = s_.sentences[number].first_word;
+    s_.trees.each_sentence([&](const BatchSentence& from, Span positions) {
+      Columns& doc = *from.doc;
       doc.heads.resize(doc.forms.size(), kNoHead);
-      u32* column = &doc.column(Task::parse)[first];
+      u32* column = &doc.column(Task::parse)[from.first_word];
       for (u32 i = 0; i < positions.size; ++i) {
         const i32 head = result.heads[positions.start + i];
-        doc.heads[first + i] = head;
+        doc.heads[from.first_word + i] = head;
         column[i] = head == 0 ? root : first_label + result.labels[positions.start + i];
       }
-      s_.sentences[number].row->parsed_anew = true;
-    }
-    start_confidence(Task::parse);
-    report(*plan_.model->find(Part::moves), moves);
-    report(*plan_.model->find(Part::relations), relations);
+      from.row->parsed_anew = true;
+    });
+    report(*plan_.model->find(Part::moves), moves, s_.trees);
+    report(*plan_.model->find(Part::relations), relations, s_.trees);
+    start(plan_.tree_features, s_.trees);
   }
 
   Trace* start_trace(size_t number) {
@@ -189,7 +204,7 @@ class Batch {
 
   void start_confidence(Task task) {
     if (!plan_.options.confidence) return;
-    each_sentence([task](const BatchSentence& from, Span positions) {
+    s_.words.each_sentence([task](const BatchSentence& from, Span positions) {
       std::vector<Confidence>& column = from.doc->confidence[index(task)];
       column.resize(from.doc->forms.size());
       std::fill_n(&column[from.first_word], positions.size,
@@ -197,12 +212,12 @@ class Batch {
     });
   }
 
-  void report(const PartModel& model, const Trace* trace) {
+  void report(const PartModel& model, const Trace* trace, const Sheet& sheet) {
     if (trace == nullptr) return;
-    if (s_.observer) s_.observer(model, *trace, s_);
+    if (s_.observer) s_.observer(model, *trace, sheet);
     if (!plan_.options.confidence) return;
     for (const Trace::Step& step : trace->steps) {
-      const auto [sentence, word] = s_.locate(step.position);
+      const auto [sentence, word] = sheet.locate(step.position);
       Confidence& confidence = sentence->doc->confidence[index(task_of(model.part))][word];
       confidence.lead =
           (std::min)(confidence.lead, static_cast<float>(step.lead) * model.weights.unit);

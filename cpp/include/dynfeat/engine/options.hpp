@@ -31,7 +31,7 @@ struct Options {
   // These two change the speed and never the output. By default, the instruction set is the one in
   // DYNFEAT_ISA or else the widest that the processor has.
   std::string isa{};
-  std::size_t batch_words = 4096;
+  std::size_t batch_words = 16384;
 };
 
 }  // namespace dynfeat

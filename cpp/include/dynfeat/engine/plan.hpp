@@ -33,8 +33,11 @@ class Plan {
         options(checked(std::move(chosen), *model)),
         isa(choose_isa(options.isa)),
         running(with_prerequisites(options.tasks, *model)),
-        word_features(needs(false), model->tables(), model->lexicon()),
-        unit_features(needs(true), model->tables(), model->lexicon()) {
+        unit_features(needs(Part::boundaries, Part::splits), model->tables(), model->lexicon()),
+        word_features(needs(Part::upos, Part::ner).without_parser_state(), model->tables(),
+                      model->lexicon()),
+        tree_features(needs(Part::moves, Part::relations), model->tables(), Lexicon()),
+        tree_cells(tree_features.cells_shared_with(word_features)) {
     for (const Part part : kAllParts) {
       const PartModel* data = running_part(part);
       if (data == nullptr || !data->tree) continue;
@@ -49,7 +52,7 @@ class Plan {
     }
     if (const PartModel* moves = running_part(Part::moves)) {
       const PartModel& relations = *model->find(Part::relations);
-      parser = std::make_unique<Parser>(*moves, relations, word_features,
+      parser = std::make_unique<Parser>(*moves, relations, tree_features,
                                         cascade(*moves, overrides), cascade(relations, overrides));
     }
     if (const PartModel* lemma = running_part(Part::lemma)) {
@@ -69,7 +72,8 @@ class Plan {
   Options options;
   Isa isa;
   Tasks running;
-  Featurizer word_features, unit_features;
+  Featurizer unit_features, word_features, tree_features;
+  std::vector<std::pair<u32, u32>> tree_cells;  // each, and the cell of a word that it copies
   std::unique_ptr<Tokenizer> tokenizer;
   std::unique_ptr<Parser> parser;
   std::vector<LemmaScript> lemma_scripts;
@@ -117,11 +121,11 @@ class Plan {
     return running.contains(task_of(part)) ? model->find(part) : nullptr;
   }
 
-  [[nodiscard]] Needs needs(bool of_tokenizer) const {
+  [[nodiscard]] Needs needs(Part first, Part last) const {
     Needs needs;
     for (const Part part : kAllParts) {
       const PartModel* data = running_part(part);
-      if (data == nullptr || (task_of(part) == Task::tokenize) != of_tokenizer) continue;
+      if (data == nullptr || part < first || part > last) continue;
       needs.add(part, data->templates);
       if (data->folded_rows != nullptr) needs.spelling.push_back(verdict_column(part));
     }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dynfeat/engine/plan.hpp"
+#include "dynfeat/engine/sheet.hpp"
 
 namespace dynfeat::detail {
 
@@ -36,18 +37,9 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_;
 };
 
-// Where one sentence of a batch came from.
-struct BatchSentence {
-  Columns* doc;
-  SentenceRow* row;
-  u32 first_word;
-  bool had_upos;
-};
-
 // All the memory that annotating needs. It only grows.
 struct Scratch {
-  Records records;
-  std::vector<BatchSentence> sentences;
+  Sheet words, trees;  // the labellers' and the parser's
   std::vector<u32> contexts, upos_labels;
   LabellerScratch labeller;
   ParserScratch parser;
@@ -56,19 +48,15 @@ struct Scratch {
   std::array<Trace, 2> traces;
   Statistics statistics;
   // Shown each part's detailed trace after each batch.
-  std::function<void(const PartModel&, const Trace&, const Scratch&)> observer;
+  std::function<void(const PartModel&, const Trace&, const Sheet&)> observer;
   // Called before each batch and passage; it may throw to stop a long call.
   std::function<void()> checkpoint;
 
-  // The sentence at a position of the batch and the word's number in its document; null for a
-  // blank.
-  [[nodiscard]] std::pair<const BatchSentence*, u32> locate(u32 position) const {
-    const std::vector<Span>& spans = records.sentences();
-    const auto found = std::partition_point(
-        spans.begin(), spans.end(), [position](Span span) { return span.end() <= position; });
-    if (found == spans.end() || position < found->start) return {nullptr, 0};
-    const BatchSentence& sentence = sentences[static_cast<size_t>(found - spans.begin())];
-    return {&sentence, sentence.first_word + position - found->start};
+  // So that a text that is timed twice is no quicker the second time.
+  void forget_words() {
+    words.records.recent_words.forget();
+    tokenizer.records.recent_words.forget();
+    std::fill(labeller.recent.table.begin(), labeller.recent.table.end(), RecentAnswers::Answer{});
   }
 
   double* clock(Task task) { return statistics.timed ? &statistics.seconds[index(task)] : nullptr; }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <optional>
 #include <string>
@@ -43,6 +42,11 @@ struct Needs {
     }
     return *this;
   }
+
+  Needs& without_parser_state() {
+    parser = false;
+    return *this;
+  }
 };
 
 // Lays out the cells of a record, and fills in those that follow from a word's spelling.
@@ -60,24 +64,23 @@ class Featurizer {
     }
     copied_ = narrow(round_up(used, Lexicon::kCellsABlock));
     columns_.resize((std::max)(copied_, 1U));
+    if (needs.parser) lay_out_for_parser(needs);
     for (const std::string& name : needs.spelling) {
       Needs::add_once(columns_, name);
       if (auto attribute = WordAttribute::named(name, tables)) {
+        attribute->add_tables(tables_);
         attributes_.emplace_back(column(name), std::move(*attribute));
       }
     }
     for (const std::string& name : needs.others) Needs::add_once(columns_, name);
-    if (needs.parser) {
-      columns_.resize(columns_.size() + kDeprel);
-      columns_.insert(columns_.end(), kParserAttributes.begin(), kParserAttributes.end());
-    }
+    width_ = narrow(round_up(columns_.size(), needs.parser ? kCellsALine : 4));
     space_ = find_column("space").value_or(0);
   }
 
-  [[nodiscard]] u32 width() const { return narrow(round_up(columns_.size(), 4)); }
+  [[nodiscard]] u32 width() const { return width_; }
   [[nodiscard]] u32 padding() const { return padding_; }
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
-  [[nodiscard]] u32 parser_cells() const { return narrow(columns_.size()) - kParserCells; }
+  [[nodiscard]] u32 parser_cells() const { return parser_cells_; }
 
   [[nodiscard]] std::optional<u32> find_column(std::string_view name) const {
     const auto found = std::find(columns_.begin(), columns_.end(), name);
@@ -88,6 +91,18 @@ class Featurizer {
     const std::optional<u32> found = find_column(name);
     if (!found) fail("no attribute is named ", quote(name));
     return *found;
+  }
+
+  // Pairs of an attribute's cell here and its cell there.
+  [[nodiscard]] std::vector<std::pair<u32, u32>> cells_shared_with(const Featurizer& other) const {
+    std::vector<std::pair<u32, u32>> shared;
+    for (u32 cell = 0; cell < columns_.size(); ++cell) {
+      const std::string& name = columns_[cell];
+      if (name.empty() || name == "question" || name == "path") continue;
+      if (const std::optional<u32> found = other.find_column(name))
+        shared.emplace_back(cell, *found);
+    }
+    return shared;
   }
 
   void start(Records& records) const { records.start(width(), padding_); }
@@ -105,18 +120,32 @@ class Featurizer {
   }
 
  private:
+  static constexpr size_t kCellsALine = kCacheLine / sizeof(u32);
+
+  // What the first templates read shares one cache line. The links between words have the line
+  // before it, which they share with what only the last templates read.
+  void lay_out_for_parser(const Needs& needs) {
+    Needs::add_once(columns_, "question");
+    Needs::add_once(columns_, "path");
+    parser_cells_ = narrow(round_up(columns_.size() + kDeprel, kCellsALine)) - kDeprel;
+    for (auto name = needs.spelling.rbegin(); name != needs.spelling.rend(); ++name) {
+      if (columns_.size() < parser_cells_) Needs::add_once(columns_, *name);
+    }
+    columns_.resize(parser_cells_ + kDeprel);
+    columns_.insert(columns_.end(), kParserAttributes.begin(), kParserAttributes.end());
+    for (const std::string& name : needs.others) Needs::add_once(columns_, name);
+  }
+
   void look_up(Records& records, Span sentence) const {
-    if (copied_ == 0) return;
     const PerfectTable entries = entries_;
     const std::string_view* forms = records.forms.data();
-    u32* prints = records.prints.data();
+    u64* hashes = records.hashes.data();
     u32* slots = records.slots.data();
     const size_t bytes = copied_ * sizeof(u32);
     for (u32 position = sentence.start; position < sentence.end(); ++position) {
-      const u64 key = hash_padded(forms[position]);
-      const u32 slot = entries.slot(key);
-      prints[position] = static_cast<u32>(key);
-      slots[position] = slot;
+      const u64 key = hashes[position] = hash_padded(forms[position]);
+      if (bytes == 0) continue;
+      const u32 slot = slots[position] = entries.slot(key);
       for (size_t at = 0; at < bytes; at += kCacheLine) prefetch(entries.row(slot) + at);
       prefetch(entries.row(slot) + bytes - 1);
     }
@@ -125,13 +154,13 @@ class Featurizer {
   void fill(Records& records, Span sentence, Spelling& spelling) const {
     constexpr size_t kBlockBytes = Lexicon::kCellsABlock * sizeof(u32);
     const PerfectTable entries = entries_;
-    const u32* prints = records.prints.data();
+    const u64* hashes = records.hashes.data();
     const u32* slots = records.slots.data();
     const size_t bytes = copied_ * sizeof(u32), width = records.width();
     u32* record = records[sentence.start];
     for (u32 position = sentence.start; position < sentence.end(); ++position, record += width) {
       const char* entry = bytes == 0 ? nullptr : entries.row(slots[position]);
-      if (entry != nullptr && load<u32>(entry) == prints[position]) {
+      if (entry != nullptr && load<u32>(entry) == static_cast<u32>(hashes[position])) {
         for (size_t at = 0; at < bytes; at += kBlockBytes) {
           std::memcpy(reinterpret_cast<char*>(record) + at, entry + at, kBlockBytes);
         }
@@ -139,24 +168,24 @@ class Featurizer {
         continue;
       }
       record[0] = Records::kUnlisted;
-      describe_unlisted(records.forms[position], record, records.recent_words, spelling);
+      describe_unlisted(records, position, spelling);
     }
   }
 
-  void describe_unlisted(std::string_view form, u32* record, RecentWords& recent,
-                         Spelling& spelling) const {
-    const auto [values, known] = recent.find(hash_padded(form) ^ identity_, attributes_.size());
+  DYNFEAT_NOINLINE void describe_unlisted(Records& records, u32 position,
+                                          Spelling& spelling) const {
+    u32* record = records[position];
+    const auto [values, known] =
+        records.recent_words.find(records.hashes[position] ^ identity_, attributes_.size());
     if (!known) {
-      spelling.read(form);
+      spelling.read(records.forms[position]);
+      const u64 key = hash_padded(spelling.lower());
+      for (const WordTable* table : tables_) table->prefetch_bucket(key);
+      for (const WordTable* table : tables_) table->prefetch_row(key);
       for (size_t i = 0; i < attributes_.size(); ++i)
         values[i] = attributes_[i].second.value(spelling);
     }
     for (size_t i = 0; i < attributes_.size(); ++i) record[attributes_[i].first] = values[i];
-  }
-
-  static u64 next_identity() {
-    static std::atomic<u64> made = 0;
-    return scramble(++made + reinterpret_cast<std::uintptr_t>(&made));
   }
 
   // The tokeniser's units are views into one text, so a gap between two is white space.
@@ -172,8 +201,10 @@ class Featurizer {
   PerfectTable entries_;
   std::vector<std::string> columns_;
   std::vector<std::pair<u32, WordAttribute>> attributes_;
-  u64 identity_ = next_identity();  // keeps featurizers apart in a shared RecentWords
+  std::vector<const WordTable*> tables_;  // that those read
+  u64 identity_ = next_identity();        // keeps featurizers apart in a shared RecentWords
   u32 padding_;
+  u32 width_ = 0, parser_cells_ = 0;
   u32 copied_ = 0;
   u32 space_ = 0;
 };

@@ -10,7 +10,7 @@
 namespace dynfeat::detail {
 
 // The number of sentences that the parser works on at once.
-inline constexpr u32 kParserLanes = 128;
+inline constexpr u32 kParserLanes = 256;
 
 // A template, resolved against a record layout.
 struct Probes {
@@ -20,6 +20,7 @@ struct Probes {
   };
   std::array<Probe, kMaxAtoms + 1> probes{};
   u32 count = 0;
+  bool one_anchor = true;
 };
 
 // With `by_question`, every key also holds the `question` cell of anchor 0, so that one set of
@@ -33,6 +34,8 @@ inline std::vector<Probes> resolve(const std::vector<Template>& templates,
       const auto cell = static_cast<i32>(featurizer.column(atom.attribute));
       probes.probes[probes.count++] = {atom.anchor * kParserLanes,
                                        atom.offset * static_cast<i32>(featurizer.width()) + cell};
+      probes.one_anchor =
+          probes.one_anchor && probes.probes[0].anchors == atom.anchor * kParserLanes;
     };
     for (const Atom& atom : feature.atoms) add(atom);
     if (by_question) add({"question"});
@@ -47,23 +50,12 @@ class Keys {
   Keys(const std::vector<Probes>& templates, const u32* cells, const u32* anchors)
       : templates_(templates.data()), size_(templates.size()), cells_(cells), anchors_(anchors) {}
 
-  template <class Use>
-  DYNFEAT_INLINE void each(size_t stage, const u32* decisions, size_t count, const Use& use) const {
+  // The same for every row width and instruction set, so it is compiled once.
+  DYNFEAT_NOINLINE void look_up(size_t stage, const PerfectTable& block, const u32* decisions,
+                                const Lookups& lookups) const {
     const Probes& feature = templates_[stage];
-    switch (feature.count) {
-      case 1:
-        return each(feature, decisions, count, use, std::make_index_sequence<1>{});
-      case 2:
-        return each(feature, decisions, count, use, std::make_index_sequence<2>{});
-      case 3:
-        return each(feature, decisions, count, use, std::make_index_sequence<3>{});
-      case 4:
-        return each(feature, decisions, count, use, std::make_index_sequence<4>{});
-      case 5:
-        return each(feature, decisions, count, use, std::make_index_sequence<5>{});
-      default:
-        for (size_t i = 0; i < count; ++i) use(decisions[i], key(stage, decisions[i]));
-    }
+    if (feature.one_anchor) return look_up<true>(feature, block, decisions, lookups);
+    look_up<false>(feature, block, decisions, lookups);
   }
 
   [[nodiscard]] DYNFEAT_INLINE u64 key(size_t stage, u32 decision) const {
@@ -91,14 +83,28 @@ class Keys {
       scramble(1) | 1, scramble(2) | 1, scramble(3) | 1, scramble(4) | 1,
       scramble(5) | 1, scramble(6) | 1, scramble(7) | 1, scramble(8) | 1};
 
-  template <class Use, size_t... I>
-  DYNFEAT_INLINE void each(const Probes& feature, const u32* decisions, size_t count,
-                           const Use& use, std::index_sequence<I...> /*atoms*/) const {
-    const std::array<const u32*, sizeof...(I)> cells{(cells_ + feature.probes[I].cell)...};
-    const std::array<const u32*, sizeof...(I)> anchors{(anchors_ + feature.probes[I].anchors)...};
-    for (size_t i = 0; i < count; ++i) {
-      const u32 decision = decisions[i];
-      use(decision, ((cells[I][anchors[I][decision]] * kMultipliers[I]) + ...));
+  template <bool OneAnchor, size_t Atoms = 0>
+  DYNFEAT_INLINE void look_up(const Probes& feature, const PerfectTable& block,
+                              const u32* decisions, const Lookups& lookups) const {
+    if (feature.count == Atoms) {
+      look_up<OneAnchor>(feature, block, decisions, lookups, std::make_index_sequence<Atoms>{});
+    } else if constexpr (Atoms <= kMaxAtoms) {
+      look_up<OneAnchor, Atoms + 1>(feature, block, decisions, lookups);
+    }
+  }
+
+  template <bool OneAnchor, size_t... I>
+  DYNFEAT_INLINE void look_up(const Probes& feature, PerfectTable block, const u32* decisions,
+                              Lookups lookups, std::index_sequence<I...> /*atoms*/) const {
+    [[maybe_unused]] const std::array<const u32*, sizeof...(I)> cells{
+        (cells_ + feature.probes[I].cell)...},
+        anchors{(anchors_ + feature.probes[I].anchors)...};
+    for (size_t i = 0; i < lookups.count; ++i) {
+      [[maybe_unused]] const u32 decision = decisions[i];
+      const u64 key =
+          (u64{0} + ... + (cells[I][anchors[OneAnchor ? 0 : I][decision]] * kMultipliers[I]));
+      lookups.keys[i] = key;
+      prefetch(lookups.rows[i] = block.bucket(key));
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -22,8 +23,10 @@ class RecentWords {
     return {values_.data() + place * width_, std::exchange(keys_[place], key) == key};
   }
 
+  void forget() { std::fill(keys_.begin(), keys_.end(), 0); }
+
  private:
-  static constexpr size_t kWords = 4096;
+  static constexpr size_t kWords = 16384;
   std::vector<u64> keys_;
   std::vector<u32> values_;
   size_t width_ = 0;

@@ -53,8 +53,9 @@ class Records {
 
   // By position; each lies in a PaddedText.
   std::vector<std::string_view> forms;
+  std::vector<u64> hashes;  // of the forms, once they are described
   // The featurizer's scratch.
-  std::vector<u32> prints, slots;
+  std::vector<u32> slots;
   RecentWords recent_words;
 
  private:
@@ -65,7 +66,7 @@ class Records {
       const size_t room = size_t{size_} + size_ / 4;
       grow(cells_, room * width_);
       grow(forms, room);
-      grow(prints, room);
+      grow(hashes, room);
       grow(slots, room);
       while (offsets_.size() < room) offsets_.push_back(narrow(offsets_.size()) * width_);
     }

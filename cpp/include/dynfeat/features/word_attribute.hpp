@@ -1,6 +1,7 @@
 // Attributes that depend on a word's spelling alone. Their values are part of the model format.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
@@ -75,6 +76,13 @@ class WordAttribute {
       salt += 2;
     }
     return 0;
+  }
+
+  void add_tables(std::vector<const WordTable*>& tables) const {
+    for (const Choice& choice : choices_) {
+      if (choice.table != nullptr && std::count(tables.begin(), tables.end(), choice.table) == 0)
+        tables.push_back(choice.table);
+    }
   }
 
  private:

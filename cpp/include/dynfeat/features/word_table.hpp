@@ -34,6 +34,10 @@ class WordTable {
     return find(word.lower()) * 2;
   }
 
+  // The two reads of a lookup, to be asked of many tables before any is waited for.
+  void prefetch_bucket(u64 key) const { prefetch(table_.bucket(key)); }
+  void prefetch_row(u64 key) const { prefetch(table_.row(table_.slot(key))); }
+
  private:
   bool cased_;
   PerfectTable table_;

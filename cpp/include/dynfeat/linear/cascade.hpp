@@ -28,6 +28,7 @@ class Cascade {
   // One margin for each prefix.
   Cascade(Weights weights, std::vector<i16> margins, Isa isa)
       : weights_(std::move(weights)), margins_(std::move(margins)), isa_(isa) {
+    for (i16& margin : margins_) margin = margin > kMaxMargin ? kNeverStop : margin;
     margins_.back() = 0;
   }
 
@@ -38,7 +39,7 @@ class Cascade {
 
   // Takes the open decisions through templates [first, last). Those that settle join the board's
   // list; the others stay in `open`, in order, and their number is returned.
-  // keys.each(template, decisions, count, f) calls f(decision, its key) for each.
+  // keys.look_up(template, its block, decisions, lookups) gives each decision its key and bucket.
   template <class Keys>
   size_t walk(size_t first, size_t last, const Keys& keys, u32* open, size_t count,
               Scoreboard& board) const {
@@ -68,102 +69,114 @@ class Cascade {
   }
 
  private:
-  // How many templates to fetch at once. A few decisions have too few misses to overlap, so they
-  // fetch ahead, and further once they have proved hard; a row that is not reached is never added.
-  static size_t reach(size_t stage, size_t count) {
-    constexpr size_t kMissesInFlight = 48;
-    if (count * 2 > kMissesInFlight) return 1;
-    return (std::min)({narrow(kMissesInFlight) / narrow(count), narrow(stage + 3),
-                       narrow(Scoreboard::kStagesAhead)});
+  static constexpr size_t kLongestRound = 8, kMissesInFlight = 32;
+
+  [[nodiscard]] bool tests(size_t stage) const { return margins_[stage] <= kMaxMargin; }
+
+  // A round is the templates whose rows are fetched together: those up to the next margin. A few
+  // decisions have too few cache misses to overlap, so they fetch further, and further still once
+  // they have proved hard; a row that is not reached is never added.
+  [[nodiscard]] size_t round_end(size_t stage, size_t last, size_t count) const {
+    last = (std::min)(last, stage + kLongestRound);
+    size_t end = stage + 1;
+    while (end < last &&
+           (!tests(end - 1) || ((end - stage) * count < kMissesInFlight && end < 2 * stage + 3)))
+      ++end;
+    return end;
   }
 
-  // A row is two reads away: its bucket, then itself. Each is asked for by the whole batch before
-  // any is used, so that the cache misses overlap.
-  template <class Width, class Keys>
-  DYNFEAT_INLINE void fetch(Width width, size_t first, size_t last, const Keys& keys,
-                            const u32* open, size_t count, Scoreboard& board) const {
-    for (size_t stage = first; stage < last; ++stage) {
-      const PerfectTable block = weights_.blocks[stage];
-      Scoreboard::Fetch* const fetches = board.fetches(stage - first);
-      keys.each(stage, open, count, [&](u32 decision, u64 key) DYNFEAT_INLINE_LAMBDA {
-        const char* bucket = block.bucket(key);
-        prefetch(bucket);
-        fetches[decision] = {bucket, key};
-      });
+  // The decisions that go on, and those that have settled.
+  struct Lists {
+    u32* open;
+    u32* settled;
+    size_t rows_read;
+  };
+
+  template <class Simd, class Width, class Templates, class Keys>
+  DYNFEAT_INLINE void round(Width width, size_t first, Templates templates, const Keys& keys,
+                            const u32* decisions, size_t count, Scoreboard& board,
+                            Lists& lists) const {
+    // A row is two reads away: its bucket, then itself. All the buckets are read before any is
+    // used, so that their cache misses overlap, and the rows' misses overlap the arithmetic.
+    const size_t plane = count + Lookups::kSlack;
+    const auto lookups = [&](size_t t) DYNFEAT_INLINE_LAMBDA {
+      return Lookups{&board.keys[t * plane], &board.rows[t * plane], count};
+    };
+    const size_t ahead = Scoreboard::kPrefetched / (templates == 1 ? 1 : 2);
+    for (size_t t = 0; t < templates; ++t)
+      keys.look_up(first + t, weights_.blocks[first + t], decisions, lookups(t));
+    for (size_t t = 0; t < templates; ++t) {
+      Simd::find_rows(weights_.blocks[first + t], lookups(t), kZeroRow.data());
+      for (size_t i = 0; i < (std::min)(count, ahead); ++i) prefetch_row(lookups(t).rows[i], width);
     }
-    for (size_t stage = first; stage < last; ++stage) {
-      const PerfectTable block = weights_.blocks[stage];
-      Scoreboard::Fetch* const fetches = board.fetches(stage - first);
-      for (size_t i = 0; i < count; ++i) {
-        Scoreboard::Fetch& wanted = fetches[open[i]];
-        wanted.row = block.candidate(wanted.key, wanted.row, width, kZeroRow.data());
-        prefetch(wanted.row);
+
+    // Local pointers: a store through one of them could otherwise alias the board itself.
+    i16* const scores = board.scores.data();
+    u8* const templates_read = board.templates_read.data();
+    const i16* const margins = &margins_[first];
+    const i16 last_margin = margins[templates - 1];
+    for (size_t i = 0; i < count; ++i) {
+      const u32 decision = decisions[i];
+      i16* const prefix = scores + size_t{decision} * width;
+      size_t read = 0, stops = 0;
+      for (size_t at = i;; at += plane) {
+        prefetch_row(board.rows[at + ahead], width);
+        Simd::add(prefix, prefix, row_or_zeros(board.rows[at], width, fingerprint(board.keys[at])),
+                  width);
+        if (++read == templates) {
+          stops = opaque(Simd::leads(prefix, width, last_margin));
+          break;
+        }
+        if (margins[read - 1] <= kMaxMargin && Simd::leads(prefix, width, margins[read - 1])) {
+          stops = 1;
+          break;
+        }
       }
+      templates_read[decision] = static_cast<u8>(first + read);
+      lists.rows_read += read;
+      // Written to both lists and kept in one: no branch to mispredict.
+      *lists.open = *lists.settled = decision;
+      lists.open += 1 - stops;
+      lists.settled += stops;
     }
   }
 
   template <class Simd, class Width, class Keys>
   DYNFEAT_INLINE size_t walk(Width width, size_t first, size_t last, const Keys& keys, u32* open,
                              size_t count, Scoreboard& board) const {
-    // Local pointers: a store through one of them could otherwise alias the board itself.
     i16* const scores = board.scores.data();
     const i16** const from = board.from.data();
     u32* const first_settled = board.settled.data() + board.settled_count;
-    u32* settled = first_settled;
-    size_t rows_read = 0;
+    Lists lists{open, first_settled, 0};
 
     for (size_t i = 0; i < count; ++i) {
       Simd::add(scores + size_t{open[i]} * width, from[open[i]],
                 reinterpret_cast<const i8*>(kZeroRow.data()), width);
     }
-    for (size_t stage = first, fetched_from = first, fetched = first; stage < last && count > 0;
-         ++stage) {
-      if (stage == fetched) {
-        fetched_from = stage;
-        fetched = (std::min)(last, stage + reach(stage, count));
-        fetch(width, stage, fetched, keys, open, count, board);
+    for (size_t stage = first, end = 0; stage < last && count > 0; stage = end) {
+      end = round_end(stage, last, count);
+      const size_t most = Scoreboard::kLookups / std::bit_ceil(end - stage) - Lookups::kSlack;
+      lists.open = open;
+      for (size_t done = 0; done < count; done += most) {
+        const size_t some = (std::min)(most, count - done);
+        if (end - stage == 1) {
+          round<Simd>(width, stage, std::integral_constant<size_t, 1>{}, keys, open + done, some,
+                      board, lists);
+        } else {
+          round<Simd>(width, stage, end - stage, keys, open + done, some, board, lists);
+        }
       }
-      rows_read += count;
-
-      const Scoreboard::Fetch* const fetches = board.fetches(stage - fetched_from);
-      const auto add_row = [&](u32 decision) DYNFEAT_INLINE_LAMBDA {
-        i16* prefix = scores + size_t{decision} * width;
-        Simd::add(prefix, prefix,
-                  row_or_zeros(fetches[decision].row, width, fingerprint(fetches[decision].key)),
-                  width);
-        return prefix;
-      };
-      const i16 margin = margins_[stage];
-      if (margin > kMaxMargin) {
-        for (size_t i = 0; i < count; ++i) add_row(open[i]);
-        continue;
-      }
-      // Each decision is written to both lists and kept in one: no branch to mispredict.
-      size_t still_open = 0;
-      const u32* const settled_before = settled;
-      for (size_t i = 0; i < count; ++i) {
-        const u32 decision = open[i];
-        const size_t stops = opaque(Simd::leads(add_row(decision), width, margin));
-        open[still_open] = decision;
-        *settled = decision;
-        still_open += 1 - stops;
-        settled += stops;
-      }
-      count = still_open;
-      for (const u32* decision = settled_before; board.counts_templates && decision != settled;
-           ++decision) {
-        board.templates_read[*decision] = static_cast<u8>(stage + 1);
-      }
+      count = static_cast<size_t>(lists.open - open);
     }
 
     u32* best = board.best.data() + board.settled_count;
-    for (const u32* decision = first_settled; decision != settled; ++decision) {
+    for (const u32* decision = first_settled; decision != lists.settled; ++decision) {
       *best++ = Simd::best(scores + size_t{*decision} * width, width);
     }
     for (size_t i = 0; i < count; ++i) from[open[i]] = scores + size_t{open[i]} * width;
-    board.settled_count += static_cast<size_t>(settled - first_settled);
-    board.tally.templates += rows_read;
-    board.tally.rows += rows_read;
+    board.settled_count += static_cast<size_t>(lists.settled - first_settled);
+    board.tally.templates += lists.rows_read;
+    board.tally.rows += lists.rows_read;
     return count;
   }
 

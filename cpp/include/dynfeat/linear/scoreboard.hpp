@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "dynfeat/base/memory.hpp"
@@ -19,32 +20,24 @@ struct Scoreboard {
   // and kIllegal to open the decision.
   std::vector<const i16*> from;
   AlignedVector<i16> scores;
-  bool counts_templates = false;  // for each decision, in `templates_read`
   std::vector<u8> templates_read;
 
   // The decisions that the last walks settled, and the best lane of each.
   std::vector<u32> settled, best;
   size_t settled_count = 0;
 
-  // Rows on their way from memory, for a few templates in turn.
-  static constexpr size_t kStagesAhead = 8;
-  struct Fetch {
-    const char* row;  // at first, its bucket
-    u64 key;
-  };
-  std::vector<Fetch> fetched;
-  Fetch* fetches(size_t plane) { return fetched.data() + plane * from.size(); }
+  // The rows of one round, on their way from memory.
+  static constexpr size_t kLookups = 512, kPrefetched = 48;
+  std::array<u64, kLookups> keys{};
+  std::array<const char*, kLookups + kPrefetched> rows{};
 
   Tally tally;
 
-  void prepare(size_t decisions, size_t width, bool traced) {
-    counts_templates = traced;
+  void prepare(size_t decisions, size_t width) {
     grow(scores, decisions * width);
     settled_count = 0;
-    if (from.size() > decisions) return;
     const auto grow_all = [decisions](auto&... vectors) { (grow(vectors, decisions + 1), ...); };
     grow_all(from, templates_read, settled, best);
-    grow(fetched, kStagesAhead * from.size());
   }
 };
 

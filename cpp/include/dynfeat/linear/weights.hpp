@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "dynfeat/base/memory.hpp"
 #include "dynfeat/base/perfect_table.hpp"
 
 namespace dynfeat::detail {
@@ -30,6 +31,10 @@ alignas(kCacheLine) inline constexpr std::array<char, row_width(kMaxLanes)> kZer
 DYNFEAT_INLINE const i8* row_or_zeros(const char* row, size_t width, u16 print) {
   return reinterpret_cast<const i8*>(
       if_equal(load<u16>(row + width - sizeof(u16)), print, row, kZeroRow.data()));
+}
+
+DYNFEAT_INLINE void prefetch_row(const char* row, size_t width) {
+  for (size_t at = 0; at < width; at += kCacheLine) prefetch(row + at);
 }
 
 // One row-major block of weights for each template.

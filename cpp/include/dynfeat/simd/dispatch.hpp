@@ -14,7 +14,7 @@
 #include <intrin.h>
 #endif
 
-#if defined(__GNUC__) || defined(__clang__)
+#if (defined(__GNUC__) || defined(__clang__)) && defined(__OPTIMIZE__)
 #define DYNFEAT_FLATTEN __attribute__((flatten))
 #else
 #define DYNFEAT_FLATTEN

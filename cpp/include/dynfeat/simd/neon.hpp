@@ -1,7 +1,7 @@
 // The row primitives of scalar.hpp for NEON, which every 64-bit Arm processor has.
 #pragma once
 
-#include "dynfeat/base/types.hpp"
+#include "dynfeat/simd/scalar.hpp"
 
 #if defined(__aarch64__) || defined(_M_ARM64)
 #define DYNFEAT_NEON
@@ -9,7 +9,7 @@
 
 namespace dynfeat::detail {
 
-struct Neon {
+struct Neon : Scalar {
   static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
     for (size_t i = 0; i < width; i += 8) {
       vst1q_s16(scores + i, vqaddq_s16(vld1q_s16(from + i), vmovl_s8(vld1_s8(weights + i))));

@@ -3,12 +3,19 @@
 
 #include <algorithm>
 
-#include "dynfeat/base/types.hpp"
+#include "dynfeat/base/perfect_table.hpp"
 
 namespace dynfeat::detail {
 
 // A row's width is 8, 16, 32 or a multiple of 64.
 struct Scalar {
+  // From keys and their buckets to candidate rows.
+  static void find_rows(const PerfectTable& table, Lookups lookups, const char* otherwise) {
+    for (size_t i = 0; i < lookups.count; ++i) {
+      lookups.rows[i] = table.candidate(lookups.keys[i], lookups.rows[i], otherwise);
+    }
+  }
+
   // scores = from + weights, saturating.
   static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
     for (size_t i = 0; i < width; ++i) {

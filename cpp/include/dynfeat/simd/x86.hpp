@@ -1,7 +1,7 @@
 // The row primitives of scalar.hpp for AVX2 and AVX-512.
 #pragma once
 
-#include "dynfeat/base/types.hpp"
+#include "dynfeat/simd/scalar.hpp"
 
 // Tests define DYNFEAT_EMULATED_X86 after including an emulation of the intrinsics.
 #if defined(DYNFEAT_EMULATED_X86)
@@ -29,6 +29,42 @@ struct Avx2 {
   }
   DYNFEAT_AVX2 static __m256i load16(const void* from) {
     return _mm256_loadu_si256(static_cast<const __m256i*>(from));
+  }
+
+  DYNFEAT_AVX2 static __m256i four(u64 value) {
+    return _mm256_set1_epi64x(static_cast<long long>(value));
+  }
+
+  // PerfectTable::candidate, for four keys at a time.
+  DYNFEAT_AVX2 static void find_rows(const PerfectTable& table, Lookups lookups,
+                                     const char* otherwise) {
+    if (lookups.count < 3) return Scalar::find_rows(table, lookups, otherwise);
+    std::fill_n(lookups.rows + lookups.count, Lookups::kSlack, otherwise);
+    const __m256i slots = four(table.slots()), row_bytes = four(table.row_bytes());
+    const __m256i first_row = four(reinterpret_cast<u64>(table.row(0)));
+    const __m256d no_row = _mm256_castsi256_pd(four(reinterpret_cast<u64>(otherwise)));
+    for (size_t i = 0; i < lookups.count; i += 4) {
+      const __m256i keys = load16(lookups.keys + i);
+      const char* const* at = lookups.rows + i;
+      const __m256i buckets = _mm256_cvtepu32_epi64(
+          _mm_setr_epi32(load<i32>(at[0]), load<i32>(at[1]), load<i32>(at[2]), load<i32>(at[3])));
+      // The high half of a 64-bit product, from three 32-bit ones.
+      const __m256i low = _mm256_xor_si256(keys, _mm256_and_si256(buckets, four(0xFFFF)));
+      const __m256i mixed = _mm256_add_epi64(
+          _mm256_srli_epi64(_mm256_mul_epu32(low, four(kOddB)), 32),
+          _mm256_add_epi64(_mm256_mul_epu32(low, four(kOddB >> 32)),
+                           _mm256_mul_epu32(_mm256_srli_epi64(keys, 32), four(kOddB))));
+      const __m256i slot = _mm256_srli_epi64(_mm256_mul_epu32(mixed, slots), 32);
+      const __m256i row = _mm256_add_epi64(first_row, _mm256_mul_epu32(slot, row_bytes));
+      // Bit 16 of this says whether the filter has both of the key's bits.
+      const __m256i passes = _mm256_and_si256(
+          _mm256_srlv_epi64(buckets, _mm256_and_si256(_mm256_srli_epi64(keys, 8), four(15))),
+          _mm256_srlv_epi64(buckets, _mm256_and_si256(_mm256_srli_epi64(keys, 12), four(15))));
+      const __m256d chosen = _mm256_blendv_pd(no_row, _mm256_castsi256_pd(row),
+                                              _mm256_castsi256_pd(_mm256_slli_epi64(passes, 47)));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(lookups.rows + i),
+                          _mm256_castpd_si256(chosen));
+    }
   }
 
   DYNFEAT_AVX2 static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
@@ -63,12 +99,17 @@ struct Avx2 {
       const __m128i above = _mm_cmpgt_epi16(load8(scores), _mm256_castsi256_si128(bar));
       return std::popcount(static_cast<u32>(_mm_movemask_epi8(above))) <= 2;
     }
-    int bits = 0;  // two for each lane
-    for (size_t i = 0; i < width; i += 16) {
-      const __m256i above = _mm256_cmpgt_epi16(load16(scores + i), bar);
-      bits += std::popcount(static_cast<u32>(_mm256_movemask_epi8(above)));
+    if (width == 16) {
+      const __m256i above = _mm256_cmpgt_epi16(load16(scores), bar);
+      return std::popcount(static_cast<u32>(_mm256_movemask_epi8(above))) <= 2;
     }
-    return bits <= 2;
+    int rivals = 0;
+    for (size_t i = 0; i < width; i += 32) {
+      const __m256i above = _mm256_packs_epi16(_mm256_cmpgt_epi16(load16(scores + i), bar),
+                                               _mm256_cmpgt_epi16(load16(scores + i + 16), bar));
+      rivals += std::popcount(static_cast<u32>(_mm256_movemask_epi8(above)));
+    }
+    return rivals <= 1;
   }
 
   DYNFEAT_AVX2 static u32 best(const i16* scores, size_t width) {
@@ -89,7 +130,7 @@ struct Avx2 {
 };
 
 // Rows narrower than one register are left to AVX2.
-struct Avx512 {
+struct Avx512 : Avx2 {
   DYNFEAT_AVX512 static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
     if (width < 32) return Avx2::add(scores, from, weights, width);
     for (size_t i = 0; i < width; i += 32) {
@@ -109,10 +150,6 @@ struct Avx512 {
       rivals += std::popcount(~beaten);
     }
     return rivals <= 1;
-  }
-
-  DYNFEAT_AVX512 static u32 best(const i16* scores, size_t width) {
-    return Avx2::best(scores, width);
   }
 };
 

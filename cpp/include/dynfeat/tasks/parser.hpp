@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -38,15 +39,16 @@ class Parser {
       labels_.emplace_back(label, labels_.size());
   }
 
-  // Parses the sentences that scratch.order lists.
   void run(Records& records, ParserScratch& scratch, Trace* move_trace,
            Trace* relation_trace) const {
-    scratch.moves.prepare(kParserLanes, moves_.width(), move_trace != nullptr);
-    scratch.relations.prepare(kParserLanes, relations_.width(), relation_trace != nullptr);
+    scratch.moves.prepare(kParserLanes, moves_.width());
+    scratch.relations.prepare(kParserLanes, relations_.width());
     grow(scratch.heads, records.size());
     grow(scratch.labels, records.size());
     // Long sentences go first, so that the last lanes finish together.
     const std::vector<Span>& sentences = records.sentences();
+    scratch.order.resize(sentences.size());
+    std::iota(scratch.order.begin(), scratch.order.end(), 0U);
     std::sort(scratch.order.begin(), scratch.order.end(), [&](u32 a, u32 b) {
       return sentences[a].size != sentences[b].size ? sentences[a].size > sentences[b].size : a < b;
     });

@@ -20,6 +20,7 @@ struct TokenizerScratch {
     Span place;
     bool whole;  // may not be split into words
     bool spaced;
+    bool starts_paragraph;
     bool ends_sentence;
   };
   Records records;
@@ -49,51 +50,70 @@ class Tokenizer {
   void run(Columns& doc, TokenizerScratch& s, const std::function<void()>& checkpoint) const {
     for (u32 at = mark_length(doc.view(doc.text)); at < doc.text.size;) {
       if (checkpoint) checkpoint();
-      const std::string_view rest = doc.view(doc.text).substr(at);
-      const Passage passage = next_passage(rest, lines_ ? 1 : 2);
-      const bool paragraph = !lines_ && (passage.follows_break || doc.sentences.empty());
       s.units.clear();
-      UnitSplitter::split(rest.substr(passage.start, passage.end - passage.start),
-                          doc.text.start + at + narrow(passage.start), s.units);
-      at += narrow(passage.end);
-      if (s.units.empty()) continue;
+      while (at < doc.text.size && s.units.size() < kWindow / 2) at = add_passage(doc, at, s.units);
       s.boundaries.resize(s.units.size());
       for (size_t first = 0; first < s.units.size(); first += kWindow)
         decide_boundaries(doc, first, s);
       join_units(s);
-      const size_t first_sentence = doc.sentences.size();
       for (size_t first = 0; first < s.tokens.size();) first = add_sentences(doc, first, s);
-      doc.sentences[first_sentence].starts_paragraph = paragraph;
     }
   }
 
  private:
   // Units or tokens at a time: few enough for their records to stay in the cache.
-  static constexpr size_t kWindow = 512;
+  static constexpr size_t kWindow = 1024;
+
+  // Returns where the passage ends.
+  u32 add_passage(const Columns& doc, u32 at, std::vector<Unit>& units) const {
+    const std::string_view rest = doc.view(doc.text).substr(at);
+    const Passage passage = next_passage(rest, lines_ ? 1 : 2);
+    const size_t first = units.size();
+    UnitSplitter::split(rest.substr(passage.start, passage.end - passage.start),
+                        doc.text.start + at + narrow(passage.start), units);
+    if (units.size() > first) {
+      units[first].starts_paragraph =
+          !lines_ && (passage.follows_break || (first == 0 && doc.sentences.empty()));
+      units.back().ends_passage = true;
+    }
+    return at + narrow(passage.end);
+  }
 
   // The window's neighbours are present but not decided, so that its edges change no answer.
   void decide_boundaries(const Columns& doc, size_t first, TokenizerScratch& s) const {
-    const size_t count = s.units.size(), last = (std::min)(first + kWindow, count - 1);
+    const size_t last = (std::min)(first + kWindow, s.units.size());
     const size_t from = first - (std::min)(first, size_t{featurizer_.padding()});
-    const size_t to = (std::min)(last + featurizer_.padding() + 1, count);
-    s.boundaries.back() = kSentenceEnd;
+    const size_t to = (std::min)(last + featurizer_.padding(), s.units.size());
     featurizer_.start(s.records);
-    const u32 start = s.records.add_sentence(narrow(to - from));
-    const auto position = [&](size_t unit) { return start + narrow(unit - from); };
-    grow(s.contexts, s.records.size());
-    for (size_t i = from; i < to; ++i) {
-      s.records.forms[position(i)] = doc.view(s.units[i].place);
-      s.contexts[position(i)] =
-          i < first || i >= last ? kGiven : boundary_context(s.units[i], s.units[i + 1]);
+    for (size_t i = from, end = from; i < to;) {
+      while (end < to && !s.units[end++].ends_passage) continue;
+      u32 position = s.records.add_sentence(narrow(end - i));
+      grow(s.contexts, s.records.size());
+      for (; i < end; ++i, ++position) {
+        const Unit& unit = s.units[i];
+        s.records.forms[position] = doc.view(unit.place);
+        s.contexts[position] = i < first || i >= last || unit.ends_passage
+                                   ? kGiven
+                                   : boundary_context(unit, s.units[i + 1]);
+      }
     }
+    const auto each_unit = [&](size_t end, const auto& visit) {
+      size_t i = from;
+      for (const Span passage : s.records.sentences()) {
+        for (u32 position = passage.start; position < passage.end() && i < end; ++position)
+          visit(i++, position);
+      }
+    };
     featurizer_.describe(s.records, s.split.spelling);
-    for (size_t i = from; i < first; ++i) {
-      boundaries_.label_cells().write(s.records[position(i)], u32{s.boundaries[i]});
-    }
+    each_unit(first, [&](size_t i, u32 position) {
+      boundaries_.label_cells().write(s.records[position], u32{s.boundaries[i]});
+    });
     boundaries_.run(s.records, s.contexts.data(), s.boundary_labels, nullptr);
-    for (size_t i = first; i < last; ++i) {
-      s.boundaries[i] = static_cast<Boundary>(s.boundary_labels.labels[position(i)]);
-    }
+    each_unit(last, [&](size_t i, u32 position) {
+      const u32 label = s.boundary_labels.labels[position];
+      if (i >= first)
+        s.boundaries[i] = label == kGiven ? kSentenceEnd : static_cast<Boundary>(label);
+    });
   }
 
   void join_units(TokenizerScratch& s) const {
@@ -101,7 +121,7 @@ class Tokenizer {
     u32 sentence_length = 0;
     for (size_t i = 0; i < s.units.size(); ++i) {
       TokenizerScratch::Token token{s.units[i].place, s.units[i].kind == UnitKind::sealed, false,
-                                    false};
+                                    s.units[i].starts_paragraph, false};
       while (s.boundaries[i] == kJoin &&
              s.units[i + 1].place.end() - token.place.start <= kMaxTokenBytes) {
         ++i;
@@ -109,7 +129,7 @@ class Tokenizer {
         token.place.size = s.units[i].place.end() - token.place.start;
       }
       token.whole = token.whole || token.spaced;
-      token.ends_sentence = ++sentence_length >= longest_sentence_ || i + 1 == s.units.size() ||
+      token.ends_sentence = ++sentence_length >= longest_sentence_ || s.units[i].ends_passage ||
                             (s.boundaries[i] == kSentenceEnd && !lines_);
       if (token.ends_sentence) sentence_length = 0;
       s.tokens.push_back(token);
@@ -133,10 +153,11 @@ class Tokenizer {
     }
     for (const Span sentence : s.records.sentences()) {
       const u32 first_word = narrow(doc.forms.size());
+      const bool paragraph = s.tokens[first].starts_paragraph;
       for (u32 position = sentence.start; position < sentence.end(); ++position) {
         add_words(doc, s.tokens[first++], position, s);
       }
-      doc.sentences.push_back({{first_word, narrow(doc.forms.size()) - first_word}});
+      doc.sentences.push_back({{first_word, narrow(doc.forms.size()) - first_word}, 0, paragraph});
     }
     return end;
   }

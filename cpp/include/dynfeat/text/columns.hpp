@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -120,11 +121,14 @@ struct Columns {
     return {static_cast<u32>(part.data() - buffer.data()), narrow(part.size())};
   }
 
+  static void check_size(size_t bytes) {
+    if (bytes > kMaxDocumentBytes)
+      fail("a document holds at most 2 GiB; annotate longer text in parts");
+  }
+
   // `piece` must not lie in the buffer, which may move.
   DYNFEAT_INLINE Span store(std::string_view piece) {
-    if (piece.size() + buffer.size() > kMaxDocumentBytes) {
-      fail("a document holds at most 2 GiB; annotate longer text in parts");
-    }
+    check_size(piece.size() + buffer.size());
     const Span span{narrow(buffer.size()), narrow(piece.size())};
     buffer.append(piece);
     return span;
@@ -147,17 +151,42 @@ struct Columns {
       fail("tokens cannot be added to a document of raw text or CoNLL-U; clear it first");
     if (!sentences.empty()) append_text("\n");
     const size_t first = forms.size();
+    forms.resize(first + count);
     try {
-      for (size_t i = 0; i < count; ++i) {
+      for (size_t i = write_tokens(first, count, token); i < count; ++i) {
         if (i > 0) append_text(" ");
         const Span form = append_text(token(i));
-        forms.push_back(form);
+        forms[first + i] = form;
       }
     } catch (...) {
       forms.resize(first);
       throw;
     }
     sentences.push_back({{narrow(first), narrow(count)}});
+  }
+
+  // The usual case, where the text ends the buffer. Returns how many tokens it wrote.
+  template <class Token>
+  DYNFEAT_INLINE size_t write_tokens(size_t first, size_t count, const Token& token) {
+    if (count == 0 || text.end() != buffer.size()) return 0;
+    size_t at = buffer.size();
+    std::span<char> room = buffer.whole_room(0);
+    Span* form = &forms[first];
+    for (size_t i = 0; i < count; ++i) {
+      const auto& given = token(i);
+      const std::string_view piece(given);
+      if (at + piece.size() >= (std::min)(room.size(), kMaxDocumentBytes)) {
+        check_size(at + piece.size() + 1);
+        room = buffer.whole_room(at + piece.size() + 1 - buffer.size());
+      }
+      copy_word(piece, room.data() + at);
+      form[i] = {narrow(at), narrow(piece.size())};
+      at += piece.size();
+      room[at++] = ' ';
+    }
+    buffer.end_at(room.data() + at - 1);
+    text.size = narrow(at - 1) - text.start;
+    return count;
   }
 
   // Labels have been stored after the text. It grows into spare room before them, and when that

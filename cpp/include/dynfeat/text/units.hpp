@@ -21,6 +21,7 @@ inline constexpr u32 kUnitKinds = 8;
 struct Unit {
   Span place;
   UnitKind kind;
+  bool starts_paragraph = false, ends_passage = false;
 };
 
 // What is known about the boundary after a unit without asking the model.
