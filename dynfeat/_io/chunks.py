@@ -11,6 +11,7 @@ from dynfeat._errors import Error
 from dynfeat._io.source import BLOCK_BYTES, Source, not_utf8
 
 MAX_SENTENCE_BYTES = 1 << 28
+_LONG_WAIT = 1 << 20
 
 # The last blank line, unless it follows a document break, which belongs with what comes next.
 _LAST_BLANK_LINE = re.compile(rb"(?s:.*)\n(?!-DOCSTART-)[^\n]*\n[ \t]*\n")
@@ -59,16 +60,19 @@ class ChunkReader:
                 self.layout.label = None
 
     def chunks(self) -> Iterator[Chunk]:
-        held, line, is_first, searched = bytearray(), 1, True, 0
+        held, line, is_first, searched, waited = bytearray(), 1, True, 0, 0
         for block in self.source.blocks():
             held += block
+            # Megabytes of white space would be searched again for each block, in quadratic time.
+            if self.format not in ("conllu", "bio") and waited > max(_LONG_WAIT, len(held) // 2):
+                continue
             while size := self._complete(held, searched):
                 data = bytes(held[:size])
                 del held[:size]
                 continues = not held[:4].decode(errors="replace")[:1].isspace()
                 yield Chunk(data, line, is_first, continues)
                 line, is_first, searched = line + data.count(b"\n"), False, 0
-            searched = max(0, len(held) - 4096)
+            searched, waited = max(0, len(held) - 4096), len(held)
             if len(held) > MAX_SENTENCE_BYTES:
                 raise Error(
                     f"{self.source.name}:{line}: no sentence ends within the limit of "

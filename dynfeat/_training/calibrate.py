@@ -113,7 +113,8 @@ def calibrate(
     regrets = np.array([sum(regret for _, regret in fit.values()) for fit in fitted])
 
     budgets = STRUCTURE_BUDGETS if task in ("parse", "ner") else WORD_BUDGETS
-    best = score_task(task, dev, full)["score"]
+    scores = score_task(task, dev, full)
+    best = scores["score"]
     losses, changes = [], []
     for margins in candidates[::_MEASURED_EVERY]:
         output = predict(_core.Pipeline(model, [task], speed=0, margins=margins), doc)
@@ -126,7 +127,8 @@ def calibrate(
         0.7 * np.array(losses) + 0.3 * 0.5 * np.array(changes), 0.2 * np.array(changes)
     )
     scale = estimates.sum() / max(regrets[::_MEASURED_EVERY][: len(losses)].sum(), 1e-9)
-    scale = max(scale, 25 / len(doc))  # a unit of regret is at least a quarter of a word
+    # A unit of regret is at least a quarter of a word, or of an entity.
+    scale = max(scale, 25 / (scores.get("support") or len(doc)))
 
     chosen = []
     never = {part: [NEVER_STOP] for part in parts}

@@ -72,7 +72,7 @@ class LexiconWriter {
       if (folds(*data)) needs.spelling.push_back(verdict_column(part));
       needs.add(part, data->templates);
     }
-    return needs;
+    return needs.without_parser_state();
   }
 
   std::string fold(const PartModel& part, const TableWriter& table) {
