@@ -59,13 +59,27 @@ def _numbers(values: Any) -> Any:
     return _pa.Array.from_buffers(_pa.int32(), len(values), [None, _pa.py_buffer(values)])
 
 
+def _from_objects(texts: Any) -> Any:
+    try:
+        return _pa.array(texts, from_pandas=True)
+    except (ValueError, TypeError):
+        for row, text in enumerate(texts):
+            try:
+                _pa.array([text], _pa.string(), from_pandas=True)
+            except UnicodeError:
+                raise ValueError(f"row {row} holds a lone surrogate, which is not text") from None
+            except (ValueError, TypeError):
+                raise TypeError(f"row {row} is {type(text).__name__}, not str") from None
+        raise
+
+
 def _slices(column: Any) -> Iterator[Any]:
     if isinstance(column, str | bytes):
         raise TypeError("expected a column of texts, not one text")
     if hasattr(column, "to_arrow"):  # Polars
         column = column.to_arrow()
     if not isinstance(column, _pa.Array | _pa.ChunkedArray):
-        column = _pa.array(column, from_pandas=True)
+        column = _from_objects(column)
     kind = column.type.value_type if _pa.types.is_dictionary(column.type) else column.type
     if str(kind) not in ("string", "large_string", "string_view", "null"):
         raise TypeError(f"expected a column of strings, not of {column.type}")

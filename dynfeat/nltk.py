@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from dynfeat._errors import check_choice, require
 from dynfeat._pipeline import Pipeline, load
@@ -47,7 +47,7 @@ class Tagger(TaggerI):  # type: ignore[misc]
         return self.tag_sents([tokens])[0]
 
     def tag_sents(self, sentences: Iterable[Sequence[str]]) -> list[Tagged]:
-        listed = [tokens if isinstance(tokens, str) else list(tokens) for tokens in sentences]
+        listed = [list(x) if isinstance(x, Iterator) else x for x in sentences]
         labels = self._nlp.tag(listed, self._task)
         return [list(zip(*pair, strict=True)) for pair in zip(listed, labels, strict=True)]
 

@@ -127,10 +127,13 @@ class Component:
         if columns:
             doc.from_array(list(columns), np.stack(list(columns.values()), axis=1))
         if core.label("ner", 0) is not None:
-            doc.ents = [
+            # As with spaCy's own recogniser, what an earlier component found comes first.
+            taken = {word.i for entity in doc.ents for word in entity}
+            found = [
                 Span(doc, places[a], places[b - 1] + 1, (core.label("ner", a) or "")[2:])
                 for a, b in core.entities()
             ]
+            doc.ents = [*doc.ents, *(s for s in found if taken.isdisjoint(range(s.start, s.end)))]
 
     def to_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(exist_ok=True)
@@ -141,9 +144,27 @@ class Component:
         return self
 
 
+class _AwaitingModel(Component):
+    """The config of a saved pipeline names a file that may be gone; its folder has a copy."""
+
+    def __init__(self, model: str, vocab: Any, **options: Any) -> None:
+        self._model, self._vocab, self._options = model, vocab, options
+
+    def __getattr__(self, name: str) -> Pipeline:
+        if name != "nlp":
+            raise AttributeError(name)
+        return load_pipeline(self._model, **self._options)
+
+    def from_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> Component:
+        super().__init__(load_pipeline(Path(path) / "model.dyn", **self._options), self._vocab)
+        return self
+
+
 def make_component(
     nlp: Any, name: str, model: str | None, tasks: list[str] | None, speed: str
 ) -> Component:
+    if model is not None and not Path(model).exists():
+        return _AwaitingModel(model, nlp.vocab, tasks=tasks, speed=speed)
     return Component(load_pipeline(model, tasks=tasks, speed=speed), nlp.vocab)
 
 
@@ -159,6 +180,13 @@ class _Tokenizer(spacy.util.DummyTokenizer):  # type: ignore[misc]
 
     def __init__(self, nlp: Any) -> None:
         self._nlp = nlp
+
+    def from_disk(self, path: StrPath, **options: Any) -> _Tokenizer:
+        # Other components tokenise their patterns as they load, which may be before ours does.
+        component = self._nlp.get_pipe("dynfeat")
+        if isinstance(component, _AwaitingModel):
+            component.from_disk(Path(path).with_name("dynfeat"))
+        return self
 
     def __call__(self, text: str) -> Any:
         core = _core.Document()

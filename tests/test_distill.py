@@ -6,7 +6,7 @@ import toy
 from conftest import TOY_MODEL, need_module, output_of
 
 import dynfeat
-from dynfeat._distill.labels import align, label_passages
+from dynfeat._distill.labels import align, join_subwords, label_passages
 
 TEACHER = "dslim/bert-base-NER"
 
@@ -17,6 +17,18 @@ def test_pieces_align_to_our_words(nlp):
     ((forms, labels),) = align(nlp("Ana Ruiz's Oslo Lima")._core, pieces, True)
     assert forms == ["Ana", "Ruiz", "'s", "Oslo", "Lima"]
     assert labels == ["B-PER", "I-PER", "O", "B-LOC", "B-LOC"]
+
+
+def test_punctuation_parts_a_teachers_words():
+    subwords = [((0, 2, 0), "B-LOC"), ((2, 4, 0), "I-LOC"), ((4, 5, 0), "O"), ((5, 10, 1), "O")]
+    assert join_subwords("Oslo, then", subwords) == [(0, 4, "B-LOC"), (4, 5, "O"), (6, 10, "O")]
+
+
+def test_another_file_is_not_taken_for_saved_labels(tmp_path):
+    (tmp_path / "mine").write_text('{"precious": 1}')
+    with pytest.raises(dynfeat.Error, match="mine:1: this is not a file of a teacher's labels"):
+        list(label_passages(["a"], tmp_path / "mine", "t", None, None))
+    assert (tmp_path / "mine").read_text() == '{"precious": 1}'
 
 
 def test_saved_labels_are_not_asked_for_again(tmp_path):

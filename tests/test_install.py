@@ -20,7 +20,8 @@ def dist(tmp_path_factory):
 def environment():
     # What is tested here is the packaging, so the compiler need not take its time.
     return {k: v for k, v in os.environ.items() if k != "PYTHONPATH"} | {
-        "SKBUILD_CMAKE_BUILD_TYPE": "None"
+        "SKBUILD_CMAKE_BUILD_TYPE": "None",
+        "SKBUILD_CMAKE_DEFINE": "CMAKE_UNITY_BUILD_BATCH_SIZE=0",
     }
 
 

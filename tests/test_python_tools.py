@@ -1,9 +1,11 @@
 """Processes, threads and signals; NumPy, Arrow, pandas, Polars, datasets, spaCy, NLTK and Spark."""
 
+import gzip
 import json
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -112,6 +114,8 @@ def test_arrow_pandas_and_polars(nlp):
     assert annotate(tagger, array).to_pylist() == [expected_words(tagger, text) for text in TEXTS]
     with pytest.raises(TypeError, match="int64"):
         annotate(nlp, pa.array([1]))
+    with pytest.raises(TypeError, match="row 1 is int"):
+        annotate(nlp, ["a", 1])
 
 
 def test_records_keep_their_other_fields(tmp_path, nlp):
@@ -130,6 +134,27 @@ def test_records_keep_their_other_fields(tmp_path, nlp):
         assert "no field 'text'" in refusal("annotate", tmp_path / name)
     assert "<stdin>:2: not JSON" in refusal(
         "annotate", "--input", "jsonl", stdin='{"text": ""}\n{oops\n'
+    )
+
+
+def test_odd_records_stay_valid(tmp_path):
+    pa = need_module("pyarrow")
+    import pyarrow.parquet as parquet
+
+    parquet.write_table(
+        pa.table({"text": [""], "x": [float("nan")], "y": [b"\xff"]}), tmp_path / "a"
+    )
+    (tmp_path / "a.parquet.gz").write_bytes(gzip.compress((tmp_path / "a").read_bytes()))
+    assert output_of("annotate", tmp_path / "a.parquet.gz").startswith(
+        '{"text":"","x":null,"y":"/w=="'
+    )
+    assert "--input parquet" in refusal("annotate", tmp_path / "a")
+    for name, value in {"a": "null", "b": "1.5", "c": "true"}.items():
+        (tmp_path / f"{name}.jsonl").write_text(f'{{"text": "", "x": {value}}}')
+    output_of("annotate", "a.jsonl", "b.jsonl", "-o", "out.parquet", cwd=tmp_path)
+    assert parquet.read_table(tmp_path / "out.parquet")["x"].to_pylist() == [None, 1.5]
+    assert "'x' mixes" in refusal(
+        "annotate", "b.jsonl", "c.jsonl", "-o", "out.parquet", cwd=tmp_path
     )
 
 
@@ -165,6 +190,18 @@ def test_spacy(tmp_path, own_tokens):
     assert [d.text for d in nlp.pipe(["", " ", "a"])] == ["", " ", "a"]
     nlp.to_disk(tmp_path / "saved")
     assert spacy.load(tmp_path / "saved")(text).to_json() == doc.to_json()
+
+
+def test_spacy_keeps_earlier_entities_and_its_own_copy_of_the_model(tmp_path):
+    spacy = need_module("spacy")
+    import dynfeat.spacy
+
+    nlp = dynfeat.spacy.load(shutil.copy(TOY_MODEL, tmp_path / "m.dyn"))
+    nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "PET", "pattern": "dog"}])
+    nlp.to_disk(tmp_path / "saved")
+    (tmp_path / "m.dyn").unlink()
+    doc = spacy.load(tmp_path / "saved")("Mia saw the dog.")
+    assert [(e.text, e.label_) for e in doc.ents] == [("Mia", "PER"), ("dog", "PET")]
 
 
 def test_nltk():

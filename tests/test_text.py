@@ -10,6 +10,8 @@ from conftest import output_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+import dynfeat
+
 PIECES = [
     *" \n\t\u00a0\u2028.,'’\"-_#@1é中\u0301\u200d\u200b\x00👍🏽🇳",
     "\n\n",
@@ -186,3 +188,27 @@ def test_only_the_asked_tasks_run(nlp):
 def test_mistakes_name_the_item(nlp, call, error, message):
     with pytest.raises(error, match=message):
         call(nlp)
+
+
+def test_conllu_lines_show_what_the_words_hold(nlp, text):
+    doc = nlp(text)
+    rows = [line.split("\t") for line in doc.to_conllu().splitlines() if line[:1].isdigit()]
+    fields = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel")
+    assert [row[:8] for row in rows if "-" not in row[0]] == [
+        [str(getattr(word, name) or (0 if name == "head" else "_")) for name in fields]
+        for word in doc
+    ]
+
+
+def test_a_token_is_cut_alike_wherever_it_stands(tmp_path):
+    """Here the space after the furthest word that a template reads decides."""
+    (tmp_path / "templates").write_text("word@0 word@+1 space@+1\n")
+    rows = [("ab", "SpaceAfter=No"), ("/", "SpaceAfter=No"), ("cd", "_"), ("ab/", "_"), ("cd", "_")]
+    lines = [
+        f"{i}\t{form}\t_\tX\t_\t_\t_\t_\t_\t{misc}\n" for i, (form, misc) in enumerate(rows, 1)
+    ]
+    (tmp_path / "a.conllu").write_text(("".join(lines) + "\n") * 40)
+    nlp = dynfeat.train(
+        tmp_path / "a.conllu", tasks="tokenize", templates={"tokenize": tmp_path / "templates"}
+    )
+    assert [word.form for word in nlp("ab/cd " * 1200)] == ["ab", "/", "cd"] * 1200

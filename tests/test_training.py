@@ -114,6 +114,33 @@ def test_a_base_can_have_both_tag_sets_trained_again(treebank, held_out):
     assert dynfeat.evaluate(nlp, held_out)["lemma"]["score"] > 95
 
 
+def test_a_base_keeps_its_licence(tmp_path):
+    entities = write(tmp_path, "a.bio", toy.columns(40))
+    base = dynfeat.train(entities, licence="CC BY-SA 4.0", epochs=1)
+    licence = dynfeat.train(entities, base=base, licence="MIT", epochs=1).info["licence"]
+    assert licence == "MIT; the base model's: CC BY-SA 4.0"
+
+
+def test_another_tag_set_does_not_pass_unnoticed(tmp_path, treebank):
+    penn = write(tmp_path, "penn.tsv", "The\tDT\ndog\tNN\n\n" * 30)
+    assert "warning" in cli("train", penn, "--base", TOY_MODEL, "-o", tmp_path / "m").stderr
+    with pytest.raises(dynfeat.Error, match="upos labels, such as 'DT', are of another tag set"):
+        dynfeat.train(treebank, silver=penn, tasks="upos")
+
+
+def test_a_rare_task_is_held_out_too(tmp_path):
+    plain = write(tmp_path, "a.conllu", re.sub(r"NER=\S+", "_", toy.treebank(200)))
+    entities = write(tmp_path, "a.bio", toy.columns(10))
+    assert dynfeat.train([plain, entities], tasks="upos,ner", epochs=1).tasks == ["upos", "ner"]
+
+
+def test_a_checkpoint_overwrites_no_other_file(tmp_path, treebank):
+    mine = write(tmp_path, "mine", "precious")
+    with pytest.raises(dynfeat.Error, match="mine: it is no checkpoint"):
+        dynfeat.train(treebank, tasks="upos,xpos", checkpoint=mine)
+    assert mine.read_text() == "precious"
+
+
 def test_kept_features_follow_a_new_tag_set(tmp_path, held_out):
     changed = write(tmp_path, "a.conllu", toy.treebank(150).replace("\tADP\t", "\tZ\t"))
     nlp = dynfeat.train(changed, tasks=["upos"], base=TOY_MODEL)

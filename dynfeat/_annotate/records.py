@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import io
+import base64
 import json
+import math
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -70,9 +71,8 @@ def _check_fields(names: list[str], field: str) -> None:
 def _parquet_batches(source: Source, job: Job) -> Iterator[Any]:
     pyarrow, parquet = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
     try:
-        # Parquet's index is at its end, so a pipe must be read whole.
-        with open(0 if source.path == "-" else source.path, "rb") as stored:
-            file = parquet.ParquetFile(stored if stored.seekable() else io.BytesIO(stored.read()))
+        with source.seekable() as stored:
+            file = parquet.ParquetFile(stored)
             _check_fields(file.schema_arrow.names, job.text_field)
             if file.metadata.num_rows == 0:
                 yield pyarrow.RecordBatch.from_pylist([], file.schema_arrow)
@@ -93,8 +93,8 @@ def annotated_records(
     def as_records(batch: Any) -> list[Record]:
         try:
             rows = batch.to_pylist()
-            return [(_to_json(row), _text_of(row, job.text_field)) for row in rows]
-        except ValueError as error:
+            return [(_to_json(_plain(row)), _text_of(row, job.text_field)) for row in rows]
+        except (ValueError, OverflowError) as error:
             raise Error(f"{source.name}: {error}") from None
 
     batches = (
@@ -103,6 +103,17 @@ def annotated_records(
         else map(as_records, _parquet_batches(source, job))
     )
     return (pair for batch in ordered_map(annotate, batches, job.threads) for pair in batch)
+
+
+def _plain(value: object) -> object:
+    """JSON has no NaN, no infinity and no bytes."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _to_json(value: object) -> str:
@@ -122,13 +133,15 @@ def write_parquet(sources: list[tuple[Source, str]], job: Job, out: IO[bytes]) -
     def with_words(batch: Any) -> Any:
         return batch.append_column(WORDS, annotate(job.nlp, batch.column(job.text_field)))
 
+    # JSON files share one schema, since one may have only nulls where another has numbers.
+    as_one = all(format == "jsonl" for _, format in sources)
     writer = None
     try:
-        for source, format in sources:
+        for source, format in sources[: 1 if as_one else None]:
             batches = (
                 _parquet_batches(source, job)
                 if format == "parquet"
-                else _json_as_arrow(source, job)
+                else _json_as_arrow([s for s, _ in sources] if as_one else [source], job)
             )
             try:
                 for batch in ordered_map(with_words, batches, job.threads):
@@ -138,24 +151,32 @@ def write_parquet(sources: list[tuple[Source, str]], job: Job, out: IO[bytes]) -
                 raise
             except (ValueError, TypeError, OverflowError, pyarrow.ArrowException) as error:
                 cause = str(error).partition("\n")[0]
+                others = " and the other files" if as_one and len(sources) > 1 else ""
                 raise Error(
-                    f"{source.name}: the records do not fit one Parquet table: {cause}"
+                    f"{source.name}{others}: the records do not fit one Parquet table: {cause}"
                 ) from None
     finally:
         if writer is not None:
             writer.close()
 
 
-def _json_as_arrow(source: Source, job: Job) -> Iterator[Any]:
+def _json_as_arrow(sources: list[Source], job: Job) -> Iterator[Any]:
     """Parquet needs its schema first, and any record may add a field; so they wait on disk."""
     import tempfile
 
     pyarrow = require("pyarrow", "arrow")
     schema = None
+    truths: dict[str, bool] = {}
     with tempfile.TemporaryFile() as spool:
-        for batch in _json_batches(source, job):
+        for batch in (batch for source in sources for batch in _json_batches(source, job)):
             line = "[" + ",".join(text for text, _ in batch) + "]\n"
-            found = pyarrow.schema(pyarrow.array(json.loads(line)).type) if batch else schema
+            records = json.loads(line)
+            for name, value in (item for record in records for item in record.items()):
+                # Arrow would turn true into 1.0 without a word.
+                truth = isinstance(value, bool)
+                if value is not None and truths.setdefault(name, truth) != truth:
+                    raise ValueError(f"the field {name!r} mixes true or false with other values")
+            found = pyarrow.schema(pyarrow.array(records).type) if batch else schema
             schema = (
                 pyarrow.unify_schemas([schema or found, found], promote_options="permissive")
                 if batch

@@ -6,9 +6,9 @@ import itertools
 import json
 import os
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from dynfeat import _core
 from dynfeat._corpus import entity_spans
@@ -17,12 +17,14 @@ from dynfeat._io.chunks import ChunkReader, Reading
 from dynfeat._io.source import Source
 from dynfeat._names import StrPath
 
-if TYPE_CHECKING:
-    from dynfeat._distill.teacher import Piece
-
+# (start, end, label): one for each of the teacher's own words, in code points.
+Piece = tuple[int, int, str]
+# (start, end, the number of its word)
+Subword = tuple[int, int, int]
 # Passages with their pieces.
-Labelled = Iterator[tuple[str, list["Piece"]]]
+Labelled = Iterator[tuple[str, list[Piece]]]
 
+_RECORD_START = b'{"teacher": '
 _PASSAGES_A_SAVE = 256
 _CHARACTERS_A_SAVE = 40_000
 _BLANK_LINE = re.compile(r"\n\s*\n")
@@ -50,7 +52,7 @@ def label_passages(
         file.seek(0)
         good = 0
         for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n") and line.startswith(b"{"):
+            if not line.endswith(b"\n") and _RECORD_START.startswith(line[: len(_RECORD_START)]):
                 break  # cut short by a crash
             text = next(remaining, None)
             if text is None:
@@ -94,6 +96,23 @@ def _batches(passages: Iterator[str]) -> Iterator[list[str]]:
         if not batch:
             return
         yield batch
+
+
+def join_subwords(text: str, subwords: Iterable[tuple[Subword, str]]) -> list[Piece]:
+    """Some tokenisers part words only at white space, so punctuation parts them here too."""
+    pieces: list[Piece] = []
+    last = None
+    for (start, end, number), label in subwords:
+        start = end - len(text[start:end].lstrip())
+        edge = text[max(start - 1, 0) : start + 1]
+        if number == last and (
+            start == pieces[-1][0] or not any(unicodedata.category(c)[0] == "P" for c in edge)
+        ):
+            pieces[-1] = pieces[-1][0], max(end, pieces[-1][1]), pieces[-1][2]
+        else:
+            pieces.append((start, end, label))
+        last = number
+    return pieces
 
 
 def align(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import re
 import tempfile
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _WORDS_IN_MEMORY = 300_000  # the rest wait on disk, as silver data does
 _HELD_OUT_WORDS = 30_000
+_UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 _ENTITY_TAG = re.compile(r"O|[BIESLU]-.+")
 
 
@@ -74,17 +76,17 @@ def distill(
     tokenizer = nlp._engine(["tokenize"])
     if labels is not None:
         check_writable(labels)
-    characters = sum(map(len, read_passages(paths, encoding)))
-    if not characters:
-        raise Error("there is no text to label")
-    model = open_teacher(name)
-    entities = all(_ENTITY_TAG.fullmatch(label) for label in model.labels.values())
-    task = check_choice(
-        "task to distill", task or ("ner" if entities else "upos"), ("upos", "xpos", "ner")
-    )
-    if task == "ner" and not entities:
-        raise Error(f"{name}: its labels are not entity tags, so choose the task upos or xpos")
     with tempfile.TemporaryDirectory() as folder:
+        # Read once, since it may be a pipe.
+        spool, characters = Path(folder, "passages"), 0
+        with spool.open("w") as file:
+            for text in read_passages(paths, encoding):
+                file.write(json.dumps(text) + "\n")
+                characters += len(text)
+        if not characters:
+            raise Error("there is no text to label")
+        model = open_teacher(name)
+        task = _choose_task(task, name, list(model.labels.values()))
         files = {role: Path(folder, f"{role}.bio") for role in ("test", "dev", "train", "more")}
         with shown.stage("labelling", characters) as advance, contextlib.ExitStack() as stack:
             sink = _Sink(
@@ -96,7 +98,7 @@ def distill(
             doc = _core.Document()
             saved = labels or Path(folder, "labels")
             for text, pieces in label_passages(
-                read_passages(paths, encoding),
+                map(json.loads, stack.enter_context(spool.open())),
                 saved,
                 name,
                 model.label,
@@ -123,6 +125,16 @@ def distill(
             student.with_options(tasks=[task]), files["test"], token_column=1, label_column=2
         )
     return Distilled(student, {"task": task} | agreement[task])
+
+
+def _choose_task(task: str | None, teacher: str, labels: Sequence[str]) -> str:
+    entities = all(map(_ENTITY_TAG.fullmatch, labels))
+    universal = 2 * sum(label in _UPOS.split() for label in labels) > len(labels)
+    fitting = "ner" if entities else "upos" if universal else "xpos"
+    task = check_choice("task to distill", task or fitting, ("upos", "xpos", "ner"))
+    if task == "ner" and not entities:
+        raise Error(f"{teacher}: its labels are not entity tags, so choose the task upos or xpos")
+    return task
 
 
 class _Sink:

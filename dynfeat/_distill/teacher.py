@@ -8,8 +8,7 @@ from typing import Any
 import torch
 import transformers
 
-# (start, end, label): one for each of the teacher's own words, in code points.
-Piece = tuple[int, int, str]
+from dynfeat._distill.labels import Piece, Subword, join_subwords
 
 _WINDOW = 224
 _OVERLAP = 32
@@ -37,20 +36,19 @@ class Teacher:
             return_offsets_mapping=True,
         )
         predictions = self._predict(windows["input_ids"])
-        # For each passage: word number -> (start, end, room around it, label).
-        words: list[dict[int, tuple[int, int, int, str]]] = [{} for _ in passages]
+        # For each passage: (start, end, word number) -> (room around it, label).
+        subwords: list[dict[Subword, tuple[int, str]]] = [{} for _ in passages]
         for window, passage in enumerate(windows["overflow_to_sample_mapping"]):
-            found, numbers = words[passage], windows.word_ids(window)
+            found, numbers = subwords[passage], windows.word_ids(window)
             for at, number in enumerate(numbers):
-                if number is None:
-                    continue
                 start, end = windows["offset_mapping"][window][at]
-                room, label = min(at, len(numbers) - at), self.labels[predictions[window][at]]
-                old = found.setdefault(number, (start, end, room, label))
-                if start != old[0] or room <= old[2]:
-                    room, label = old[2:]
-                found[number] = (old[0], max(end, old[1]), room, label)
-        return [[(start, end, label) for start, end, _, label in w.values()] for w in words]
+                room = min(at, len(numbers) - at)
+                if number is not None and room > found.get((start, end, number), (-1,))[0]:
+                    found[start, end, number] = room, self.labels[predictions[window][at]]
+        return [
+            join_subwords(text, ((subword, label) for subword, (_, label) in found.items()))
+            for text, found in zip(passages, subwords, strict=True)
+        ]
 
     def _predict(self, windows: list[list[int]]) -> dict[int, list[int]]:
         # Windows of like length go together, so that little time is spent on padding.

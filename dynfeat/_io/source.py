@@ -9,7 +9,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 from dynfeat._errors import Error, require
 from dynfeat._names import StrPath
@@ -66,6 +66,12 @@ class Source:
             self._ahead.append(block)
         start = b"".join(self._ahead)
         return start if len(start) <= size else start[: start.rfind(b"\n", 0, size) + 1 or size]
+
+    def seekable(self) -> IO[bytes]:
+        """For a format whose index is at its end. A pipe or a compressed file is read whole."""
+        if os.path.isfile(self.path) and not self.path.lower().endswith(COMPRESSED_SUFFIXES):
+            return open(self.path, "rb")
+        return io.BytesIO(b"".join(self._decompressed()))
 
     def blocks(self) -> Iterator[bytes]:
         while self._ahead:
@@ -142,6 +148,8 @@ class Source:
         start, blocks = _peek(self._decompressed(), 4)
         encoding = next((e for mark, e in _MARKS.items() if start.startswith(mark)), self._encoding)
         if encoding == "utf-8":
+            if start.startswith(b"PAR1\x15"):
+                raise Error(f"{self.name}:1: this is Parquet, not text; pass --input parquet")
             if start[:4].count(0) >= 2 or start.startswith((b"PK\3\4", b"%PDF-")):
                 raise Error(
                     f"{self.name}:1: this is not UTF-8 text; for UTF-16 without a byte order mark, "

@@ -24,11 +24,15 @@ class Checkpoint:
 
     def restore(self) -> list[str]:
         """The finished stages; none, if the file is from other data or other settings."""
+        if not os.path.exists(self._path):
+            return []
         try:
             model = _core.Model.open(os.fspath(self._path))
             state = json.loads(model.section("checkpoint"))
         except Error:
-            return []
+            raise Error(
+                f"{os.fspath(self._path)}: it is no checkpoint, and would be overwritten; move it"
+            ) from None
         if state["fingerprint"] != self._fingerprint:
             return []
         saved = ModelBuilder(model)

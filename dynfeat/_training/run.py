@@ -75,19 +75,22 @@ def carry_out(
     syllabus = Syllabus(request, progress)
     try:
         school = School(syllabus, progress)
-        several = checkpoint_path is not None and len(syllabus.stages) > 1
-        checkpoint = Checkpoint(checkpoint_path, school) if checkpoint_path and several else None
+        checkpoint = Checkpoint(checkpoint_path, school) if checkpoint_path else None
         finished = checkpoint.restore() if checkpoint else []
         if finished:
             progress.say(f"resuming after {', '.join(finished)}")
         for task in syllabus.stages[len(finished) :]:
             school.study(task)
             finished.append(task)
-            if checkpoint:
+            if checkpoint and len(syllabus.stages) > 1:
                 checkpoint.save(finished)
     finally:
         if syllabus.silver is not None:
             syllabus.silver.close()
-    school.builder.info |= {key: note for key, note in (notes or {}).items() if note is not None}
+    for key, note in (notes or {}).items():
+        # What was kept of a base model stays under its licence, and keeps its credit.
+        kept = school.builder.info.get(key)
+        if note is not None and note not in (kept or ""):
+            school.builder.info[key] = f"{note}; the base model's: {kept}" if kept else note
     school.builder.words += common_words
     return Pipeline(school.builder.finish())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -107,7 +107,7 @@ class Syllabus:
                 )
         corpora = [main]
         if request.dev is None:
-            self.gold, self._dev = hold_out(self.gold)
+            self.gold, self._dev = _hold_out_every_task(self.gold)
             self._say(f"no dev data was given: {len(self._dev)} training sentences serve for it")
         else:
             corpora.append(corpus(request.dev))
@@ -214,9 +214,26 @@ class Syllabus:
             )
             counter.add(self.gold)
             self._report_gaps(task)
+            gold = self.labels[task].labels() if task in ("upos", "xpos") else None
             for batch in self.silver.batches(task) if self.silver else ():
                 counter.add(batch)
+            if gold is not None and task in self.tasks:
+                self._compare_tag_sets(task, gold, self.labels[task].labels() - gold)
         check_count("parse", len(self.relations.labels()))
+
+    def _compare_tag_sets(self, task: str, gold: Counter[str], silver: Counter[str]) -> None:
+        if self.silver is not None and (strange := _foreign(silver, gold)):
+            raise Error(
+                f"{', '.join(self.silver.names)}: its {task} labels, such as {strange!r}, "
+                "are of another tag set than the gold data's"
+            )
+        base = self._request.base
+        read = base is not None and task in base.parts() and task in self.builder.sources()
+        if base is not None and read and (strange := _foreign(gold, base.part(task).labels)):
+            self._say(
+                f"warning: the base model's other tasks read {task} and do not know labels such "
+                f"as {strange!r}, so they will be much worse; train them again too"
+            )
 
     def _report_gaps(self, task: str) -> None:
         if task == "parse":
@@ -226,6 +243,23 @@ class Syllabus:
                 self._say(f"parse: {count} non-projective trees are trained on, with arcs lifted")
         elif count := column(self.gold, task).count(None):
             self._say(f"{task}: {count} words with no label are left out")
+
+
+def _foreign(labels: Counter[str], known: Collection[str]) -> str | None:
+    """The commonest unknown label, if most are unknown."""
+    unknown = Counter({label: n for label, n in labels.items() if label not in known})
+    return unknown.most_common(1)[0][0] if 2 * unknown.total() > labels.total() else None
+
+
+def _hold_out_every_task(sentences: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
+    """A task that few sentences have could fall on one side; those are then divided apart."""
+    sides = hold_out(sentences)
+    rare = [t for t in labelled_tasks(sentences) if not all(t in labelled_tasks(s) for s in sides)]
+    groups: dict[tuple[bool, ...], list[Sentence]] = {}
+    for sentence in sentences:
+        groups.setdefault(tuple(_has(sentence, task) for task in rare), []).append(sentence)
+    pairs = [hold_out(group) for group in groups.values()]
+    return [s for gold, _ in pairs for s in gold], [s for _, dev in pairs for s in dev]
 
 
 def _has(sentence: Sentence, task: str) -> bool:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from dynfeat import Pipeline, _core
 from dynfeat._corpus import Corpus
-from dynfeat._distill.labels import align, as_columns, label_passages
+from dynfeat._distill.labels import Piece, align, as_columns, label_passages
 from dynfeat._distill.run import open_teacher
 from dynfeat._io.chunks import Reading
 from dynfeat._progress import Progress
 
 if TYPE_CHECKING:
-    from dynfeat._distill.teacher import Piece, Teacher
+    from dynfeat._distill.teacher import Teacher
 
 TEACHER = "dslim/bert-base-NER"
 _TYPES = ("PER", "ORG", "LOC")

@@ -34,7 +34,7 @@ NOTES = {
         "dslim/bert-base-NER; WordNet 3.0 (Princeton University); GeoNames; and others listed there"
     ),
 }
-# Fewer rows than by default, for size; and a parser that leans less on its first templates.
+# Fewer rows than by default, for size.
 SETTINGS = {
     "prune": 3,
     "xpos.admission": 4,
@@ -42,9 +42,6 @@ SETTINGS = {
     "lemma.admission": 1,
     "tokenize.admission": 1,
     "ner.admission": 2,
-    "parse.rate_boost": 4,
-    "parse.weight_boost": 4,
-    "parse.epochs": 12,
     "upos.admission": 4,
     "ner.prune": 4,
     "xpos.epochs": 7,

@@ -152,6 +152,12 @@ void test_document_outlives_model(const char* path) {
         doc.words()[1].upos() == "VERB");
   Pipeline::load(path, {.tasks = {Task::lemma}}).annotate(doc, scratch);
   CHECK(to_conllu(doc) == before);
+
+  Document echo;
+  echo.add_sentence({"its", "own"});
+  for (size_t i = 0; i < 100; ++i)
+    echo.add_sentence({echo.words()[0].form(), echo.words()[1].form()});
+  CHECK(echo.sentences()[100].text() == "its own");
 }
 
 }  // namespace

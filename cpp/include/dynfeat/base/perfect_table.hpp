@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "dynfeat/base/byte_reader.hpp"
 #include "dynfeat/base/hash.hpp"
 
@@ -68,12 +70,12 @@ class PerfectTable {
   u32 row_bytes_ = 0;
 };
 
-// Lookups in one table.
+// Lookups on their way through memory, in two arrays that one pointer can walk.
 struct Lookups {
-  static constexpr size_t kSlack = 3;  // after `count`, so that they can be taken four at a time
-  u64* keys;
-  const char** rows;  // at first, the buckets
-  size_t count;
+  static constexpr size_t kMost = 512;
+  static constexpr size_t kSlack = 3;  // after a table's lookups, to take them four at a time
+  std::array<u64, kMost> keys{};
+  std::array<const char*, kMost> rows{};  // at first, the buckets
 };
 
 }  // namespace dynfeat::detail

@@ -44,15 +44,18 @@ DYNFEAT_INLINE T load(const void* from) {
   return value;
 }
 
-// A condition as 0 or 1, which the compiler cannot turn back into a branch. For conditions that no
-// processor could predict.
-DYNFEAT_INLINE size_t opaque(bool condition) {
-  size_t value = condition ? 1 : 0;
+// The same value, about which the compiler now knows nothing.
+template <class Number>
+DYNFEAT_INLINE Number hidden(Number value) {
 #if defined(__GNUC__) || defined(__clang__)
   __asm__("" : "+r"(value));
 #endif
   return value;
 }
+
+// A condition as 0 or 1, which the compiler cannot turn back into a branch. For conditions that no
+// processor could predict.
+DYNFEAT_INLINE size_t opaque(bool condition) { return hidden(condition ? size_t{1} : 0); }
 
 // `yes` if the two numbers are equal, else `no`; likewise without a branch.
 DYNFEAT_INLINE const char* if_equal(u32 left, u32 right, const char* yes, const char* no) {

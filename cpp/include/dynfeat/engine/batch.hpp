@@ -12,7 +12,7 @@ namespace dynfeat::detail {
 // keep its lanes full, so it collects several blocks, in narrow records of its own.
 class Batch {
  public:
-  static constexpr size_t kBlockWords = 2048;
+  static constexpr size_t kBlockWords = 4096;
   Batch(const Plan& plan, Scratch& scratch) : plan_(plan), s_(scratch) {
     start(plan_.word_features, s_.words);
     start(plan_.tree_features, s_.trees);

@@ -127,7 +127,7 @@ class Plan {
       const PartModel* data = running_part(part);
       if (data == nullptr || part < first || part > last) continue;
       needs.add(part, data->templates);
-      if (data->folded_rows != nullptr) needs.spelling.push_back(verdict_column(part));
+      if (data->has_verdicts) needs.spelling.push_back(verdict_column(part));
     }
     return needs;
   }

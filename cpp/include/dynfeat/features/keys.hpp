@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -50,12 +51,43 @@ class Keys {
   Keys(const std::vector<Probes>& templates, const u32* cells, const u32* anchors)
       : templates_(templates.data()), size_(templates.size()), cells_(cells), anchors_(anchors) {}
 
-  // The same for every row width and instruction set, so it is compiled once.
-  DYNFEAT_NOINLINE void look_up(size_t stage, const PerfectTable& block, const u32* decisions,
-                                const Lookups& lookups) const {
+  using Loop = void (*)(const Keys&, const Probes&, const PerfectTable&, std::span<const u32>,
+                        Lookups&, size_t);
+
+  template <bool OneAnchor, size_t... I>
+  static constexpr Loop loop(std::index_sequence<I...> /*atoms*/) {
+    return [](const Keys& self, const Probes& feature, const PerfectTable& table,
+              std::span<const u32> decisions, Lookups& lookups, size_t first) {
+      const PerfectTable block = table;
+      [[maybe_unused]] const std::array<const u32*, sizeof...(I)> cells{
+          (self.cells_ + feature.probes[I].cell)...},
+          anchors{(self.anchors_ + feature.probes[I].anchors)...};
+      // Hidden from the compiler, which would spend an instruction a use on each constant.
+      [[maybe_unused]] const std::array<u64, sizeof...(I)> multipliers{hidden(kMultipliers[I])...};
+      const u32* const end = decisions.data() + decisions.size();
+      u64* const keys_end = &lookups.keys[first] + decisions.size();
+      const char** const rows_end = &lookups.rows[first] + decisions.size();
+      for (auto i = -std::ssize(decisions); i != 0; ++i) {
+        [[maybe_unused]] const u32 decision = end[i];
+        const u64 key =
+            (u64{0} + ... + (cells[I][anchors[OneAnchor ? 0 : I][decision]] * multipliers[I]));
+        keys_end[i] = key;
+        prefetch(rows_end[i] = block.bucket(key));
+      }
+    };
+  }
+
+  // Gives each decision its key and bucket, from `first` on. The same for every row width and
+  // instruction set, so it is compiled once.
+  DYNFEAT_INLINE void look_up(size_t stage, const PerfectTable& block, const u32* decisions,
+                              size_t count, Lookups& lookups, size_t first) const {
+    static constexpr auto kLoops = []<size_t... Atoms>(std::index_sequence<Atoms...>) {
+      return std::array{std::array{loop<false>(std::make_index_sequence<Atoms>{}),
+                                   loop<true>(std::make_index_sequence<Atoms>{})}...};
+    }(std::make_index_sequence<kMaxAtoms + 2>{});
     const Probes& feature = templates_[stage];
-    if (feature.one_anchor) return look_up<true>(feature, block, decisions, lookups);
-    look_up<false>(feature, block, decisions, lookups);
+    kLoops[feature.count][feature.one_anchor ? 1 : 0](*this, feature, block, {decisions, count},
+                                                      lookups, first);
   }
 
   [[nodiscard]] DYNFEAT_INLINE u64 key(size_t stage, u32 decision) const {
@@ -82,31 +114,6 @@ class Keys {
   static constexpr std::array<u64, kMaxAtoms + 1> kMultipliers{
       scramble(1) | 1, scramble(2) | 1, scramble(3) | 1, scramble(4) | 1,
       scramble(5) | 1, scramble(6) | 1, scramble(7) | 1, scramble(8) | 1};
-
-  template <bool OneAnchor, size_t Atoms = 0>
-  DYNFEAT_INLINE void look_up(const Probes& feature, const PerfectTable& block,
-                              const u32* decisions, const Lookups& lookups) const {
-    if (feature.count == Atoms) {
-      look_up<OneAnchor>(feature, block, decisions, lookups, std::make_index_sequence<Atoms>{});
-    } else if constexpr (Atoms <= kMaxAtoms) {
-      look_up<OneAnchor, Atoms + 1>(feature, block, decisions, lookups);
-    }
-  }
-
-  template <bool OneAnchor, size_t... I>
-  DYNFEAT_INLINE void look_up(const Probes& feature, PerfectTable block, const u32* decisions,
-                              Lookups lookups, std::index_sequence<I...> /*atoms*/) const {
-    [[maybe_unused]] const std::array<const u32*, sizeof...(I)> cells{
-        (cells_ + feature.probes[I].cell)...},
-        anchors{(anchors_ + feature.probes[I].anchors)...};
-    for (size_t i = 0; i < lookups.count; ++i) {
-      [[maybe_unused]] const u32 decision = decisions[i];
-      const u64 key =
-          (u64{0} + ... + (cells[I][anchors[OneAnchor ? 0 : I][decision]] * kMultipliers[I]));
-      lookups.keys[i] = key;
-      prefetch(lookups.rows[i] = block.bucket(key));
-    }
-  }
 
   const Probes* templates_;
   size_t size_;

@@ -21,6 +21,8 @@ class ConlluWriter {
       if (number_ == 1 && !options_.id.empty()) write_document_id();
       if (doc_.origin != Origin::conllu) write_comments(sentence);
       for (u32 word = sentence.words.start; word < sentence.words.end(); ++word) {
+        word = write_plain_words(sentence, word);
+        if (word == sentence.words.end()) break;
         write_kept_lines(i, word, sentence.parsed_anew);
         write_word(sentence, word);
       }
@@ -118,12 +120,61 @@ class ConlluWriter {
   }
 
   // A tab, then the field or an underscore.
-  DYNFEAT_INLINE static char* put_field(std::string_view text, char* at) {
+  DYNFEAT_INLINE static char* put_padded(std::string_view text, char* at) {
     *at = '\t';
-    if (text.data() == nullptr) text = std::string_view(kSpaceAfter).substr(0, 0);
     char* end = copy_padded(text, at + 1);
     *end = '_';
     return end + (text.empty() ? 1 : 0);
+  }
+  DYNFEAT_INLINE static char* put_field(std::string_view text, char* at) {
+    return put_padded(text.data() != nullptr ? text : std::string_view(kSpaceAfter, 0), at);
+  }
+
+  // write_word, with nothing asked for each word that can be asked once: for annotated raw text,
+  // up to a multiword token, an entity or a label of the caller's. Returns where it stopped.
+  u32 write_plain_words(const SentenceRow& sentence, u32 word) {
+    if (!complete_) return word;
+    // The document's last word is left out, since it has no next one to touch.
+    u32 end = (std::min)(sentence.words.end(), narrow(doc_.forms.size() - 1));
+    if (multiword_ < doc_.multiwords.size())
+      end = (std::min)(end, doc_.multiwords[multiword_].words.start);
+    const auto column = [this](Task task) { return doc_.labels[index(task)].data(); };
+    const u32 *lemmas = column(Task::lemma), *upos = column(Task::upos), *xpos = column(Task::xpos),
+              *feats = column(Task::feats), *relations = column(Task::parse);
+    const Span *forms = doc_.forms.data(), *places = doc_.places.data(),
+               *own = doc_.own_labels.data();
+    const i32* heads = doc_.heads.data();
+    const char* text = doc_.buffer.data();
+    const LabelNames::View names = doc_.names->view();
+    const size_t labels_size = 64 + 4 * doc_.names->longest();
+    const bool has_entities = !doc_.labels[index(Task::ner)].empty();
+    for (u32 id = word - sentence.words.start + 1; word < end; ++word, ++id) {
+      if (((upos[word] | xpos[word] | feats[word] | relations[word] | ~lemmas[word]) & kOwnLabel) !=
+              0 ||
+          heads[word] < 0 || (has_entities && doc_.label(Task::ner, word).size() > 2)) {
+        break;
+      }
+      const Span form = forms[word], lemma = own[lemmas[word] & ~kOwnLabel];
+      char* at = put_number(id, out_.room(labels_size + form.size + lemma.size));
+      at = put_padded({text + lemma.start, lemma.size},
+                      put_padded({text + form.start, form.size}, at));
+      for (const u32 label : {upos[word], xpos[word], feats[word]})
+        at = put_padded(names[label], at);
+      *at++ = '\t';
+      at = put_padded(names[relations[word]], put_number(static_cast<size_t>(heads[word]), at));
+      const size_t touches = opaque(places[word].end() == places[word + 1].start);
+      std::memcpy(at, kEndings[touches], sizeof kEndings[0]);
+      out_.end_at(at + 5 + 12 * touches);
+    }
+    return word;
+  }
+
+  [[nodiscard]] bool has_every_column() const {
+    const size_t words = doc_.forms.size();
+    const auto full = [&](Task task) { return doc_.labels[index(task)].size() == words; };
+    return doc_.origin == Origin::text && doc_.names && doc_.heads.size() == words &&
+           full(Task::lemma) && full(Task::upos) && full(Task::xpos) && full(Task::feats) &&
+           full(Task::parse);
   }
 
   DYNFEAT_INLINE void write_word(const SentenceRow& sentence, u32 word) {
@@ -183,7 +234,9 @@ class ConlluWriter {
   }
 
   static constexpr char kSpaceAfter[PaddedText::kSlack] = "SpaceAfter=No";
+  static constexpr char kEndings[2][32] = {"\t_\t_\n", "\t_\tSpaceAfter=No\n"};
   const Columns& doc_;
+  bool complete_ = has_every_column();
   const WriteOptions& options_;
   PaddedText& out_;
   size_t number_;

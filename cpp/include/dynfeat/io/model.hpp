@@ -133,6 +133,8 @@ class Model {
             std::all_of(model.templates.begin(), model.templates.begin() + model.folded_templates,
                         [](const Template& feature) { return feature.reads_own_spelling(); }),
         "rows for templates that cannot be folded");
+    model.has_verdicts = true;
+    if (file_.section(section(model.part, "folded")).empty()) return;
     const u64 bytes = u64{lexicon_.entries.slots()} * model.weights.width * sizeof(i16);
     model.folded_rows = reinterpret_cast<const i16*>(in.bytes(bytes).data());
   }

@@ -39,7 +39,7 @@ class Cascade {
 
   // Takes the open decisions through templates [first, last). Those that settle join the board's
   // list; the others stay in `open`, in order, and their number is returned.
-  // keys.look_up(template, its block, decisions, lookups) gives each decision its key and bucket.
+  // keys.look_up(template, its block, decisions, ...) gives each decision its key and bucket.
   template <class Keys>
   size_t walk(size_t first, size_t last, const Keys& keys, u32* open, size_t count,
               Scoreboard& board) const {
@@ -80,7 +80,7 @@ class Cascade {
     last = (std::min)(last, stage + kLongestRound);
     size_t end = stage + 1;
     while (end < last &&
-           (!tests(end - 1) || ((end - stage) * count < kMissesInFlight && end < 2 * stage + 3)))
+           (!tests(end - 1) || ((end - stage) * count < kMissesInFlight && end < 2 * stage + 5)))
       ++end;
     return end;
   }
@@ -92,53 +92,60 @@ class Cascade {
     size_t rows_read;
   };
 
+  // A row is two reads away: its bucket, then itself. All the buckets are asked for before any is
+  // used, so that their cache misses overlap. Each template's lookups start `plane` after the last.
+  template <class Simd, class Width, class Keys>
+  DYNFEAT_INLINE void fetch(Width width, size_t first, size_t templates, const Keys& keys,
+                            const u32* decisions, size_t count, size_t plane,
+                            Lookups& lookups) const {
+    for (size_t t = 0; t < templates; ++t)
+      keys.look_up(first + t, weights_.blocks[first + t], decisions, count, lookups, t * plane);
+    for (size_t t = 0; t < templates; ++t) {
+      Simd::find_rows(weights_.blocks[first + t], &lookups.keys[t * plane],
+                      &lookups.rows[t * plane], count, kZeroRow.data(),
+                      [width](const char* row) DYNFEAT_INLINE_LAMBDA { prefetch_row(row, width); });
+    }
+  }
+
   template <class Simd, class Width, class Templates, class Keys>
   DYNFEAT_INLINE void round(Width width, size_t first, Templates templates, const Keys& keys,
                             const u32* decisions, size_t count, Scoreboard& board,
                             Lists& lists) const {
-    // A row is two reads away: its bucket, then itself. All the buckets are read before any is
-    // used, so that their cache misses overlap, and the rows' misses overlap the arithmetic.
     const size_t plane = count + Lookups::kSlack;
-    const auto lookups = [&](size_t t) DYNFEAT_INLINE_LAMBDA {
-      return Lookups{&board.keys[t * plane], &board.rows[t * plane], count};
-    };
-    const size_t ahead = Scoreboard::kPrefetched / (templates == 1 ? 1 : 2);
-    for (size_t t = 0; t < templates; ++t)
-      keys.look_up(first + t, weights_.blocks[first + t], decisions, lookups(t));
-    for (size_t t = 0; t < templates; ++t) {
-      Simd::find_rows(weights_.blocks[first + t], lookups(t), kZeroRow.data());
-      for (size_t i = 0; i < (std::min)(count, ahead); ++i) prefetch_row(lookups(t).rows[i], width);
-    }
+    const Lookups& lookups = board.lookups;
+    fetch<Simd>(width, first, templates, keys, decisions, count, plane, board.lookups);
 
-    // Local pointers: a store through one of them could otherwise alias the board itself.
+    // Local copies: a store to the scores could otherwise alias any of them.
     i16* const scores = board.scores.data();
-    u8* const templates_read = board.templates_read.data();
     const i16* const margins = &margins_[first];
     const i16 last_margin = margins[templates - 1];
+    // For each decision: 0 to go on, or one more than the number of rows that it left unread.
+    u8* const stops = board.stops.data();
     for (size_t i = 0; i < count; ++i) {
-      const u32 decision = decisions[i];
-      i16* const prefix = scores + size_t{decision} * width;
-      size_t read = 0, stops = 0;
-      for (size_t at = i;; at += plane) {
-        prefetch_row(board.rows[at + ahead], width);
-        Simd::add(prefix, prefix, row_or_zeros(board.rows[at], width, fingerprint(board.keys[at])),
-                  width);
-        if (++read == templates) {
-          stops = opaque(Simd::leads(prefix, width, last_margin));
+      i16* const prefix = scores + size_t{decisions[i]} * width;
+      for (size_t at = i, read = 1;; at += plane, ++read) {
+        Simd::add(prefix, prefix,
+                  row_or_zeros(lookups.rows[at], width, fingerprint(lookups.keys[at])), width);
+        if (read == templates) {
+          stops[i] = Simd::leads(prefix, width, last_margin) ? 1 : 0;
           break;
         }
         if (margins[read - 1] <= kMaxMargin && Simd::leads(prefix, width, margins[read - 1])) {
-          stops = 1;
+          stops[i] = static_cast<u8>(templates - read + 1);
           break;
         }
       }
-      templates_read[decision] = static_cast<u8>(first + read);
-      lists.rows_read += read;
-      // Written to both lists and kept in one: no branch to mispredict.
-      *lists.open = *lists.settled = decision;
-      lists.open += 1 - stops;
-      lists.settled += stops;
     }
+    lists.rows_read += count * templates;
+    for (size_t i = 0; (templates != 1 || board.counts_templates) && i < count; ++i) {
+      const size_t unread = stops[i] - opaque(stops[i] != 0);
+      board.templates_read[decisions[i]] = static_cast<u8>(first + templates - unread);
+      lists.rows_read -= unread;
+    }
+    // In a loop of its own: a store whose place hangs on a test would hold up the next row's loads.
+    const size_t stopped = Simd::part(decisions, stops, count, lists.open, lists.settled);
+    lists.open += count - stopped;
+    lists.settled += stopped;
   }
 
   template <class Simd, class Width, class Keys>
@@ -155,7 +162,7 @@ class Cascade {
     }
     for (size_t stage = first, end = 0; stage < last && count > 0; stage = end) {
       end = round_end(stage, last, count);
-      const size_t most = Scoreboard::kLookups / std::bit_ceil(end - stage) - Lookups::kSlack;
+      const size_t most = Lookups::kMost / std::bit_ceil(end - stage) - Lookups::kSlack;
       lists.open = open;
       for (size_t done = 0; done < count; done += most) {
         const size_t some = (std::min)(most, count - done);

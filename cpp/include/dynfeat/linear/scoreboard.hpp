@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dynfeat/base/memory.hpp"
+#include "dynfeat/base/perfect_table.hpp"
 
 namespace dynfeat::detail {
 
@@ -20,20 +21,20 @@ struct Scoreboard {
   // and kIllegal to open the decision.
   std::vector<const i16*> from;
   AlignedVector<i16> scores;
+  bool counts_templates = false;  // for each decision, in `templates_read`
   std::vector<u8> templates_read;
 
   // The decisions that the last walks settled, and the best lane of each.
   std::vector<u32> settled, best;
   size_t settled_count = 0;
 
-  // The rows of one round, on their way from memory.
-  static constexpr size_t kLookups = 512, kPrefetched = 48;
-  std::array<u64, kLookups> keys{};
-  std::array<const char*, kLookups + kPrefetched> rows{};
-
+  // Of one round.
+  Lookups lookups;
+  std::array<u8, Lookups::kMost> stops{};
   Tally tally;
 
-  void prepare(size_t decisions, size_t width) {
+  void prepare(size_t decisions, size_t width, bool traced) {
+    counts_templates = traced;
     grow(scores, decisions * width);
     settled_count = 0;
     const auto grow_all = [decisions](auto&... vectors) { (grow(vectors, decisions + 1), ...); };

@@ -9,11 +9,24 @@ namespace dynfeat::detail {
 
 // A row's width is 8, 16, 32 or a multiple of 64.
 struct Scalar {
-  // From keys and their buckets to candidate rows.
-  static void find_rows(const PerfectTable& table, Lookups lookups, const char* otherwise) {
-    for (size_t i = 0; i < lookups.count; ++i) {
-      lookups.rows[i] = table.candidate(lookups.keys[i], lookups.rows[i], otherwise);
+  // From keys and their buckets to candidate rows, each of which is shown to `found`.
+  template <class Found>
+  static void find_rows(const PerfectTable& table, const u64* keys, const char** rows, size_t count,
+                        const char* otherwise, const Found& found) {
+    for (size_t i = 0; i < count; ++i)
+      found(rows[i] = table.candidate(keys[i], rows[i], otherwise));
+  }
+
+  // Copies the items whose flag is 0 to `clear`, which may be `items`, and the others to `set`,
+  // which needs room for all. Returns the number of those.
+  static size_t part(const u32* items, const u8* flags, size_t count, u32* clear, u32* set) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; ++i) {
+      // Written to both lists and kept in one: no branch to mispredict.
+      clear[i - found] = set[found] = items[i];
+      found += opaque(flags[i] != 0);
     }
+    return found;
   }
 
   // scores = from + weights, saturating.

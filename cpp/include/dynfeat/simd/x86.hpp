@@ -24,6 +24,10 @@
 namespace dynfeat::detail {
 
 struct Avx2 {
+  // By the number of scores that they would hold.
+  DYNFEAT_AVX2 static __m128i load4(const void* from) {
+    return _mm_loadl_epi64(static_cast<const __m128i*>(from));
+  }
   DYNFEAT_AVX2 static __m128i load8(const void* from) {
     return _mm_loadu_si128(static_cast<const __m128i*>(from));
   }
@@ -36,16 +40,18 @@ struct Avx2 {
   }
 
   // PerfectTable::candidate, for four keys at a time.
-  DYNFEAT_AVX2 static void find_rows(const PerfectTable& table, Lookups lookups,
-                                     const char* otherwise) {
-    if (lookups.count < 3) return Scalar::find_rows(table, lookups, otherwise);
-    std::fill_n(lookups.rows + lookups.count, Lookups::kSlack, otherwise);
+  template <class Found>
+  DYNFEAT_AVX2 static void find_rows(const PerfectTable& table, const u64* all_keys,
+                                     const char** rows, size_t count, const char* otherwise,
+                                     const Found& found) {
+    if (count < 3) return Scalar::find_rows(table, all_keys, rows, count, otherwise, found);
+    std::fill_n(rows + count, Lookups::kSlack, otherwise);
     const __m256i slots = four(table.slots()), row_bytes = four(table.row_bytes());
     const __m256i first_row = four(reinterpret_cast<u64>(table.row(0)));
     const __m256d no_row = _mm256_castsi256_pd(four(reinterpret_cast<u64>(otherwise)));
-    for (size_t i = 0; i < lookups.count; i += 4) {
-      const __m256i keys = load16(lookups.keys + i);
-      const char* const* at = lookups.rows + i;
+    for (size_t i = 0; i < count; i += 4) {
+      const __m256i keys = load16(all_keys + i);
+      const char* const* at = rows + i;
       const __m256i buckets = _mm256_cvtepu32_epi64(
           _mm_setr_epi32(load<i32>(at[0]), load<i32>(at[1]), load<i32>(at[2]), load<i32>(at[3])));
       // The high half of a 64-bit product, from three 32-bit ones.
@@ -62,15 +68,43 @@ struct Avx2 {
           _mm256_srlv_epi64(buckets, _mm256_and_si256(_mm256_srli_epi64(keys, 12), four(15))));
       const __m256d chosen = _mm256_blendv_pd(no_row, _mm256_castsi256_pd(row),
                                               _mm256_castsi256_pd(_mm256_slli_epi64(passes, 47)));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(lookups.rows + i),
-                          _mm256_castpd_si256(chosen));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(rows + i), _mm256_castpd_si256(chosen));
+      for (size_t j = 0; j < 4; ++j) found(hidden(rows)[i + j]);
     }
+  }
+
+  DYNFEAT_AVX2 static size_t part(const u32* items, const u8* flags, size_t count, u32* clear,
+                                  u32* set) {
+    // For each set of eight bits, the places of its ones.
+    static constexpr auto kPlaces = [] {
+      std::array<std::array<u8, 8>, 256> places{};
+      for (u32 bits = 0; bits < places.size(); ++bits) {
+        for (u8 place = 0, found = 0; place < 8; ++place) {
+          if ((bits >> place & 1U) != 0) places[bits][found++] = place;
+        }
+      }
+      return places;
+    }();
+    size_t i = 0, found = 0;
+    for (; i + 8 <= count; i += 8) {
+      const __m256i eight = load16(items + i);
+      const u32 zeros = static_cast<u32>(_mm_movemask_epi8(
+                            _mm_cmpeq_epi8(load4(flags + i), _mm_setzero_si128()))) &
+                        255U;
+      _mm256_storeu_si256(
+          reinterpret_cast<__m256i*>(clear + i - found),
+          _mm256_permutevar8x32_epi32(eight, _mm256_cvtepu8_epi32(load4(&kPlaces[zeros]))));
+      _mm256_storeu_si256(
+          reinterpret_cast<__m256i*>(set + found),
+          _mm256_permutevar8x32_epi32(eight, _mm256_cvtepu8_epi32(load4(&kPlaces[zeros ^ 255U]))));
+      found += static_cast<size_t>(8 - std::popcount(zeros));
+    }
+    return found + Scalar::part(items + i, flags + i, count - i, clear + i - found, set + found);
   }
 
   DYNFEAT_AVX2 static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
     if (width == 8) {
-      const __m128i row =
-          _mm_cvtepi8_epi16(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(weights)));
+      const __m128i row = _mm_cvtepi8_epi16(load4(weights));
       return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), _mm_adds_epi16(load8(from), row));
     }
     for (size_t i = 0; i < width; i += 16) {
@@ -80,8 +114,8 @@ struct Avx2 {
     }
   }
 
-  // The highest score, in every lane.
-  DYNFEAT_AVX2 static __m256i highest(const i16* scores, size_t width) {
+  // The highest score, in the lowest lane.
+  DYNFEAT_AVX2 static __m128i highest(const i16* scores, size_t width) {
     __m128i top = load8(scores);
     if (width > 8) {
       __m256i wide = load16(scores);
@@ -90,15 +124,16 @@ struct Avx2 {
     }
     // The only horizontal instruction finds an unsigned minimum; this flip makes it a maximum.
     const __m128i flip = _mm_set1_epi16(0x7FFF);
-    return _mm256_broadcastw_epi16(_mm_xor_si128(_mm_minpos_epu16(_mm_xor_si128(top, flip)), flip));
+    return _mm_xor_si128(_mm_minpos_epu16(_mm_xor_si128(top, flip)), flip);
   }
 
   DYNFEAT_AVX2 static bool leads(const i16* scores, size_t width, i16 margin) {
-    const __m256i bar = _mm256_subs_epi16(highest(scores, width), _mm256_set1_epi16(margin));
+    const __m128i low = _mm_subs_epi16(highest(scores, width), _mm_set1_epi16(margin));
     if (width == 8) {
-      const __m128i above = _mm_cmpgt_epi16(load8(scores), _mm256_castsi256_si128(bar));
+      const __m128i above = _mm_cmpgt_epi16(load8(scores), _mm_broadcastw_epi16(low));
       return std::popcount(static_cast<u32>(_mm_movemask_epi8(above))) <= 2;
     }
+    const __m256i bar = _mm256_broadcastw_epi16(low);
     if (width == 16) {
       const __m256i above = _mm256_cmpgt_epi16(load16(scores), bar);
       return std::popcount(static_cast<u32>(_mm256_movemask_epi8(above))) <= 2;
@@ -113,7 +148,7 @@ struct Avx2 {
   }
 
   DYNFEAT_AVX2 static u32 best(const i16* scores, size_t width) {
-    const __m256i top = highest(scores, width);
+    const __m256i top = _mm256_broadcastw_epi16(highest(scores, width));
     if (width == 8) {
       const __m128i equal = _mm_cmpeq_epi16(load8(scores), _mm256_castsi256_si128(top));
       return static_cast<u32>(std::countr_zero(static_cast<u32>(_mm_movemask_epi8(equal)))) / 2;
@@ -141,9 +176,8 @@ struct Avx512 : Avx2 {
 
   DYNFEAT_AVX512 static bool leads(const i16* scores, size_t width, i16 margin) {
     if (width < 32) return Avx2::leads(scores, width, margin);
-    const __m256i low = _mm256_subs_epi16(Avx2::highest(scores, width), _mm256_set1_epi16(margin));
-    const __m512i bar =
-        _mm512_set1_epi16(static_cast<i16>(_mm_cvtsi128_si32(_mm256_castsi256_si128(low))));
+    const __m128i low = _mm_subs_epi16(highest(scores, width), _mm_set1_epi16(margin));
+    const __m512i bar = _mm512_set1_epi16(static_cast<i16>(_mm_cvtsi128_si32(low)));
     int rivals = 0;
     for (size_t i = 0; i < width; i += 32) {
       const u32 beaten = _mm512_cmple_epi16_mask(_mm512_loadu_si512(scores + i), bar);

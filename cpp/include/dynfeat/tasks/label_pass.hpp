@@ -86,7 +86,7 @@ class LabelPass {
         trace_(trace),
         history_free_(trace != nullptr ? 0 : plan.history_free) {
     const size_t size = records.size();
-    s.board.prepare(size, plan.cascade.width());
+    s.board.prepare(size, plan.cascade.width(), trace != nullptr);
     const auto grow_all = [size](auto&... vectors) { (grow(vectors, size), ...); };
     grow_all(s.labels, s.states, s.nodes, s.assumed_contexts, s.fresh, s.open, s.runs);
     std::fill_n(s.states.begin(), size, PassScratch::done);

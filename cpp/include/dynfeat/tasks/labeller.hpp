@@ -18,12 +18,32 @@ class Labeller {
            Cascade cascade)
       : plan_(model, tree, featurizer, std::move(cascade)),
         own_templates_(plan_, featurizer),
-        verdict_(model.folded_rows != nullptr && !tree.is_label(tree.start(0))
+        verdict_(model.has_verdicts && !tree.is_label(tree.start(0))
                      ? featurizer.column(verdict_column(model.part))
                      : 0) {}
 
   [[nodiscard]] const PartModel& model() const { return plan_.model; }
   [[nodiscard]] const LabelCells& label_cells() const { return plan_.label_cells; }
+
+  // How many words away any template reads.
+  [[nodiscard]] u32 reach() const { return Needs::of(model().part, model().templates).padding; }
+
+  // The label that a word has wherever it stands, or kUnsure.
+  static constexpr u32 kUnsure = ~0U;
+  [[nodiscard]] DYNFEAT_INLINE u32 sure_label(const u32* record) const {
+    if (verdict_ == 0 || record[0] == Records::kUnlisted) return kUnsure;
+    const LabelTree& tree = plan_.tree;
+    const u32 verdict = record[verdict_];
+    if (static_cast<i32>(verdict >> 16) < plan_.cascade.margin(plan_.model.folded_templates - 1))
+      return kUnsure;
+    return tree.branches(tree.node(tree.start(0)))[(std::min)(verdict & 0xFFFFU, tree.width() - 1)];
+  }
+
+  void count_folded(size_t count, Tally& tally) const {
+    tally.decisions += count;
+    tally.rows += count;
+    tally.templates += count * plan_.model.folded_templates;
+  }
 
   // `contexts`, by position, may be null for all zeros. A chained tree finds its own, and
   // takes whole sentences as given or not.
@@ -69,14 +89,15 @@ class Labeller {
       }
     }
     Scoreboard& board = pass.s.board;
+    if (plan_.model.folded_rows == nullptr) {
+      for (; count > 0; --folded) pass.open_at(unsure[--count], tree.start(0));
+    }
     for (size_t i = 0; i < count; ++i) {
       pass.s.nodes[unsure[i]] = node;
       prefetch(board.from[unsure[i]] =
                    plan_.model.folded_rows + size_t{pass.records[unsure[i]][0]} * lanes);
     }
-    board.tally.decisions += folded;
-    board.tally.rows += folded;
-    board.tally.templates += folded * templates;
+    count_folded(folded, board.tally);
     pass.finish(templates, count);
   }
 

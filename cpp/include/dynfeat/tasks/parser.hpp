@@ -41,8 +41,8 @@ class Parser {
 
   void run(Records& records, ParserScratch& scratch, Trace* move_trace,
            Trace* relation_trace) const {
-    scratch.moves.prepare(kParserLanes, moves_.width());
-    scratch.relations.prepare(kParserLanes, relations_.width());
+    scratch.moves.prepare(kParserLanes, moves_.width(), move_trace != nullptr);
+    scratch.relations.prepare(kParserLanes, relations_.width(), relation_trace != nullptr);
     grow(scratch.heads, records.size());
     grow(scratch.labels, records.size());
     // Long sentences go first, so that the last lanes finish together.

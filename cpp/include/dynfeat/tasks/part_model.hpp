@@ -26,8 +26,10 @@ struct PartModel {
   std::optional<LabelTree> tree;  // the parser's parts have none
 
   // Folding: the first templates read only the word's own spelling, and no margin is tested
-  // between them. For each slot of the lexicon, their rows are summed ahead of time.
+  // between them. For each word of the lexicon, their verdict is stored, and perhaps their summed
+  // row.
   u32 folded_templates = 0;
+  bool has_verdicts = false;
   const i16* folded_rows = nullptr;
 
   // A parser's variant: whether later moves may repair earlier ones.

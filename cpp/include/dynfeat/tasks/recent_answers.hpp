@@ -125,6 +125,7 @@ class OwnTemplates {
       recent.table[RecentAnswers::place(recent.pending[position].key)] = recent.pending[position];
     };
     size_t left_open = 0;
+    board.counts_templates = true;
     while (count > 0) {
       const size_t unsettled = pass.walk(0, count_, recent.unknown.data(), count);
       for (size_t i = 0; i < unsettled; ++i) remember(pass.s.open[left_open++] = recent.unknown[i]);
@@ -143,6 +144,7 @@ class OwnTemplates {
       }
       board.settled_count = 0;
     }
+    board.counts_templates = false;
     return left_open;
   }
 

@@ -18,6 +18,7 @@ enum Boundary : u8 { kJoin, kTokenEnd, kSentenceEnd, kBoundaryCount };
 struct TokenizerScratch {
   struct Token {
     Span place;
+    u32 rule;    // Labeller::kUnsure until it is known
     bool whole;  // may not be split into words
     bool spaced;
     bool starts_paragraph;
@@ -27,8 +28,10 @@ struct TokenizerScratch {
   LabellerScratch boundary_labels, split_labels;
   std::vector<Unit> units;
   std::vector<Boundary> boundaries;
+  std::vector<u32> rules;  // of each unit, were it a token
   std::vector<Token> tokens;
   std::vector<u32> contexts;
+  std::vector<Span> stretches;  // of tokens
   SplitRule::Scratch split;
 };
 
@@ -43,6 +46,7 @@ class Tokenizer {
         lines_(lines),
         longest_sentence_(longest_sentence) {
     if (splits == nullptr) return;
+    split_reach_ = splits->reach();
     for (const std::string_view label : splits->model().labels) rules_.emplace_back(label);
   }
 
@@ -52,11 +56,14 @@ class Tokenizer {
       if (checkpoint) checkpoint();
       s.units.clear();
       while (at < doc.text.size && s.units.size() < kWindow / 2) at = add_passage(doc, at, s.units);
-      s.boundaries.resize(s.units.size());
+      grow(s.boundaries, s.units.size());
+      grow(s.rules, s.units.size());
       for (size_t first = 0; first < s.units.size(); first += kWindow)
         decide_boundaries(doc, first, s);
       join_units(s);
-      for (size_t first = 0; first < s.tokens.size();) first = add_sentences(doc, first, s);
+      for (size_t first = 0; splits_ != nullptr && first < s.tokens.size(); first += kWindow)
+        decide_splits(doc, first, s);
+      add_sentences(doc, s);
     }
   }
 
@@ -83,7 +90,8 @@ class Tokenizer {
   void decide_boundaries(const Columns& doc, size_t first, TokenizerScratch& s) const {
     const size_t last = (std::min)(first + kWindow, s.units.size());
     const size_t from = first - (std::min)(first, size_t{featurizer_.padding()});
-    const size_t to = (std::min)(last + featurizer_.padding(), s.units.size());
+    // One more, for the space after the furthest neighbour.
+    const size_t to = (std::min)(last + featurizer_.padding() + 1, s.units.size());
     featurizer_.start(s.records);
     for (size_t i = from, end = from; i < to;) {
       while (end < to && !s.units[end++].ends_passage) continue;
@@ -111,8 +119,9 @@ class Tokenizer {
     boundaries_.run(s.records, s.contexts.data(), s.boundary_labels, nullptr);
     each_unit(last, [&](size_t i, u32 position) {
       const u32 label = s.boundary_labels.labels[position];
-      if (i >= first)
-        s.boundaries[i] = label == kGiven ? kSentenceEnd : static_cast<Boundary>(label);
+      if (i < first) return;
+      s.boundaries[i] = label == kGiven ? kSentenceEnd : static_cast<Boundary>(label);
+      s.rules[i] = splits_ != nullptr ? splits_->sure_label(s.records[position]) : 0;
     });
   }
 
@@ -120,11 +129,16 @@ class Tokenizer {
     s.tokens.clear();
     u32 sentence_length = 0;
     for (size_t i = 0; i < s.units.size(); ++i) {
-      TokenizerScratch::Token token{s.units[i].place, s.units[i].kind == UnitKind::sealed, false,
-                                    s.units[i].starts_paragraph, false};
+      TokenizerScratch::Token token{s.units[i].place,
+                                    s.rules[i],
+                                    s.units[i].kind == UnitKind::sealed,
+                                    false,
+                                    s.units[i].starts_paragraph,
+                                    false};
       while (s.boundaries[i] == kJoin &&
              s.units[i + 1].place.end() - token.place.start <= kMaxTokenBytes) {
         ++i;
+        token.rule = Labeller::kUnsure;
         token.spaced = token.spaced || s.units[i].place.start != token.place.end();
         token.place.size = s.units[i].place.end() - token.place.start;
       }
@@ -136,36 +150,60 @@ class Tokenizer {
     }
   }
 
-  // Adds a window's worth of whole sentences, and returns the first token after them.
-  size_t add_sentences(Columns& doc, size_t first, TokenizerScratch& s) const {
+  // Few tokens are in doubt, so only they and the neighbours that their templates read get records.
+  void decide_splits(const Columns& doc, size_t first, TokenizerScratch& s) const {
+    const size_t last = (std::min)(first + kWindow, s.tokens.size());
+    const auto in_doubt = [&](size_t i) {
+      return s.tokens[i].rule == Labeller::kUnsure && !s.tokens[i].whole && i >= first && i < last;
+    };
+    s.stretches.clear();
+    size_t sure = last - first;
+    for (size_t i = first; i < last; ++i) {
+      if (s.tokens[i].rule != Labeller::kUnsure) continue;
+      --sure;
+      if (s.tokens[i].whole) continue;
+      size_t from = i, to = i + 1;
+      while (from > 0 && i - from < split_reach_ && !s.tokens[from - 1].ends_sentence) --from;
+      while (to - i <= split_reach_ && !s.tokens[to - 1].ends_sentence) ++to;
+      if (s.stretches.empty() || s.stretches.back().end() <= from)
+        s.stretches.push_back({narrow(from), 0});
+      s.stretches.back().size = narrow(to) - s.stretches.back().start;
+    }
+    splits_->count_folded(sure, s.split_labels.board.tally);
+    if (s.stretches.empty()) return;
     featurizer_.start(s.records);
-    size_t end = first;
-    while (end < s.tokens.size() && end - first < kWindow) {
-      const size_t start = end;
-      while (!s.tokens[end++].ends_sentence) continue;
-      u32 position = s.records.add_sentence(narrow(end - start));
-      for (size_t i = start; i < end; ++i)
-        s.records.forms[position++] = doc.view(s.tokens[i].place);
-    }
-    if (splits_ != nullptr) {
-      featurizer_.describe(s.records, s.split.spelling);
-      splits_->run(s.records, nullptr, s.split_labels, nullptr);
-    }
-    for (const Span sentence : s.records.sentences()) {
-      const u32 first_word = narrow(doc.forms.size());
-      const bool paragraph = s.tokens[first].starts_paragraph;
-      for (u32 position = sentence.start; position < sentence.end(); ++position) {
-        add_words(doc, s.tokens[first++], position, s);
+    for (const Span stretch : s.stretches) {
+      u32 position = s.records.add_sentence(stretch.size);
+      grow(s.contexts, s.records.size());
+      for (u32 i = stretch.start; i < stretch.end(); ++i, ++position) {
+        s.records.forms[position] = doc.view(s.tokens[i].place);
+        s.contexts[position] = in_doubt(i) ? 0 : kGiven;
       }
-      doc.sentences.push_back({{first_word, narrow(doc.forms.size()) - first_word}, 0, paragraph});
     }
-    return end;
+    featurizer_.describe(s.records, s.split.spelling);
+    splits_->run(s.records, s.contexts.data(), s.split_labels, nullptr);
+    for (size_t number = 0; number < s.stretches.size(); ++number) {
+      const u32* label = &s.split_labels.labels[s.records.sentences()[number].start];
+      for (u32 i = s.stretches[number].start; i < s.stretches[number].end(); ++i, ++label)
+        s.tokens[i].rule = *label != kGiven ? *label : s.tokens[i].rule;
+    }
   }
 
-  void add_words(Columns& doc, const TokenizerScratch::Token& token, u32 position,
-                 TokenizerScratch& s) const {
+  void add_sentences(Columns& doc, TokenizerScratch& s) const {
+    for (auto token = s.tokens.begin(); token != s.tokens.end();) {
+      const u32 first_word = narrow(doc.forms.size());
+      const bool paragraph = token->starts_paragraph;
+      do {
+        add_words(doc, *token, s);
+      } while (!token++->ends_sentence);
+      doc.sentences.push_back({{first_word, narrow(doc.forms.size()) - first_word}, 0, paragraph});
+    }
+  }
+
+  DYNFEAT_INLINE void add_words(Columns& doc, const TokenizerScratch::Token& token,
+                                TokenizerScratch& s) const {
     if (splits_ != nullptr && !token.whole) {
-      const SplitRule& rule = rules_[s.split_labels.labels[position]];
+      const SplitRule& rule = rules_[token.rule];
       if (!rule.keeps() && rule.apply(doc, token.place, s.split)) return;
     }
     Span form = token.place;
@@ -184,6 +222,7 @@ class Tokenizer {
   std::vector<SplitRule> rules_;
   bool lines_;
   u32 longest_sentence_;
+  u32 split_reach_ = 0;
 };
 
 }  // namespace dynfeat::detail

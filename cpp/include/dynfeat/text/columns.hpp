@@ -29,16 +29,29 @@ class LabelNames {
   u32 add(std::string_view name) {
     spans_.push_back({narrow(text_.size()), narrow(name.size())});
     text_.append(name);
+    longest_ = (std::max)(longest_, name.size());
     return narrow(spans_.size() - 1);
   }
   [[nodiscard]] size_t size() const { return spans_.size(); }
+  [[nodiscard]] size_t longest() const { return longest_; }
+
+  // Small enough for a loop to keep in registers.
+  struct View {
+    const char* text;
+    const Span* spans;
+    DYNFEAT_INLINE std::string_view operator[](u32 label) const {
+      return {text + spans[label].start, spans[label].size};
+    }
+  };
+  [[nodiscard]] DYNFEAT_INLINE View view() const { return {text_.data(), spans_.data()}; }
   [[nodiscard]] DYNFEAT_INLINE std::string_view operator[](u32 label) const {
-    return {text_.data() + spans_[label].start, spans_[label].size};
+    return view()[label];
   }
 
  private:
   PaddedText text_;
   std::vector<Span> spans_{Span{}};
+  size_t longest_ = 0;
 };
 
 // A label is a number in the model's LabelNames or, with this bit, in the document's own strings.
@@ -121,6 +134,11 @@ struct Columns {
     return {static_cast<u32>(part.data() - buffer.data()), narrow(part.size())};
   }
 
+  [[nodiscard]] DYNFEAT_INLINE bool holds(std::string_view piece) const {
+    return std::less_equal<>()(buffer.data(), piece.data()) &&
+           std::less<>()(piece.data(), buffer.data() + buffer.size());
+  }
+
   static void check_size(size_t bytes) {
     if (bytes > kMaxDocumentBytes)
       fail("a document holds at most 2 GiB; annotate longer text in parts");
@@ -136,8 +154,7 @@ struct Columns {
 
   // Empties the document and copies in new text, which may be a view of the old.
   void start_from(std::string_view source, Origin kind) {
-    const bool inside = std::less_equal<>()(buffer.data(), source.data()) &&
-                        std::less<>()(source.data(), buffer.data() + buffer.size());
+    const bool inside = holds(source);
     const std::string copy(inside ? source : std::string_view());
     clear();
     origin = kind;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <initializer_list>
 #include <iterator>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "dynfeat/text/columns.hpp"
 
@@ -147,9 +149,14 @@ class Document {
   // Adds the caller's own tokens. The text joins them with spaces, a sentence to a line.
   template <class Strings>
   void add_sentence(const Strings& tokens) {
-    auto token = std::begin(tokens);
-    columns_.add_sentence(std::size(tokens),
-                          [&token](std::size_t /*number*/) -> decltype(auto) { return *token++; });
+    // Tokens that are views of this document would dangle when its text grows.
+    if (std::any_of(std::begin(tokens), std::end(tokens),
+                    [this](const auto& token) { return columns_.holds(token); })) {
+      std::vector<std::string> copies;
+      for (const auto& token : tokens) copies.emplace_back(std::string_view(token));
+      return add_tokens(copies);
+    }
+    add_tokens(tokens);
   }
   void add_sentence(std::initializer_list<std::string_view> tokens) {
     add_sentence<std::initializer_list<std::string_view>>(tokens);
@@ -169,6 +176,13 @@ class Document {
   [[nodiscard]] const detail::Columns& detail() const { return columns_; }
 
  private:
+  template <class Strings>
+  void add_tokens(const Strings& tokens) {
+    auto token = std::begin(tokens);
+    columns_.add_sentence(std::size(tokens),
+                          [&token](std::size_t /*number*/) -> decltype(auto) { return *token++; });
+  }
+
   detail::Columns columns_;
 };
 

@@ -96,7 +96,8 @@ class LexiconWriter {
       records_[positions_[i]][verdict] = lead << 16 | Scalar::best(scores.data(), width);
       std::memcpy(&rows[table.slot(i) * width * sizeof(i16)], scores.data(), width * sizeof(i16));
     }
-    return rows;
+    // Next to no common word is in doubt about being one word, so those rows would never be read.
+    return part.part == Part::splits ? std::string() : rows;
   }
 
   const Model& model_;
