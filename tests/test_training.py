@@ -128,6 +128,15 @@ def test_another_tag_set_does_not_pass_unnoticed(tmp_path, treebank):
         dynfeat.train(treebank, silver=penn, tasks="upos")
 
 
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("Oslo,city\nLima,city\n", "looks like CSV"), ("Oslo\tcity\t1\n", "more fields")],
+)
+def test_a_gazetteer_in_another_layout_is_refused(tmp_path, treebank, content, cause):
+    with pytest.raises(dynfeat.Error, match=f"list:1: .*{cause}"):
+        dynfeat.train(treebank, gazetteers={"place": write(tmp_path, "list", content)})
+
+
 def test_a_rare_task_is_held_out_too(tmp_path):
     plain = write(tmp_path, "a.conllu", re.sub(r"NER=\S+", "_", toy.treebank(200)))
     entities = write(tmp_path, "a.bio", toy.columns(10))

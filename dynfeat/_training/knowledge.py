@@ -19,6 +19,7 @@ Tables = dict[str, bytes]
 # Each table that is counted from the training data, and the column that it needs.
 COUNTED = {"class": "upos", "entry": "upos", "xclass": "xpos", "stems": "lemma", "names": "ner"}
 _COMMON = 8  # a word seen this often has an entry of its own
+_CSV_ROW = re.compile(r'[^\t]+[,;][^\s][^\t]*|".+"')
 _TABLE_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
 
@@ -96,12 +97,20 @@ def read_user_tables(
         rows = [(n, line.strip()) for n, line in source.lines() if line.strip()]
         if not rows:
             raise Error(f"{source.name}: there are no words")
+        if len(rows) > 1 and all(_CSV_ROW.fullmatch(line) for _, line in rows):
+            raise Error(f"{source.name}:1: this looks like CSV; save it with tabs and no quotes")
         if name in gazetteers:
-            split = (line.partition("\t") for _, line in rows)
-            tables[name] = gazetteer((entry, kind.strip()) for entry, _, kind in split)
+            tables[name] = gazetteer(_entry(source.name, *row) for row in rows)
         else:
             tables[name] = dict(_cluster(source.name, *row) for row in rows)
     return tables
+
+
+def _entry(source: str, number: int, line: str) -> tuple[str, str]:
+    entry, _, kind = line.partition("\t")
+    if "\t" in kind.strip():
+        raise Error(f"{source}:{number}: expected a name and its class, found more fields")
+    return entry, kind.strip()
 
 
 def _cluster(source: str, number: int, line: str) -> tuple[str, str]:

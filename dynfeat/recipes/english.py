@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -48,7 +49,7 @@ SETTINGS = {
     "feats.epochs": 8,
     "lemma.epochs": 6,
 }
-_LEXICON_WORDS = 19_000
+_LEXICON_WORDS = 26_000
 _SILVER_SENTENCES = 70_000
 
 
@@ -135,6 +136,9 @@ def main(data: Path, out: str, work: Path, wordnet: Path) -> None:
         parsers = [dynfeat.Pipeline(school.builder.open()), dynfeat.load(work / "plain.dyn")]
         (work / "agreed-trees.conllu").write_text(agreed_trees(sentences, parsers, data), "utf-8")
         syllabus.add_silver(work / "agreed-trees.conllu")
+        settings["parse"] = replace(
+            settings["parse"], epochs=16, dropout=0.1, prune=4, admission=5.0
+        )
         school.study("parse")
         dynfeat.Pipeline(school.builder.finish()).save(work / "treebank.dyn")
 

@@ -55,7 +55,7 @@ DYNFEAT_INLINE void copy_word(std::string_view word, char* to) {
 // Text with slack after its end, so that short strings are hashed and copied in whole blocks.
 class PaddedText {
  public:
-  static constexpr size_t kSlack = 32;
+  static constexpr size_t kSlack = 80;
 
   [[nodiscard]] size_t size() const { return bytes_.empty() ? 0 : size_; }
   [[nodiscard]] const char* data() const { return bytes_.empty() ? kNothing : bytes_.data(); }
@@ -96,13 +96,14 @@ class PaddedText {
   size_t size_ = 0;
 };
 
-// Copies text out of a PaddedText into another's room, and returns the new end.
+// Copies text out of a PaddedText into another's room, and returns the new end. Most such texts
+// should fit in so many blocks of 16 bytes.
+template <size_t Blocks = 1>
 DYNFEAT_INLINE char* copy_padded(std::string_view text, char* to) {
-  size_t done = 0;
-  do {
-    std::memcpy(to + done, text.data() + done, PaddedText::kSlack);
-    done += PaddedText::kSlack;
-  } while (done < text.size());
+  static_assert(16 * Blocks <= PaddedText::kSlack);
+  std::memcpy(to, text.data(), 16 * Blocks);
+  for (size_t done = 16 * Blocks; done < text.size(); done += 16)
+    std::memcpy(to + done, text.data() + done, 16);
   return to + text.size();
 }
 

@@ -158,12 +158,12 @@ class Batch {
     start_confidence(Task::parse);
     s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
       if (keeps_tree(from, positions.size)) return;
-      const u32 first = s_.trees.add(from);
+      u32* to = s_.trees.records[s_.trees.add(from)];
+      const u32* cells = s_.words.records[positions.start];
       const size_t narrow_width = s_.trees.records.width(), wide_width = s_.words.records.width();
-      for (const auto& [target, source] : plan_.tree_cells) {
-        u32* to = s_.trees.records[first] + target;
-        const u32* cells = s_.words.records[positions.start] + source;
-        for (size_t i = 0; i < positions.size; ++i) to[i * narrow_width] = cells[i * wide_width];
+      const std::span<const std::pair<u32, u32>> copied(plan_.tree_cells);
+      for (u32 i = 0; i < positions.size; ++i, to += narrow_width, cells += wide_width) {
+        for (const auto& [target, source] : copied) to[target] = cells[source];
       }
     });
   }

@@ -120,9 +120,10 @@ class ConlluWriter {
   }
 
   // A tab, then the field or an underscore.
+  template <size_t Blocks = 1>
   DYNFEAT_INLINE static char* put_padded(std::string_view text, char* at) {
     *at = '\t';
-    char* end = copy_padded(text, at + 1);
+    char* end = copy_padded<Blocks>(text, at + 1);
     *end = '_';
     return end + (text.empty() ? 1 : 0);
   }
@@ -158,8 +159,8 @@ class ConlluWriter {
       char* at = put_number(id, out_.room(labels_size + form.size + lemma.size));
       at = put_padded({text + lemma.start, lemma.size},
                       put_padded({text + form.start, form.size}, at));
-      for (const u32 label : {upos[word], xpos[word], feats[word]})
-        at = put_padded(names[label], at);
+      at = put_padded(names[xpos[word]], put_padded(names[upos[word]], at));
+      at = put_padded<5>(names[feats[word]], at);
       *at++ = '\t';
       at = put_padded(names[relations[word]], put_number(static_cast<size_t>(heads[word]), at));
       const size_t touches = opaque(places[word].end() == places[word + 1].start);
