@@ -51,6 +51,7 @@ class Keys {
   Keys(const std::vector<Probes>& templates, const u32* cells, const u32* anchors)
       : templates_(templates.data()), size_(templates.size()), cells_(cells), anchors_(anchors) {}
 
+ private:
   using Loop = void (*)(const Keys&, const Probes&, const PerfectTable&, std::span<const u32>,
                         Lookups&, size_t);
 
@@ -77,6 +78,7 @@ class Keys {
     };
   }
 
+ public:
   // Gives each decision its key and bucket, from `first` on. The same for every row width and
   // instruction set, so it is compiled once.
   DYNFEAT_INLINE void look_up(size_t stage, const PerfectTable& block, const u32* decisions,

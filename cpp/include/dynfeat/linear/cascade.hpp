@@ -6,7 +6,7 @@
 //       stop: later templates are never computed
 //   predict the best label in P
 //
-// Memory latency is the cost, so a whole batch of decisions takes each step together.
+// A whole batch of decisions takes each step together, so that their cache misses overlap.
 #pragma once
 
 #include <type_traits>
