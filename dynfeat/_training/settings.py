@@ -52,8 +52,9 @@ class Settings:
 # These tasks must remember words that they have seen just once.
 _BY_HEART = {"admission": 0.5, "rate": 0.2, "delta": 0.1}
 _BY_TASK: dict[str, dict[str, Any]] = {
-    "tokenize": _BY_HEART,
-    "feats": _BY_HEART | {"rate": 0.3, "dropout": 0.25, "rate_boost": 1.0},
+    "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3},
+    "feats": _BY_HEART
+    | {"margin": 12.0, "rate": 0.4, "dropout": 0.25, "rate_boost": 1.0, "prefix_weight": 0.05},
     "lemma": _BY_HEART,
     "parse": {
         "rate": 0.09,

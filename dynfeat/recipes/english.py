@@ -35,11 +35,16 @@ NOTES = {
         "dslim/bert-base-NER; WordNet 3.0 (Princeton University); GeoNames; and others listed there"
     ),
 }
-# Fewer rows than by default, for size.
+# Fewer rows than by default, for size; English needs less than the defaults give to morphology.
 SETTINGS = {
     "prune": 3,
     "xpos.admission": 4,
     "feats.admission": 2,
+    "feats.margin": 8,
+    "feats.rate": 0.3,
+    "feats.prefix_weight": 0.1,
+    "tokenize.margin": 8,
+    "tokenize.dropout": 0.15,
     "lemma.admission": 1,
     "tokenize.admission": 1,
     "ner.admission": 2,
