@@ -128,7 +128,8 @@ class ConlluWriter {
     return end + (text.empty() ? 1 : 0);
   }
   DYNFEAT_INLINE static char* put_field(std::string_view text, char* at) {
-    return put_padded(text.data() != nullptr ? text : std::string_view(kSpaceAfter, 0), at);
+    return put_padded(text.data() != nullptr ? text : std::string_view(kSpaceAfter).substr(0, 0),
+                      at);
   }
 
   // write_word, with nothing asked for each word that can be asked once: for annotated raw text,

@@ -94,7 +94,7 @@ class Tokenizer {
     const size_t to = (std::min)(last + featurizer_.padding() + 1, s.units.size());
     featurizer_.start(s.records);
     for (size_t i = from, end = from; i < to;) {
-      while (end < to && !s.units[end++].ends_passage) continue;
+      for (++end; end < to && !s.units[end - 1].ends_passage;) ++end;
       u32 position = s.records.add_sentence(narrow(end - i));
       grow(s.contexts, s.records.size());
       for (; i < end; ++i, ++position) {
