@@ -153,6 +153,7 @@ class Document {
     if (std::any_of(std::begin(tokens), std::end(tokens),
                     [this](const auto& token) { return columns_.holds(token); })) {
       std::vector<std::string> copies;
+      copies.reserve(std::size(tokens));
       for (const auto& token : tokens) copies.emplace_back(std::string_view(token));
       return add_tokens(copies);
     }
