@@ -43,6 +43,7 @@ SETTINGS = {
     "feats.margin": 8,
     "feats.rate": 0.3,
     "feats.prefix_weight": 0.1,
+    "tokenize.max_templates": 46,
     "tokenize.margin": 8,
     "tokenize.dropout": 0.15,
     "lemma.admission": 1,
