@@ -52,6 +52,16 @@ std::vector<size_t> offsets(const Document& doc) {
   return found;
 }
 
+std::vector<std::pair<size_t, size_t>> entity_offsets(const Document& doc) {
+  CodePointCursor cursor(doc.text());
+  std::vector<std::pair<size_t, size_t>> found;
+  for (const Entity entity : doc.entities()) {
+    const size_t start = cursor(entity.start());
+    found.emplace_back(start, cursor(entity.end()));
+  }
+  return found;
+}
+
 template <class Row>
 std::vector<std::pair<u32, u32>> word_ranges(const std::vector<Row>& rows) {
   std::vector<std::pair<u32, u32>> ranges;
@@ -137,6 +147,7 @@ void register_document(py::module_& module) {
              return each_word(doc, [&](size_t word) { return doc.detail().head(word); });
            })
       .def("offsets", &offsets)
+      .def("entity_offsets", &entity_offsets)
       .def("sentence_count",
            [](Self doc) {
              return std::ranges::count_if(

@@ -122,13 +122,22 @@ class Corpus:
             raise Error(f"{source.name}:1: expected CoNLL-U, or a token and a label on each line")
         doc = _core.Document()
         for chunk in reader.chunks():
-            self.skipped += reader.read(chunk, doc)
+            try:
+                self.skipped += reader.read(chunk, doc)
+            except Error as error:
+                if format == "bio" and chunk.is_first and _is_prose(chunk.data):
+                    raise Error(f"{error}; it looks like raw text, and labels are needed") from None
+                raise
             for sentence in sentences_of(doc, source.name, with_tokens=format == "conllu"):
                 if format == "bio" and sentence.labels:
                     # Where they are asked for as such, B- and I- tags are plain labels too.
                     task, labels = sentence.labels.popitem()
                     sentence.labels[_task_for(task == "ner", self._plain_task)] = labels
                 yield sentence
+
+
+def _is_prose(data: bytes) -> bool:
+    return len({len(line.split()) for line in data.split(b"\n", 100)[:100] if line[:1] != b"#"}) > 8
 
 
 def _task_for(entity_tags: bool, plain_task: str) -> str:

@@ -164,22 +164,16 @@ class Sentence(Sequence[Word]):
 class Entity:
     """A named entity: `doc.text[entity.start:entity.end]`."""
 
-    __slots__ = ("words",)
+    __slots__ = ("end", "start", "words")
 
-    def __init__(self, words: list[Word]) -> None:
+    def __init__(self, words: list[Word], start: int, end: int) -> None:
         self.words = words
+        self.start = start
+        self.end = end
 
     @property
     def label(self) -> str:
         return (self.words[0].ner or "")[2:]
-
-    @property
-    def start(self) -> int:
-        return self.words[0].start
-
-    @property
-    def end(self) -> int:
-        return self.words[-1].end
 
     @property
     def text(self) -> str:
@@ -210,9 +204,11 @@ class Doc:
     @property
     def entities(self) -> list[Entity]:
         found = []
-        for first, end in self._core.entities():
+        for (first, end), span in zip(
+            self._core.entities(), self._core.entity_offsets(), strict=True
+        ):
             sentence = self.sentences[bisect_right(self._ranges, first, key=lambda r: r[0]) - 1]
-            found.append(Entity([Word(sentence, at) for at in range(first, end)]))
+            found.append(Entity([Word(sentence, at) for at in range(first, end)], *span))
         return found
 
     def to_conllu(self) -> str:

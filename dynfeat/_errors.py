@@ -19,7 +19,9 @@ def check_choice(kind: str, value: object, valid: Iterable[str]) -> str:
         return value
     import difflib
 
-    close = difflib.get_close_matches(str(value), choices, n=1)
+    close = [x for x in choices if x == f"u{value}"] or difflib.get_close_matches(
+        str(value), choices, n=1
+    )
     hint = f"did you mean {close[0]!r}? " if close else ""
     raise Error(f"unknown {kind} {value!r}; {hint}The choices are {', '.join(choices)}")
 

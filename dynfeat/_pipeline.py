@@ -69,6 +69,7 @@ class Pipeline:
     ) -> None:
         self._model = model
         self._bundled = bundled
+        self._tokenizes = "boundaries" in model.parts()
         self._options = options or _Options(
             tasks=tasks,
             speed=DEFAULT_SPEED,
@@ -107,13 +108,15 @@ class Pipeline:
 
     def __call__(self, text: str, *, lines: bool = False) -> Doc:
         """Annotates raw text. With `lines`, each line is one sentence."""
-        return Doc(self._engine(lines=lines).annotate_texts([text], 0)[0])
+        if isinstance(text, list | tuple):
+            raise TypeError("expected one text, not a list; see pipe and from_tokens")
+        return Doc(self._text_engine(lines).annotate_texts([text], 0)[0])
 
     def pipe(self, texts: Iterable[str], threads: int = 1, *, lines: bool = False) -> Iterator[Doc]:
         """One Doc for each text, lazily and in order. Faster than a call for each."""
         if isinstance(texts, str | bytes):
             raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
-        engine = self._engine(lines=lines)
+        engine = self._text_engine(lines)
         batches = ordered_map(lambda job: engine.annotate_texts(*job), _batches(texts), threads)
         return (Doc(core) for batch in batches for core in batch)
 
@@ -149,6 +152,14 @@ class Pipeline:
 
         with whole_file(path) as file:
             file.write(self._model.to_bytes())
+
+    def _text_engine(self, lines: bool) -> _core.Pipeline:
+        if not self._tokenizes:
+            raise Error(
+                "the model has no task 'tokenize', so it cannot read raw text; "
+                "use from_tokens or tag, or train it on a base model"
+            )
+        return self._engine(lines=lines)
 
     def _engine(
         self, tasks: Sequence[str] = (), keep: Sequence[str] = (), lines: bool = False

@@ -271,6 +271,18 @@ def test_output_is_compressed_by_its_name(tmp_path, text):
         assert file.read() == annotate("--output", "jsonl", stdin=text)
 
 
+def test_mistaken_files_are_named_for_what_they_are(tmp_path):
+    model = tmp_path / "m.dyn"
+    model.write_bytes(TOY_MODEL.read_bytes())
+    assert "it is the model" in refusal("annotate", "-m", model, "-o", model, stdin="Hi.")
+    assert model.read_bytes() == TOY_MODEL.read_bytes()
+    assert "this is a model" in refusal("annotate", model)
+    assert ".jsonl" in refusal("annotate", "-o", tmp_path / "a.json", stdin="Hi.")
+    assert "none of its labels" in refusal(
+        "evaluate", SAMPLES / "entities.bio", "-m", model, "--tasks", "upos"
+    )
+
+
 def test_vertical_files_keep_their_structure():
     given = '<text id="a&amp;b">\n<s n="1">\nAT&amp;T\told\n<g/>\n<\n</s>\n'
     given += "<p>\nIt\nworks\n.\nDogs\nbark\n.\n</p>\n</text>\n"

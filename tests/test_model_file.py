@@ -63,7 +63,7 @@ def test_the_checksum_covers_every_byte():
 def test_a_valid_checksum_earns_no_trust(text):
     rng, refused = random.Random(0), 0
     for name, section in list(reference.sections(GOOD).items()) * 8:
-        at = rng.randrange(min(len(section), 80))
+        at = rng.randrange(min(len(section), 80) or 1)
         broken = rng.choice([section[:at], section[:at] + b"\xff\xff" + section[at + 2 :]])
         try:
             model = _core.Model.from_bytes(

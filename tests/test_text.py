@@ -212,3 +212,29 @@ def test_a_token_is_cut_alike_wherever_it_stands(tmp_path):
         tmp_path / "a.conllu", tasks="tokenize", templates={"tokenize": tmp_path / "templates"}
     )
     assert [word.form for word in nlp("ab/cd " * 1200)] == ["ab", "/", "cd"] * 1200
+
+
+def test_an_entity_leaves_out_the_rest_of_its_token(nlp):
+    doc = nlp("Zoë met Anne's sister in Oslo.")
+    assert [(e.text, e.start, e.end) for e in doc.entities][1:] == [
+        ("Anne", 8, 12),
+        ("Oslo", 25, 29),
+    ]
+    assert json.loads(doc.to_jsonl())["entities"][1] == {
+        "label": "PER",
+        "text": "Anne",
+        "start": 8,
+        "end": 12,
+    }
+
+
+def test_an_unknown_irregular_verb_gets_no_invented_lemma(nlp):
+    verbs = {
+        "drank": "drink",
+        "clung": "cling",
+        "sprang": "spring",
+        "swam": "swim",
+        "stung": "sting",
+    }
+    for form, lemma in verbs.items():
+        assert nlp.tag([["She", form, "at", "once", "."]], "lemma")[0][1] in (form, lemma)

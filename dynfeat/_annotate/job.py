@@ -25,6 +25,7 @@ class Job:
     columns: Sequence[str] = ()  # of vertical output
     text_field: str = "text"
     skipped: int = 0  # bad records so far
+    damaged: list[str] = field(default_factory=list)  # the files that had them
 
     def engine(self, lines: bool = False) -> _core.Pipeline:
         return self.nlp._engine(keep=self.keep, lines=lines)

@@ -27,6 +27,10 @@ def expand(paths: Sequence[str], skip: str | None = None) -> Iterator[tuple[str,
                 raise Error(f"{printable(path)}: No such file or directory")
             yield path, os.path.basename(path)
             continue
+        if skip and os.path.realpath(path) == os.path.realpath(skip):
+            raise Error(
+                f"{printable(path)}: a second run would read the outputs; choose another --out-dir"
+            )
         for folder, folders, names in os.walk(path, onerror=_refuse):
             folders[:] = sorted(
                 name
@@ -68,7 +72,10 @@ def to_file(
             return
         writer = SentenceWriter(job, format, out, name)
         for source, kind in sources:
+            before = job.skipped
             _annotate(job, source, kind, format, writer, out)
+            if job.skipped > before:
+                job.damaged.append(source.name)
 
 
 def _open_each(job: Job, paths: Sequence[str], advance: Advance) -> Iterator[tuple[Source, str]]:
@@ -82,7 +89,7 @@ def _annotate(
     job: Job, source: Source, kind: str, format: str, writer: SentenceWriter, out: IO[bytes]
 ) -> None:
     if job.nlp._options["confidence"] and (kind in RECORDS or format != "jsonl"):
-        raise Error("--confidence needs --output jsonl, from input that is not records")
+        raise Error("--confidence needs --output jsonl, and input other than JSON Lines or Parquet")
     if kind in RECORDS:
         for record, doc in records.annotated_records(source, kind, job):
             if format == "jsonl":
@@ -138,7 +145,7 @@ def to_folder(
 
 def _claim(folder: str, job: Job) -> None:
     """Only the same job may take a folder's outputs for finished."""
-    choices = (job.input, job.keep, job.columns, job.text_field)
+    choices = (job.input, job.reading, job.keep, job.columns, job.text_field)
     mark = f"{job.nlp._model.checksum():016x} {job.nlp._options} {choices}\n".encode()
     path = os.path.join(folder, ".dynfeat-job")
     if os.path.exists(path):

@@ -12,8 +12,10 @@ from dynfeat._annotate import run
 from dynfeat._annotate.job import INPUTS, OUTPUTS, Job
 from dynfeat._annotate.vertical import COLUMNS
 from dynfeat._cli import options
-from dynfeat._errors import check_choice
+from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
+from dynfeat._io.source import plain_suffix
+from dynfeat._locate import default_model_path
 from dynfeat._names import task_list
 from dynfeat._pipeline import MAX_SENTENCE_LENGTH
 from dynfeat._progress import Progress
@@ -80,6 +82,11 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         raise click.UsageError("give -o or --out-dir, not both")
     if given["compress"] and out_dir is None:
         raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
+    model = given["model"] or default_model_path()
+    if out and os.path.exists(out) and os.path.exists(model) and os.path.samefile(out, model):
+        raise Error(f"{out}: it is the model, which would be lost; name another output")
+    if out and plain_suffix(out) in (".json", ".csv") and not given["output_format"]:
+        raise Error(f"{out}: there is no such format; end the name in .jsonl, or pass --output")
     more = {key: given[key] for key in ("tasks", "confidence", "max_sentence_length")}
     job = Job(
         options.open_model(given["model"], given["speed"], given["margin"], **more),
@@ -113,4 +120,7 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         elif finished := run.to_folder(job, inputs, out_dir, given["compress"], advance):
             progress.say(f"{finished} of {len(inputs)} files were finished already")
     if job.skipped:
-        Progress(True).say(f"skipped {job.skipped} bad record{'s' * (job.skipped > 1)}")
+        more_files = len(job.damaged) - 5
+        where = ", ".join(job.damaged[:5]) + f" and {more_files} more files" * (more_files > 0)
+        count = f"{job.skipped} bad record{'s' * (job.skipped > 1)}"
+        Progress(True).say(f"skipped {count}" + f" in {where}" * bool(where))

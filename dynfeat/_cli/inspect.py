@@ -139,10 +139,12 @@ def explain(
 
 
 @click.command()
+@click.argument("path", required=False, metavar="[MODEL]")
 @options.model
 @options.as_json
-def info(model: str | None, as_json: bool) -> None:
+def info(path: str | None, model: str | None, as_json: bool) -> None:
     """Show a model's tasks, dev scores, data and licence, and the instruction set in use."""
+    model = model or path
     found = dynfeat.load(model).info
     if as_json:
         click.echo(json.dumps(found))

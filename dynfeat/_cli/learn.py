@@ -83,7 +83,12 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
     given["clusters"] = options.pairs("--clusters", given["clusters"])
     given |= {"skip_errors": on_error == "skip", "checkpoint": checkpoint, "progress": not quiet}
-    dynfeat.train(**given, **_settings(changes)).save(out)
+    try:
+        dynfeat.train(**given, **_settings(changes)).save(out)
+    except KeyboardInterrupt:
+        if checkpoint and os.path.exists(checkpoint):
+            click.echo(f"interrupted; the same command resumes from {checkpoint}", err=True)
+        raise
     with contextlib.suppress(FileNotFoundError):
         os.unlink(checkpoint or "")
 

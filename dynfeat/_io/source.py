@@ -148,9 +148,13 @@ class Source:
         start, blocks = _peek(self._decompressed(), 4)
         encoding = next((e for mark, e in _MARKS.items() if start.startswith(mark)), self._encoding)
         if encoding == "utf-8":
+            if start.startswith(b"\x89DYN"):
+                raise Error(f"{self.name}: this is a model, not data; pass a model with -m")
             if start.startswith(b"PAR1\x15"):
                 raise Error(f"{self.name}:1: this is Parquet, not text; pass --input parquet")
-            if start[:4].count(0) >= 2 or start.startswith((b"PK\3\4", b"%PDF-")):
+            if start[:4].count(0) >= 2 or start.startswith(
+                (b"PK\3\4", b"%PDF-", b"\x89PNG", b"\xff\xd8\xff")
+            ):
                 raise Error(
                     f"{self.name}:1: this is not UTF-8 text; for UTF-16 without a byte order mark, "
                     "pass --encoding utf-16-le or utf-16-be"

@@ -38,6 +38,8 @@ def evaluate(
 
     With `raw`, the pipeline starts from the text. `keep` gives later tasks those gold columns.
     """
+    if not isinstance(nlp, Pipeline):
+        raise TypeError(f"expected a pipeline from dynfeat.load(), not {type(nlp).__name__}")
     reading = Reading(encoding, False, token_column, label_column)
     corpus = Corpus(gold, reading, plain_task_for(nlp.tasks))
     return evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep))
@@ -56,6 +58,12 @@ def evaluate_sentences(
             f"{name}: nothing to score: it has {', '.join(available) or 'no labels'}, "
             f"and the model has {', '.join(nlp.tasks)}"
         )
+    for task in {"upos", "xpos"}.intersection(tasks):
+        labels = set(filter(None, column(gold, task)))
+        if labels.isdisjoint(nlp._model.part(task).labels):
+            raise Error(
+                f"{name}: the model's {task} has none of its labels, such as {min(labels)!r}"
+            )
     doc, alignment, results = document(gold), None, {}
     for task in keep:
         check_choice("column to keep", task, ("upos", "xpos", "feats", "lemma"))

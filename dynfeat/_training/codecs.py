@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from dynfeat import _core
 from dynfeat._corpus import Column, Sentence, entity_spans
 from dynfeat._errors import Error
 from dynfeat._training.label_tree import Answers, LabelTree
-from dynfeat._training.lemma_scripts import lemma_script
+from dynfeat._training.lemma_scripts import guards, lemma_script, lower
 
 MAX_LABELS = {
     "upos": 1000,
@@ -43,6 +43,16 @@ def encode(task: str, sentence: Sentence) -> Column:
             for form, lemma in zip(forms, lemmas, strict=True)
         ]
     return labels
+
+
+def lemma_guards(scripts: Sequence[str], sentences: Iterable[Sentence]) -> list[str]:
+    forms: dict[str | None, set[str]] = defaultdict(set)
+    for sentence in sentences:
+        spelled = _core.spellings(sentence.forms)[0]
+        for form, script in zip(spelled, encode("lemma", sentence), strict=True):
+            if script and script.split("\t")[2::2] != ["", ""]:
+                forms[script].add(lower(form))
+    return [guards(script, forms[script]) for script in scripts]
 
 
 def check_count(task: str, labels: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from difflib import SequenceMatcher
 from functools import lru_cache
 
@@ -38,6 +39,18 @@ def lemma_script(form: str, lemma: str) -> str:
             fields = (casing, at, lemma[:lemma_at], cut_back, lemma[lemma_at + size :])
             best, best_size = "\t".join(map(str, fields)), size
     return best
+
+
+def guards(script: str, forms: Collection[str]) -> str:
+    """What a script may apply to, from the lower-case forms that taught it; empty for anything."""
+    _, _, front, cut_back, back = script.split("\t")
+    if not front and not back:
+        return ""
+    # An abbreviation's or a suppletive form's script says nothing about other words.
+    if len(forms) == 1 and (front or cut_back == "0" or len(min(forms)) - int(cut_back) < 2):
+        return min(forms)
+    at = -max(int(cut_back), 1)
+    return "\t".join(sorted({x[: bool(front)] + x[at:][: bool(back)] for x in forms}))
 
 
 def _shared(form: str, lemma: str) -> tuple[int, int, int]:

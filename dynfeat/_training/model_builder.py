@@ -17,10 +17,14 @@ from dynfeat._training.label_tree import reorder_starts
 Sections = dict[str, bytes]
 
 
+def texts_section(texts: Iterable[str]) -> bytes:
+    return b"".join(struct.pack("<I", len(x)) + x for x in map(str.encode, texts))
+
+
 def decoder_section(labels: Sequence[str], folded: int = 0, repairs: bool = False) -> bytes:
-    encoded = [label.encode() for label in labels]
-    texts = b"".join(struct.pack("<I", len(label)) + label for label in encoded)
-    return struct.pack("<I", len(labels)) + texts + struct.pack("<II", repairs, folded)
+    return (
+        struct.pack("<I", len(labels)) + texts_section(labels) + struct.pack("<II", repairs, folded)
+    )
 
 
 def margins_section(margins: Iterable[Sequence[int]]) -> bytes:

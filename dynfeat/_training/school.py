@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import chain
 
 from dynfeat import _core
 from dynfeat._corpus import Sentence, document, sentences_of
@@ -21,7 +22,7 @@ from dynfeat._scoring.segments import compare, raw_text
 from dynfeat._threads import available_cores
 from dynfeat._training import segments
 from dynfeat._training.calibrate import calibrate
-from dynfeat._training.codecs import build_tree
+from dynfeat._training.codecs import build_tree, lemma_guards
 from dynfeat._training.courses import (
     Batch,
     BoundaryCourse,
@@ -32,7 +33,7 @@ from dynfeat._training.courses import (
 )
 from dynfeat._training.fit import Fit, Fitted
 from dynfeat._training.folds import JACKKNIVES, make_folds
-from dynfeat._training.model_builder import Sections, margins_section, open_sections
+from dynfeat._training.model_builder import Sections, margins_section, open_sections, texts_section
 from dynfeat._training.syllabus import Syllabus
 
 _MAX_THREADS = 5  # the model itself, and its jackknives
@@ -85,6 +86,12 @@ class School:
         settings = plan.settings[task]
         if task == "upos":
             self.builder.follow_upos(plan.base_upos, self.builder.open().part("upos").labels)
+        if task == "lemma":
+            batches = chain([plan.gold], plan.silver.batches(task) if plan.silver else ())
+            guards = lemma_guards(
+                self.builder.open().part(task).labels, chain.from_iterable(batches)
+            )
+            self.builder.sections["lemma.guards"] = texts_section(guards)
         if settings.training != "static":
             speeds = calibrate(self.builder.open(), task, plan.dev_for(task), settings)
             for part in speeds[0]:

@@ -215,6 +215,8 @@ class Syllabus:
             counter.add(self.gold)
             self._report_gaps(task)
             gold = self.labels[task].labels() if task in ("upos", "xpos") else None
+            if gold and task in self.tasks and gold.keys().isdisjoint(column(self._dev, task)):
+                raise Error(f"the dev data has none of the training data's {task} labels")
             for batch in self.silver.batches(task) if self.silver else ():
                 counter.add(batch)
             if gold is not None and task in self.tasks:

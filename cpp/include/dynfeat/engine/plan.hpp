@@ -56,7 +56,8 @@ class Plan {
                                         cascade(*moves, overrides), cascade(relations, overrides));
     }
     if (const PartModel* lemma = running_part(Part::lemma)) {
-      for (const std::string_view label : lemma->labels) lemma_scripts.emplace_back(label);
+      for (size_t i = 0; i < lemma->labels.size(); ++i)
+        lemma_scripts.emplace_back(lemma->labels[i], lemma->guards.empty() ? "" : lemma->guards[i]);
     }
   }
   Plan(const Plan&) = delete;

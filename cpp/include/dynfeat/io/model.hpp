@@ -97,6 +97,10 @@ class Model {
     }
     in.require(!model.tree || !model.tree->chained() || part == Part::ner,
                "a chain that only entities may have");
+    if (file_.has(section(part, "guards"))) {
+      ByteReader guards = file_.reader(section(part, "guards"));
+      while (model.guards.size() < model.labels.size()) model.guards.push_back(guards.text());
+    }
     if (file_.has(section(part, "margins"))) read_margins(model);
     if (file_.has(section(part, "folded"))) read_folded_rows(model);
     return model;

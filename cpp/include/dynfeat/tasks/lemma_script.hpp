@@ -13,6 +13,9 @@ namespace dynfeat::detail {
 // A label that turns a form into its lemma. Its five tab-separated fields: the casing (lower, keep,
 // title, upper), the characters to cut from the front, the text to put there, and the same two for
 // the back.
+//
+// A script that adds text is right only for words like those that taught it: "kept" to "keep" must
+// not make "suep" of "sunk". Its guards list those words, or their letters at its cuts.
 class LemmaScript {
  public:
   struct Scratch {
@@ -20,7 +23,7 @@ class LemmaScript {
     PaddedText lemma;
   };
 
-  explicit LemmaScript(std::string_view label) {
+  LemmaScript(std::string_view label, std::string_view guards) : guards_(guards) {
     const std::string_view casing = take_until(label, '\t');
     casing_ = casing.empty() ? 'k' : casing[0];
     cut_front_ = parse_number(take_until(label, '\t')).value_or(0);
@@ -51,14 +54,33 @@ class LemmaScript {
     return (bad & kHigh) == 0;
   }
 
+  [[nodiscard]] bool passes_guards(std::string_view word, PaddedText& lower) const {
+    if (guards_.empty()) return true;
+    lower.clear();
+    for (size_t at = 0; at < word.size(); at += decode(word, at).bytes)
+      encode(to_lower(decode(word, at).point), lower);
+    word = lower.view();
+    const std::string_view front = first_points(word, front_.empty() ? 0 : 1);
+    const std::string_view back =
+        first_points(last_points(word, (std::max)(cut_back_, 1U)), back_.empty() ? 0 : 1);
+    for (std::string_view rest = guards_; !rest.empty();) {
+      const std::string_view guard = take_until(rest, '\t');
+      if (guard == word || (guard.size() == front.size() + back.size() &&
+                            guard.starts_with(front) && guard.ends_with(back)))
+        return true;
+    }
+    return false;
+  }
+
   Span rewrite(Columns& doc, Span form, Scratch& scratch) const {
     scratch.spelling.read(doc.view(form));
     std::string_view stem = scratch.spelling.clean();
     if (stem.empty()) return form;
     // A script that would leave nothing of a word was learned from another; only its casing holds.
     const size_t length = count_code_points(stem), cut = size_t{cut_front_} + cut_back_;
-    const bool fits = cut < length || (cut == length && !(front_.empty() && back_.empty()));
     PaddedText& lemma = scratch.lemma;
+    const bool fits = (cut < length || (cut == length && !(front_.empty() && back_.empty()))) &&
+                      passes_guards(stem, lemma);
     lemma.clear();
     if (fits) {
       stem.remove_prefix(first_points(stem, cut_front_).size());
@@ -81,7 +103,7 @@ class LemmaScript {
 
   char casing_;
   u32 cut_front_, cut_back_;
-  std::string_view front_, back_;
+  std::string_view front_, back_, guards_;
   bool only_cuts_;
 };
 

@@ -32,6 +32,8 @@ struct PartModel {
   bool has_verdicts = false;
   const i16* folded_rows = nullptr;
 
+  std::vector<std::string_view> guards;  // of each lemma script, if the model has them
+
   // A parser's variant: whether later moves may repair earlier ones.
   bool repairs = false;
 };

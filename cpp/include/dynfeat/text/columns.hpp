@@ -238,6 +238,18 @@ struct Columns {
   [[nodiscard]] Span place(size_t word) const {
     return places.empty() ? forms[word] : places[word];
   }
+  // Within a multiword token that spells its words out, as "Anne's" does, the word's own part.
+  [[nodiscard]] Span own_place(size_t word) const {
+    const Span token = place(word);
+    size_t before = 0;
+    for (size_t i = word; i > 0 && place(i - 1).start == token.start; --i)
+      before += forms[i - 1].size;
+    const bool spelled =
+        before <= token.size && view(token).substr(before).starts_with(view(forms[word]));
+    const bool last = word + 1 == forms.size() || place(word + 1).start != token.start;
+    if (!spelled || (last && before + forms[word].size != token.size)) return token;
+    return {token.start + narrow(before), forms[word].size};
+  }
   [[nodiscard]] i32 head(size_t word) const { return word < heads.size() ? heads[word] : kNoHead; }
 
   [[nodiscard]] DYNFEAT_INLINE u32 label_number(Task task, size_t word) const {

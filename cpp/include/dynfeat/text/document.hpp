@@ -120,18 +120,26 @@ class Sentence : public Phrase {
       : Phrase(columns, columns.sentences[index].words) {}
 };
 
+// Its text leaves out the rest of a multiword token, such as the "'s" of "Anne's".
 class Entity {
  public:
   Entity(const detail::Columns& columns, std::size_t index)
-      : phrase_(columns, columns.entities[index].words) {}
-  [[nodiscard]] std::string_view label() const { return phrase_[0].ner().substr(2); }
-  [[nodiscard]] std::string_view text() const { return phrase_.text(); }
-  [[nodiscard]] std::size_t start() const { return phrase_[0].start(); }
-  [[nodiscard]] std::size_t end() const { return phrase_[phrase_.size() - 1].end(); }
-  [[nodiscard]] Range<Word> words() const { return phrase_.words(); }
+      : columns_(&columns), words_(columns.entities[index].words) {}
+  [[nodiscard]] std::string_view label() const { return words()[0].ner().substr(2); }
+  [[nodiscard]] std::string_view text() const {
+    return columns_->view(columns_->text).substr(start(), end() - start());
+  }
+  [[nodiscard]] std::size_t start() const {
+    return columns_->own_place(words_.start).start - columns_->text.start;
+  }
+  [[nodiscard]] std::size_t end() const {
+    return columns_->own_place(words_.end() - 1).end() - columns_->text.start;
+  }
+  [[nodiscard]] Range<Word> words() const { return {*columns_, words_.start, words_.size}; }
 
  private:
-  Phrase phrase_;
+  const detail::Columns* columns_;
+  detail::Span words_;
 };
 
 // Text and its annotation. It owns all that it shows, and reuses its memory when filled again.
