@@ -6,7 +6,6 @@ Models are kept in the work folder, so an interrupted run goes on. Timing starts
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -29,8 +28,8 @@ from dynfeat._training.settings import settings_by_task
 from dynfeat._training.syllabus import Request, Syllabus
 
 PREFIXES = (2, 4, 8, 16)
-# Each baseline is trained at these multiples of its default rate, and the best on dev is kept.
-_LAPS, _CHARACTERS = 3, 2_000_000
+_LAPS, _CHARACTERS = 7, 2_000_000
+# The static model is trained at these multiples of its default rate, and the best on dev is kept.
 RATES = (1.0, 0.5)
 
 
@@ -119,15 +118,13 @@ class Experiment:
         static._engine().annotate(doc)  # leaves the tags that the task reads
 
         def speeds(nlp: dynfeat.Pipeline) -> list[float]:
-            """Paired with the static model: of the cascade alone, and from token strings."""
+            """Best laps, beside the static model: the cascade alone, and from token strings."""
             laps = [
                 [work_done(self.task, m._engine().measure(doc), len(doc)) for m in (nlp, static)]
                 for _ in range(_LAPS)
             ]
             keys = ("cascade_words_per_second", "words_per_second")
-            return [
-                statistics.median(ours[key] / theirs[key] for ours, theirs in laps) for key in keys
-            ]
+            return [max(a[key] for a, _ in laps) / max(b[key] for _, b in laps) for key in keys]
 
         best = dynfeat.evaluate(static.with_options(speed="full"), self.test)[self.task]["score"]
         for name, nlp in models.items():

@@ -205,7 +205,7 @@ def draw(race: Race, rates: dict[str, float], path: Path) -> None:
 @click.option("--spacy", type=Path, help="The folder of en_core_web_sm.")
 @click.option("--binary", type=Path, help="dynfeat_bench, for the C++ row.")
 @click.option("--work", type=Path, default="build/peers", help="Keeps the peers' trained models.")
-@click.option("--rounds", default=3, help="The median is shown.")
+@click.option("--rounds", default=7, help="Each runner's best is shown.")
 @click.option("--rates-only", is_flag=True, help="Leave out start-up, memory and threads.")
 @click.option("--plot", type=Path)
 def main(data: Path, model: str, work: Path, rounds: int, **given: Any) -> None:
@@ -235,7 +235,8 @@ def main(data: Path, model: str, work: Path, rounds: int, **given: Any) -> None:
         )
 
     laps = [{name: run() for name, run in race.runners.items()} for _ in range(rounds)]
-    rates = {name: statistics.median(lap[name] for lap in laps) for name in race.runners}
+    # On a shared machine other work only ever slows a lap, so the best is the truest.
+    rates = {name: max(lap[name] for lap in laps) for name in race.runners}
     rows = (
         [name, round(rate), *map(race.scores.get(name, {}).get, ("upos", "parse"))]
         for name, rate in rates.items()

@@ -53,8 +53,9 @@ def test_includes_point_one_way():
 
 
 @toolchain
-def test_each_header_compiles_alone():
-    for header in HEADERS:
+@pytest.mark.parametrize("share", range(4))  # so that workers can divide them
+def test_each_header_compiles_alone(share):
+    for header in HEADERS[share::4]:
         run(
             need_program("clang++"),
             *STRICT,
