@@ -171,11 +171,13 @@ class Experiment:
                 )
         for panel in panels:
             span = {"upos": 4, "parse": 12}.get(self.task, 15)
+            top = max(max(line.get_ydata()) for each in panels for line in each.lines)
             panel.set(
                 xscale="log",
                 xlabel="templates a decision",
                 ylabel=f"{self.task} score",
-                ylim=(fixed[-1][1] - span, fixed[-1][1] + span / 6),
+                ylim=(top - span, top + span / 10),
+                xlim=(0.9, 100),
             )
             panel.grid(alpha=0.3)
             panel.legend(fontsize="small")
