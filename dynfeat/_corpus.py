@@ -50,6 +50,10 @@ def column(sentences: Iterable[Sentence], task: str) -> Column:
     return [label for sentence in sentences for label in sentence.column(task)]
 
 
+def are_entity_tags(labels: Iterable[str]) -> bool:
+    return all(map(_ENTITY_TAG.fullmatch, labels))
+
+
 def entity_spans(tags: Sequence[str | None]) -> Iterator[tuple[int, int, str]]:
     """(first, end, type), in any scheme. A tag that cannot continue an entity starts one."""
     first, kind = 0, None
@@ -209,7 +213,7 @@ def _from_pairs(pairs: Sequence[object], plain_task: str) -> Iterator[Sentence]:
         checked.append((tokens, [label or None for label in labels]))
     _core.Document(tokens for tokens, _ in checked)  # names a token that is no text
     seen = {label for _, labels in checked for label in labels if label}
-    task = _task_for(all(map(_ENTITY_TAG.fullmatch, seen)), plain_task)
+    task = _task_for(are_entity_tags(seen), plain_task)
     for number, (tokens, labels) in enumerate(checked):
         if tokens:
             yield Sentence(list(tokens), {task: labels}, place=f"lists:{number}")

@@ -75,7 +75,7 @@ class Component:
 
     def _sentence_starts(self, doc: Any, words: list[Any]) -> list[int]:
         """The Doc's own if it has them, else where dynfeat's tokeniser starts one."""
-        if doc.has_annotation("SENT_START") or "boundaries" not in self.nlp._model.parts():
+        if doc.has_annotation("SENT_START") or not self.nlp._tokenizes:
             marked = (
                 {next((t.idx for t in s if not t.is_space), 0) for s in doc.sents}
                 if doc.has_annotation("SENT_START")

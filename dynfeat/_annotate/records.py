@@ -134,14 +134,17 @@ def write_parquet(sources: list[tuple[Source, str]], job: Job, out: IO[bytes]) -
         return batch.append_column(WORDS, annotate(job.nlp, batch.column(job.text_field)))
 
     # JSON files share one schema, since one may have only nulls where another has numbers.
-    as_one = all(format == "jsonl" for _, format in sources)
+    if sources and all(format == "jsonl" for _, format in sources):
+        groups = [([source for source, _ in sources], "jsonl")]
+    else:
+        groups = [([source], format) for source, format in sources]
     writer = None
     try:
-        for source, format in sources[: 1 if as_one else None]:
+        for group, format in groups:
             batches = (
-                _parquet_batches(source, job)
+                _parquet_batches(group[0], job)
                 if format == "parquet"
-                else _json_as_arrow([s for s, _ in sources] if as_one else [source], job)
+                else _json_as_arrow(group, job)
             )
             try:
                 for batch in ordered_map(with_words, batches, job.threads):
@@ -151,9 +154,9 @@ def write_parquet(sources: list[tuple[Source, str]], job: Job, out: IO[bytes]) -
                 raise
             except (ValueError, TypeError, OverflowError, pyarrow.ArrowException) as error:
                 cause = str(error).partition("\n")[0]
-                others = " and the other files" if as_one and len(sources) > 1 else ""
+                others = " and the other files" if len(group) > 1 else ""
                 raise Error(
-                    f"{source.name}{others}: the records do not fit one Parquet table: {cause}"
+                    f"{group[0].name}{others}: the records do not fit one Parquet table: {cause}"
                 ) from None
     finally:
         if writer is not None:
@@ -169,6 +172,8 @@ def _json_as_arrow(sources: list[Source], job: Job) -> Iterator[Any]:
     truths: dict[str, bool] = {}
     with tempfile.TemporaryFile() as spool:
         for batch in (batch for source in sources for batch in _json_batches(source, job)):
+            if not batch:  # all its records were skipped
+                continue
             line = "[" + ",".join(text for text, _ in batch) + "]\n"
             records = json.loads(line)
             for name, value in (item for record in records for item in record.items()):
@@ -176,12 +181,8 @@ def _json_as_arrow(sources: list[Source], job: Job) -> Iterator[Any]:
                 truth = isinstance(value, bool)
                 if value is not None and truths.setdefault(name, truth) != truth:
                     raise ValueError(f"the field {name!r} mixes true or false with other values")
-            found = pyarrow.schema(pyarrow.array(records).type) if batch else schema
-            schema = (
-                pyarrow.unify_schemas([schema or found, found], promote_options="permissive")
-                if batch
-                else schema
-            )
+            found = pyarrow.schema(pyarrow.array(records).type)
+            schema = pyarrow.unify_schemas([schema or found, found], promote_options="permissive")
             spool.write(line.encode())
         spool.seek(0)
         for stored in spool if schema else [b"[]"]:

@@ -45,7 +45,7 @@ class SentenceWriter:
 
 def annotate_sentences(job: Job, source: Source, format: str, writer: SentenceWriter) -> None:
     raw = format in ("text", "lines")
-    if raw and "boundaries" not in job.nlp._model.parts():
+    if raw and not job.nlp._tokenizes:
         raise Error(
             f"{source.name}: the model has no task 'tokenize', so it cannot read raw text; "
             "for one sentence a line, split at spaces, pass --input tokens"

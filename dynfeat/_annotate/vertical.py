@@ -100,7 +100,7 @@ def _form(line: str) -> str:
 def _divide(job: Job, forms: list[str]) -> list[int]:
     """The ends of the sentences in a run of tokens, as the tokeniser finds them in its text."""
     longest = job.nlp._options["max_sentence_length"]
-    if "boundaries" not in job.nlp._model.parts():
+    if not job.nlp._tokenizes:
         return [*range(longest, len(forms), longest), len(forms)]
     pieces, length, token_ends = [], 0, {}
     for number, form in enumerate(forms, 1):

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dynfeat import _core
+from dynfeat._corpus import are_entity_tags
 from dynfeat._distill.labels import align, as_columns, label_passages, read_passages
 from dynfeat._errors import Error, check_choice, require
 from dynfeat._io.chunks import Reading
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _WORDS_IN_MEMORY = 300_000  # the rest wait on disk, as silver data does
 _HELD_OUT_WORDS = 30_000
 _UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
-_ENTITY_TAG = re.compile(r"O|[BIESLU]-.+")
 
 
 class Distilled(NamedTuple):
@@ -128,7 +127,7 @@ def distill(
 
 
 def _choose_task(task: str | None, teacher: str, labels: Sequence[str]) -> str:
-    entities = all(map(_ENTITY_TAG.fullmatch, labels))
+    entities = are_entity_tags(labels)
     universal = 2 * sum(label in _UPOS.split() for label in labels) > len(labels)
     fitting = "ner" if entities else "upos" if universal else "xpos"
     task = check_choice("task to distill", task or fitting, ("upos", "xpos", "ner"))

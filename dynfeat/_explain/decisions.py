@@ -54,8 +54,7 @@ def explain(nlp: Pipeline, text: str, task: str | None = None) -> Explanation:
     """By default, of the pipeline's first task. A model with no tokeniser splits at white space."""
     task = task or next((name for name in nlp.tasks if name != "tokenize"), "upos")
     engine = nlp._engine([check_choice("task to explain", task, TASKS[1:])])
-    parts = nlp._model.parts()
-    doc = nlp(text) if "boundaries" in parts else nlp.from_tokens(map(str.split, text.splitlines()))
+    doc = nlp(text) if nlp._tokenizes else nlp.from_tokens(map(str.split, text.splitlines()))
     engine.annotate(doc._core)
     sentence_of = [n for n, (first, end) in enumerate(doc._ranges) for _ in range(first, end)]
     found = [_decisions(nlp, engine, doc._core, part) for part in PARTS[task]]
