@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "common.hpp"
+#include "dynfeat/tasks/lemma_script.hpp"
 #include "dynfeat/text/spelling.hpp"
 
 namespace dynfeat::bindings {
@@ -93,6 +94,15 @@ py::tuple spellings(const std::vector<std::string>& words) {
   return py::make_tuple(clean, cased, lower);
 }
 
+// Empty if the script does not fit the form.
+std::string apply_lemma_script(std::string_view label, std::string_view form) {
+  const LemmaScript script(label, {});
+  if (!script.fits(count_code_points(form))) return {};
+  Columns doc;
+  LemmaScript::Scratch scratch;
+  return std::string(doc.view(script.apply(doc, doc.store(form), scratch)));
+}
+
 }  // namespace
 
 void add_tokens(Document& doc, py::handle tokens, size_t number) {
@@ -171,6 +181,7 @@ void register_document(py::module_& module) {
         return comments;
       });
   module.def("spellings", &spellings);
+  module.def("apply_lemma_script", &apply_lemma_script);
 }
 
 }  // namespace dynfeat::bindings

@@ -41,6 +41,12 @@ class LemmaScript {
     return rewrite(doc, form, scratch);
   }
 
+  // A script that would leave nothing of a word of this length was learned from another.
+  [[nodiscard]] bool fits(size_t length) const {
+    const size_t cut = size_t{cut_front_} + cut_back_;
+    return cut < length || (cut == length && !(front_.empty() && back_.empty()));
+  }
+
  private:
   // Whether the form is short ASCII that casing and cleaning leave alone. It must be padded.
   [[nodiscard]] DYNFEAT_INLINE bool is_plain(std::string_view form) const {
@@ -76,13 +82,11 @@ class LemmaScript {
     scratch.spelling.read(doc.view(form));
     std::string_view stem = scratch.spelling.clean();
     if (stem.empty()) return form;
-    // A script that would leave nothing of a word was learned from another; only its casing holds.
-    const size_t length = count_code_points(stem), cut = size_t{cut_front_} + cut_back_;
     PaddedText& lemma = scratch.lemma;
-    const bool fits = (cut < length || (cut == length && !(front_.empty() && back_.empty()))) &&
-                      passes_guards(stem, lemma);
+    // Otherwise only the script's casing holds.
+    const bool edits = fits(count_code_points(stem)) && passes_guards(stem, lemma);
     lemma.clear();
-    if (fits) {
+    if (edits) {
       stem.remove_prefix(first_points(stem, cut_front_).size());
       stem.remove_suffix(last_points(stem, cut_back_).size());
       lemma.append(front_);
@@ -96,7 +100,7 @@ class LemmaScript {
              lemma);
       at += next.bytes;
     }
-    if (fits) lemma.append(back_);
+    if (edits) lemma.append(back_);
     const std::string_view trimmed = trim(lemma.view());
     return trimmed.empty() ? form : doc.store(trimmed);
   }
