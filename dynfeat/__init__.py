@@ -21,6 +21,7 @@ from dynfeat._locate import default_model_path, get_cmake_dir, get_include  # no
 from dynfeat._pipeline import Pipeline, load  # noqa: E402
 
 if _typing.TYPE_CHECKING:
+    from dynfeat import teacher
     from dynfeat._distill.run import distill
     from dynfeat._explain.decisions import explain
     from dynfeat._scoring.curve import curve
@@ -46,6 +47,7 @@ __all__ = [
     "get_include",
     "load",
     "order",
+    "teacher",
     "train",
 ]
 
@@ -67,6 +69,8 @@ def __dir__() -> list[str]:
 if not _typing.TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "teacher":
+            return _importlib.import_module("dynfeat.teacher")
         if name not in _LAZY:
             raise AttributeError(f"module 'dynfeat' has no attribute {name!r}")
         return getattr(_importlib.import_module(f"dynfeat.{_LAZY[name]}"), name)

@@ -12,7 +12,7 @@ from dynfeat._errors import Error
 from dynfeat._io.chunks import ChunkReader, Reading
 from dynfeat._io.sniff import sniff
 from dynfeat._io.source import Source
-from dynfeat._names import TASKS, StrPath
+from dynfeat._names import MAX_LABELLED_SENTENCE, TASKS, StrPath
 
 # Files, or (tokens, labels) pairs.
 Data = StrPath | Iterable[StrPath] | Iterable[tuple[Sequence[str], Sequence[str | None]]]
@@ -67,6 +67,14 @@ def entity_spans(tags: Sequence[str | None]) -> Iterator[tuple[int, int, str]]:
         if kind is not None and mark in "ELSU":
             yield first, at + 1, kind
             kind = None
+
+
+def check_length(sentence: Sentence) -> None:
+    if len(sentence.forms) > MAX_LABELLED_SENTENCE:
+        raise Error(
+            f"{sentence.place}: the sentence has {len(sentence.forms)} words, and the "
+            f"limit is {MAX_LABELLED_SENTENCE}; a blank line must follow each sentence"
+        )
 
 
 def document(sentences: Iterable[Sentence]) -> _core.Document:

@@ -12,6 +12,12 @@ StrPath = str | os.PathLike[str]
 TASKS = ("tokenize", "upos", "xpos", "feats", "lemma", "parse", "ner")
 SPEEDS = ("full", "conservative", "aggressive", "very-aggressive")
 DEFAULT_SPEED = "conservative"
+# Multilingual, since the user's language is unknown.
+DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+PRECISIONS = ("int8", "float")
+MAX_LABELLED_SENTENCE = 5000  # words, to learn from or for a teacher to label
+# The comment by which a sentence of CoNLL-U names the teacher that labelled it.
+MODEL_LABELLED = "# model_labelled_by"
 # A part is one cascade.
 PARTS: dict[str, tuple[str, ...]] = {task: (task,) for task in TASKS} | {
     "tokenize": ("boundaries", "splits"),

@@ -189,6 +189,10 @@ class Pipeline:
         return f"Pipeline(tasks={self._tasks}, {pace})"
 
 
+def as_pipeline(model: Pipeline | StrPath | None) -> Pipeline:
+    return model if isinstance(model, Pipeline) else load(model)
+
+
 def _unpickle(data: bytes | None, options: _Options) -> Pipeline:
     return load(**options) if data is None else Pipeline(_core.Model.from_bytes(data), options)
 

@@ -8,6 +8,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+_SECONDS_A_LINE = 15
+
 
 class Progress:
     """A bar on a terminal; elsewhere a line now and then; nothing at all when it is not shown."""
@@ -41,20 +43,36 @@ class Progress:
             lines = _Lines(self, name)
             yield lambda amount: lines.advance(amount / total)
 
+    @contextlib.contextmanager
+    def count(self, name: str, unit: str) -> Iterator[Callable[[int], None]]:
+        """For slow work of unknown size: a line now and then, and one at the end."""
+        start = time.monotonic()
+        done, due = 0, start + _SECONDS_A_LINE
+
+        def advance(amount: int) -> None:
+            nonlocal done, due
+            done += amount
+            if time.monotonic() >= due:
+                due = time.monotonic() + _SECONDS_A_LINE
+                self.say(
+                    f"{name}: {done:,} {unit}, {done / (time.monotonic() - start):,.0f} a second"
+                )
+
+        yield advance
+        self.say(f"{name}: {done:,} {unit} in all")
+
 
 class _Lines:
-    _SECONDS_A_LINE = 15
-
     def __init__(self, progress: Progress, name: str) -> None:
         self._progress = progress
         self._name = name
         self._done = 0.0
-        self._due = time.monotonic() + self._SECONDS_A_LINE
+        self._due = time.monotonic() + _SECONDS_A_LINE
         self._lock = threading.Lock()
 
     def advance(self, share: float) -> None:
         with self._lock:
             self._done += share
             if time.monotonic() >= self._due:
-                self._due = time.monotonic() + self._SECONDS_A_LINE
+                self._due = time.monotonic() + _SECONDS_A_LINE
                 self._progress.say(f"{self._name}: {min(self._done, 1):.0%}")

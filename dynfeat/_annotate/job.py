@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from dynfeat import _core
 from dynfeat._io.chunks import Reading
 from dynfeat._pipeline import Pipeline
+from dynfeat._progress import Progress
 
 INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", "jsonl", "parquet")
 OUTPUTS = ("conllu", "jsonl", "bio", "vrt", "parquet")
@@ -29,6 +30,14 @@ class Job:
 
     def engine(self, lines: bool = False) -> _core.Pipeline:
         return self.nlp._engine(keep=self.keep, lines=lines)
+
+    def report_skipped(self) -> None:
+        if not self.skipped:
+            return
+        more_files = len(self.damaged) - 5
+        where = ", ".join(self.damaged[:5]) + f" and {more_files} more files" * (more_files > 0)
+        count = f"{self.skipped} bad record{'s' * (self.skipped > 1)}"
+        Progress(True).say(f"skipped {count}" + f" in {where}" * bool(where))
 
     @property
     def label_task(self) -> str:

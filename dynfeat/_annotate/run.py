@@ -61,21 +61,27 @@ def to_file(
     job: Job, paths: Sequence[str], output: str | None, advance: Advance, name: str = ""
 ) -> None:
     format = _output_format(job, paths[0] if paths else "", output)
-    sources = _open_each(job, paths, advance)
     with open_output(output) as out:
-        if format == "parquet":
-            listed = list(sources)
-            for source, kind in listed:
-                if kind not in RECORDS:
-                    raise Error(f"{source.name}: Parquet output needs JSON Lines or Parquet input")
-            records.write_parquet(listed, job, out)
-            return
-        writer = SentenceWriter(job, format, out, name)
-        for source, kind in sources:
-            before = job.skipped
-            _annotate(job, source, kind, format, writer, out)
-            if job.skipped > before:
-                job.damaged.append(source.name)
+        to_stream(job, paths, format, out, advance, name)
+
+
+def to_stream(
+    job: Job, paths: Sequence[str], format: str, out: IO[bytes], advance: Advance, name: str = ""
+) -> None:
+    sources = _open_each(job, paths, advance)
+    if format == "parquet":
+        listed = list(sources)
+        for source, kind in listed:
+            if kind not in RECORDS:
+                raise Error(f"{source.name}: Parquet output needs JSON Lines or Parquet input")
+        records.write_parquet(listed, job, out)
+        return
+    writer = SentenceWriter(job, format, out, name)
+    for source, kind in sources:
+        before = job.skipped
+        _annotate(job, source, kind, format, writer, out)
+        if job.skipped > before:
+            job.damaged.append(source.name)
 
 
 def _open_each(job: Job, paths: Sequence[str], advance: Advance) -> Iterator[tuple[Source, str]]:

@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from dynfeat import Error, __version__
-from dynfeat._cli import annotate, inspect, learn
+from dynfeat._cli import annotate, inspect, learn, teacher
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -19,7 +19,7 @@ def commands() -> None:
     """Tags, parses and finds entities, reading no more features than it needs."""
 
 
-for _command in (annotate.annotate, *learn.COMMANDS, *inspect.COMMANDS):
+for _command in (annotate.annotate, *learn.COMMANDS, teacher.teacher, *inspect.COMMANDS):
     commands.add_command(_command)
 
 

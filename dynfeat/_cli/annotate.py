@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from dynfeat._annotate import run
-from dynfeat._annotate.job import INPUTS, OUTPUTS, Job
+from dynfeat._annotate.job import OUTPUTS, Job
 from dynfeat._annotate.vertical import COLUMNS
 from dynfeat._cli import options
 from dynfeat._errors import Error, check_choice
@@ -32,12 +32,7 @@ _BYTES_WORTH_A_BAR = 20 << 20
     "--out-dir", metavar="FOLDER", help="One output for each input; finished ones are skipped."
 )
 @click.option("--compress", type=click.Choice(["gz", "bz2", "xz", "zst"]), help="For --out-dir.")
-@click.option(
-    "--input",
-    "input_format",
-    type=click.Choice(INPUTS),
-    help="By default, from the extension or content.",
-)
+@options.input_format
 @click.option(
     "--output",
     "output_format",
@@ -60,12 +55,7 @@ _BYTES_WORTH_A_BAR = 20 << 20
     "--confidence", is_flag=True, help="Add each word's leads and templates to JSON Lines."
 )
 @click.option("--columns", metavar="LIST", help=f"For vrt output. Of {','.join(COLUMNS)}.")
-@click.option(
-    "--field",
-    default="text",
-    metavar="NAME",
-    help="The text of a jsonl or parquet record. By default, text.",
-)
+@options.field
 @click.option(
     "--max-sentence-length",
     type=int,
@@ -119,8 +109,4 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
             run.to_file(job, [path for path, _ in inputs], out, advance)
         elif finished := run.to_folder(job, inputs, out_dir, given["compress"], advance):
             progress.say(f"{finished} of {len(inputs)} files were finished already")
-    if job.skipped:
-        more_files = len(job.damaged) - 5
-        where = ", ".join(job.damaged[:5]) + f" and {more_files} more files" * (more_files > 0)
-        count = f"{job.skipped} bad record{'s' * (job.skipped > 1)}"
-        Progress(True).say(f"skipped {count}" + f" in {where}" * bool(where))
+    job.report_skipped()

@@ -19,18 +19,6 @@ _output = click.option(
 _dev = click.option("--dev", metavar="FILE", help="By default, some training data is held out.")
 
 
-class _SilverTakesMany(click.Command):
-    """Lets `--silver a b c` mean three files, as a shell's wildcard gives them."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spread: list[str] = []
-        for arg in args:
-            spread += (
-                ["--silver", arg] if spread[-2:-1] == ["--silver"] and arg[:1] != "-" else [arg]
-            )
-        return super().parse_args(ctx, spread)
-
-
 def _check_output(out: str, *inputs: str | None) -> None:
     check_writable(out)
     if os.path.realpath(out) in {os.path.realpath(path) for path in inputs if path}:
@@ -45,7 +33,7 @@ def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
     return found
 
 
-@click.command(cls=_SilverTakesMany)
+@click.command(cls=options.TakesMany)
 @click.argument("data", nargs=-1, required=True, metavar="TRAIN...")
 @_output
 @_dev
@@ -138,6 +126,7 @@ def order(out: str, quiet: bool, **given: Any) -> None:
 )
 @options.seed
 @options.settings
+@options.device
 @options.encoding
 @options.as_json
 @options.quiet

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from dynfeat import Pipeline, load
+from dynfeat._annotate.job import INPUTS
 from dynfeat._names import DEFAULT_SPEED, SPEEDS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -42,6 +43,21 @@ on_error = click.option(
     default="stop",
     help="What to do at a bad record.",
 )
+input_format = click.option(
+    "--input",
+    "input_format",
+    type=click.Choice(INPUTS),
+    help="By default, from the extension or content.",
+)
+field = click.option(
+    "--field",
+    default="text",
+    metavar="NAME",
+    help="The text of a jsonl or parquet record. By default, text.",
+)
+device = click.option(
+    "--device", metavar="D", help="Such as cpu, cuda:1 or mps. By default, a GPU if there is one."
+)
 settings = click.option(
     "--set",
     "changes",
@@ -49,6 +65,18 @@ settings = click.option(
     metavar="[TASK.]KEY=VALUE",
     help="Change a setting, such as epochs, margin, rate, l2, dropout, max_templates or fold.",
 )
+
+
+class TakesMany(click.Command):
+    """Lets `--silver a b c` mean three files, as a shell's wildcard gives them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {flag for p in self.params if p.metavar == "FILE..." for flag in p.opts}
+        spread: list[str] = []
+        for arg in args:
+            repeats = len(spread) > 1 and spread[-2] in flags and arg[:1] != "-"
+            spread += [spread[-2], arg] if repeats else [arg]
+        return super().parse_args(ctx, spread)
 
 
 def pace(command: Command) -> Command:

@@ -17,16 +17,16 @@ from dynfeat._errors import Error, check_choice, require
 from dynfeat._io.chunks import Reading
 from dynfeat._io.output import check_writable
 from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, load
+from dynfeat._pipeline import Pipeline, as_pipeline
 from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
 from dynfeat._scoring.metrics import Scores
-from dynfeat._training.run import as_pipeline, carry_out
+from dynfeat._training.run import carry_out
 from dynfeat._training.settings import settings_by_task
 from dynfeat._training.syllabus import Request
 
 if TYPE_CHECKING:
-    from dynfeat._distill.teacher import Teacher
+    from dynfeat._distill.classifier import TokenClassifier
 
 _WORDS_IN_MEMORY = 300_000  # the rest wait on disk, as silver data does
 _HELD_OUT_WORDS = 30_000
@@ -39,16 +39,12 @@ class Distilled(NamedTuple):
     agreement: Scores
 
 
-def open_teacher(name: str) -> Teacher:
+def open_classifier(name: str, device: str | None = None) -> TokenClassifier:
     require("torch", "distill")
     require("transformers", "distill")
-    from dynfeat._distill.teacher import Teacher
+    from dynfeat._distill.classifier import TokenClassifier
 
-    try:
-        return Teacher(name)
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise Error(f"{name}: cannot load it as a token-classification model: {cause}") from None
+    return TokenClassifier(name, device)
 
 
 def distill(
@@ -59,6 +55,7 @@ def distill(
     base: Pipeline | StrPath | None = None,
     labels: StrPath | None = None,
     seed: int = 0,
+    device: str | None = None,
     encoding: str | None = None,
     progress: bool = False,
     **settings: object,
@@ -71,7 +68,7 @@ def distill(
     name, shown = os.fspath(teacher), Progress(progress)
     paths = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
     by_task = settings_by_task("dynamic", "logistic", settings)
-    nlp = load() if base is None else as_pipeline(base)
+    nlp = as_pipeline(base)
     tokenizer = nlp._engine(["tokenize"])
     if labels is not None:
         check_writable(labels)
@@ -84,7 +81,7 @@ def distill(
                 characters += len(text)
         if not characters:
             raise Error("there is no text to label")
-        model = open_teacher(name)
+        model = open_classifier(name, device)
         task = _choose_task(task, name, list(model.labels.values()))
         files = {role: Path(folder, f"{role}.bio") for role in ("test", "dev", "train", "more")}
         with shown.stage("labelling", characters) as advance, contextlib.ExitStack() as stack:

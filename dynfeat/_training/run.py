@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dynfeat._corpus import Data
 from dynfeat._io.chunks import Reading
 from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, load
+from dynfeat._pipeline import Pipeline, as_pipeline
 from dynfeat._progress import Progress
 from dynfeat._training.checkpoint import Checkpoint
 from dynfeat._training.knowledge import read_user_tables
@@ -59,10 +59,6 @@ def train(
     return carry_out(
         request, Progress(progress), {"licence": licence, "credit": credit}, checkpoint
     )
-
-
-def as_pipeline(model: Pipeline | StrPath) -> Pipeline:
-    return model if isinstance(model, Pipeline) else load(model)
 
 
 def carry_out(

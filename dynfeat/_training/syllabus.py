@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._corpus import Corpus, Data, Sentence, column, labelled_tasks, plain_task_for
+from dynfeat._corpus import (
+    Corpus,
+    Data,
+    Sentence,
+    check_length,
+    column,
+    labelled_tasks,
+    plain_task_for,
+)
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
 from dynfeat._names import TASKS, StrPath, task_list
@@ -21,7 +29,6 @@ from dynfeat._training.settings import Settings
 from dynfeat._training.silver import Silver
 from dynfeat._training.trees import Relations
 
-MAX_TRAINING_SENTENCE = 5000
 _TAGS = ("upos", "xpos", "feats")
 
 
@@ -100,11 +107,7 @@ class Syllabus:
         main = corpus(request.data)
         self.gold, self._names, self._name = main.load(), request.names or main.names, main.name
         for sentence in self.gold:
-            if len(sentence.forms) > MAX_TRAINING_SENTENCE:
-                raise Error(
-                    f"{sentence.place}: the sentence has {len(sentence.forms)} words, and the "
-                    f"limit is {MAX_TRAINING_SENTENCE}; a blank line must follow each sentence"
-                )
+            check_length(sentence)
         corpora = [main]
         if request.dev is None:
             self.gold, self._dev = _hold_out_every_task(self.gold)

@@ -9,21 +9,23 @@ import torch
 import transformers
 
 from dynfeat._distill.labels import Piece, Subword, join_subwords
+from dynfeat._teacher import hub
 
-_WINDOW = 224
+_KIND = "a token-classification model"
 _OVERLAP = 32
 _SUBWORDS_A_BATCH = 1024
 
 
-class Teacher:
+class TokenClassifier:
     """Labels character ranges, so that its saved answers suit any tokeniser."""
 
-    def __init__(self, name: str) -> None:
-        transformers.logging.set_verbosity_error()
-        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
-        self._model: Any = transformers.AutoModelForTokenClassification.from_pretrained(name).eval()
+    def __init__(self, name: str, device: str | None = None) -> None:
+        self._device = hub.choose_device(device)
+        self._model: Any = hub.load(transformers.AutoModelForTokenClassification, name, _KIND)
+        self._model.to(self._device).eval()
+        self._tokenizer = hub.load_tokenizer(name, _KIND)
         self.labels: dict[int, str] = self._model.config.id2label
-        self._window = min(_WINDOW, self._tokenizer.model_max_length)
+        self._window = hub.window_size(self._tokenizer, self._model.config)
 
     def label(self, passages: Sequence[str]) -> list[list[Piece]]:
         """Each word takes the label of its first sub-word, from the window that centres it best."""
@@ -51,17 +53,9 @@ class Teacher:
         ]
 
     def _predict(self, windows: list[list[int]]) -> dict[int, list[int]]:
-        # Windows of like length go together, so that little time is spent on padding.
-        waiting = sorted(range(len(windows)), key=lambda i: -len(windows[i]))
         labels: dict[int, list[int]] = {}
-        while waiting:
-            size = max(1, _SUBWORDS_A_BATCH // len(windows[waiting[0]]))
-            batch, waiting = waiting[:size], waiting[size:]
-            inputs = self._tokenizer.pad(
-                {"input_ids": [windows[i] for i in batch]},
-                return_tensors="pt",
-                padding_side="right",
-            )
+        for batch in hub.batches_by_length(list(map(len, windows)), _SUBWORDS_A_BATCH):
+            inputs = hub.encoder_inputs([windows[i] for i in batch], self._tokenizer, self._device)
             with torch.inference_mode():
                 best = self._model(**inputs).logits.argmax(-1).tolist()
             labels.update(zip(batch, best, strict=True))

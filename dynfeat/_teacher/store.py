@@ -1,0 +1,65 @@
+"""A teacher's labels, kept by each sentence's words, so that none is asked for twice."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from dynfeat._errors import Error
+from dynfeat._names import StrPath
+
+_APPLICATION = int.from_bytes(b"DYNF", "big")  # tells our files from other databases
+
+
+class Labelled(NamedTuple):
+    """One sentence's columns by task, and each label's probability in percent."""
+
+    labels: dict[str, list[str]]
+    heads: list[int]
+    confidence: dict[str, list[int]]
+
+
+class LabelStore:
+    def __init__(self, database: sqlite3.Connection, teacher: str) -> None:
+        self._database = database
+        self._teacher = teacher
+
+    def _key(self, forms: Sequence[str]) -> bytes:
+        return hashlib.sha256(json.dumps([self._teacher, *forms]).encode()).digest()[:16]
+
+    def get(self, forms: Sequence[str]) -> Labelled | None:
+        query = self._database.execute("SELECT value FROM labels WHERE key = ?", [self._key(forms)])
+        row = query.fetchone()
+        return None if row is None else Labelled(*json.loads(zlib.decompress(row[0])))
+
+    def put(self, sentences: Iterable[tuple[Sequence[str], Labelled]]) -> None:
+        rows = [(self._key(forms), zlib.compress(json.dumps(x).encode())) for forms, x in sentences]
+        with self._database:
+            self._database.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?)", rows)
+
+
+@contextlib.contextmanager
+def open_store(path: StrPath | None, teacher: str) -> Iterator[LabelStore]:
+    """`teacher` is whatever decides the labels. Without a path, they last only for this run."""
+    name = "" if path is None else os.path.abspath(path)
+    try:
+        with contextlib.closing(sqlite3.connect(name, timeout=60)) as database:
+            database.execute("BEGIN IMMEDIATE")
+            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                database.execute(f"PRAGMA application_id = {_APPLICATION}")
+                database.execute("CREATE TABLE labels (key BLOB PRIMARY KEY, value BLOB)")
+            if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION,):
+                raise sqlite3.DatabaseError("it is another program's database")
+            database.commit()
+            yield LabelStore(database, teacher)
+    except (sqlite3.Error, zlib.error) as error:
+        raise Error(
+            f"{path or 'a temporary file'}: cannot keep the teacher's labels there: {error}; "
+            "name another file with --labels"
+        ) from None

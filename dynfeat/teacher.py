@@ -1,0 +1,189 @@
+"""A slow, accurate neural model that labels raw text for `train` to learn from."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from dynfeat._annotate import run
+from dynfeat._annotate.job import INPUTS, Job
+from dynfeat._corpus import Corpus, Data, Sentence, labelled_tasks
+from dynfeat._errors import Error, check_choice, require
+from dynfeat._io.chunks import Reading
+from dynfeat._io.output import open_output
+from dynfeat._io.sniff import format_by_name
+from dynfeat._names import DEFAULT_ENCODER, PRECISIONS, StrPath
+from dynfeat._pipeline import Pipeline, as_pipeline
+from dynfeat._progress import Progress
+from dynfeat._teacher.folder import check_output, read_description
+from dynfeat._teacher.labelling import LabellingWriter
+from dynfeat._teacher.store import open_store
+from dynfeat._threads import available_cores
+
+if TYPE_CHECKING:
+    from dynfeat._teacher.model import Teacher
+
+__all__ = ["evaluate", "label", "train"]
+
+
+def _require_libraries() -> None:
+    for module in ("torch", "transformers", "safetensors"):
+        require(module, "distill")
+
+
+def _check_scorable(corpus: Corpus, sentences: list[Sentence], tasks: Collection[str]) -> None:
+    if set(tasks).isdisjoint(labelled_tasks(sentences)):
+        raise Error(f"{corpus.name}: it has none of the teacher's tasks: {', '.join(tasks)}")
+
+
+def train(
+    data: Data,
+    dev: Data,
+    output: StrPath,
+    *,
+    encoder: StrPath = DEFAULT_ENCODER,
+    epochs: int | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    encoding: str | None = None,
+    token_column: int | None = None,
+    label_column: int | None = None,
+    progress: bool = False,
+) -> dict[str, float]:
+    """Fine-tunes a Hugging Face encoder for each task of the data, into the folder `output`.
+
+    Returns the dev scores of the best epoch, which is the one kept. If it is interrupted, the same
+    call resumes.
+    """
+    folder, reading = Path(output), Reading(encoding, False, token_column, label_column)
+    check_output(folder)
+    if epochs is not None and epochs < 1:
+        raise Error(f"epochs must be at least 1, not {epochs}")
+    corpus, dev_corpus = Corpus(data, reading), Corpus(dev, reading)
+    gold, held_out = corpus.load(), dev_corpus.load()
+    _require_libraries()
+    from dynfeat._teacher import examples, hub, training
+
+    gold, held_out = examples.merged(gold), examples.merged(held_out)
+    labels = examples.label_sets(gold, corpus.name)
+    _check_scorable(dev_corpus, held_out, labels)
+    epochs = epochs or training.default_epochs(gold)
+    chosen = hub.choose_device(device)
+    trainer = training.Trainer(gold, held_out, labels, str(encoder), epochs, seed, chosen)
+    shown = Progress(progress)
+    shown.say(f"training {encoder} on {chosen} for {', '.join(labels)}")
+    trainer.train(folder, corpus.names, shown)
+    return read_description(folder).dev
+
+
+def _precision(wanted: str | None, device: Any) -> str:
+    on_cpu = device.type == "cpu"
+    if wanted == "int8" and not on_cpu:
+        raise Error(f"int8 is for the CPU, and the device is {device}")
+    return check_choice("precision", wanted or ("int8" if on_cpu else "float"), PRECISIONS)
+
+
+def _open(folder: Path, device: Any, precision: str) -> Teacher:
+    from dynfeat._teacher.model import Teacher
+
+    teacher = Teacher.load(folder, device)
+    if precision == "int8":
+        teacher.quantise()
+    return teacher
+
+
+def label(
+    folder: StrPath,
+    files: StrPath | Iterable[StrPath],
+    output: StrPath,
+    *,
+    model: Pipeline | StrPath | None = None,
+    labels: StrPath | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+    threads: int | None = None,
+    input: str | None = None,
+    field: str = "text",
+    encoding: str | None = None,
+    token_column: int | None = None,
+    label_column: int | None = None,
+    skip_errors: bool = False,
+    progress: bool = False,
+) -> None:
+    """Writes the files or folders as CoNLL-U, model-labelled by the teacher in `folder`.
+
+    Given tokens are kept, and `model` tokenises raw text. Each sentence's labels are saved in the
+    file `labels` as they are made, so a later call labels only the sentences that are new.
+    """
+    description, out_name = read_description(Path(folder)), os.fspath(output)
+    named = [files] if isinstance(files, str | os.PathLike) else files
+    if format_by_name(out_name) not in (None, "conllu"):
+        raise Error(f"{out_name}: a teacher writes CoNLL-U; end the name in .conllu")
+    if (
+        labels is None
+        and out_name != "-"
+        and (os.path.isfile(output) or not os.path.exists(output))
+    ):
+        labels = out_name + ".labels"
+    ours = {os.path.realpath(path) for path in (output, labels) if path}
+    if len(ours) == 1 and labels is not None:
+        raise Error(f"{out_name}: the output and --labels must be different files")
+    paths = [path for path, _ in run.expand([os.fspath(path) for path in named])]
+    for path in paths:
+        if path != "-" and os.path.realpath(path) in ours:
+            raise Error(f"{path}: it is an input, and would be lost; name another output")
+    job = Job(
+        as_pipeline(model).with_options(tasks="tokenize", confidence=False),
+        input and check_choice("input", input, INPUTS),
+        reading=Reading(encoding, skip_errors, token_column, label_column),
+        text_field=field,
+    )
+    _require_libraries()
+    from dynfeat._teacher import hub
+
+    chosen = hub.choose_device(device)
+    precision = _precision(precision, chosen)
+    # Loading takes seconds, and no sentence may be new.
+    teacher = functools.cache(lambda: _open(Path(folder), chosen, precision))
+    workers = available_cores() if threads is None else threads
+    with (
+        open_output(output) as out,
+        open_store(labels, f"{description.weights} {precision}") as store,
+        Progress(progress).count("labelled", "words") as report,
+        hub.one_thread_a_batch(),
+    ):
+        writer = LabellingWriter(
+            out, description.name, lambda new: teacher().label(new, workers), store, report
+        )
+        run.to_stream(job, paths, "conllu", cast(IO[bytes], writer), lambda _: None)
+        writer.finish()
+    job.report_skipped()
+
+
+def evaluate(
+    folder: StrPath,
+    gold: Data,
+    *,
+    device: str | None = None,
+    precision: str | None = None,
+    threads: int | None = None,
+    encoding: str | None = None,
+    token_column: int | None = None,
+    label_column: int | None = None,
+) -> dict[str, float]:
+    """The teacher's accuracy, LAS or F1 for each task that the data has, from gold tokens."""
+    description = read_description(Path(folder))
+    corpus = Corpus(gold, Reading(encoding, False, token_column, label_column))
+    sentences = corpus.load()
+    _check_scorable(corpus, sentences, description.labels)
+    _require_libraries()
+    from dynfeat._teacher import examples, hub
+
+    chosen = hub.choose_device(device)
+    with hub.one_thread_a_batch():
+        teacher = _open(Path(folder), chosen, _precision(precision, chosen))
+        workers = available_cores() if threads is None else threads
+        return teacher.scores(examples.merged(sentences), workers)
