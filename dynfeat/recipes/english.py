@@ -23,7 +23,7 @@ from dynfeat._training.run import carry_out
 from dynfeat._training.school import School
 from dynfeat._training.settings import settings_by_task
 from dynfeat._training.syllabus import Request, Syllabus
-from dynfeat.recipes import _clusters, _entities, _word_lists
+from dynfeat.recipes import _clusters, _silver, _teacher, _word_lists
 
 TEMPLATES = Path(__file__).parent / "templates"
 ENCODER = "google-bert/bert-base-uncased"
@@ -63,7 +63,8 @@ def raw_sentences(data: Path, tokenizer: dynfeat.Pipeline) -> Iterator[list[str]
     texts = [
         (data / f"text/{name}.txt").read_text("utf-8") for name in ("news", "wikipedia", "fiction")
     ]
-    for doc in tokenizer.pipe([*texts, "\n\n".join(_entities.treebank_texts(data))]):
+    treebank = (s.text for s in Corpus(data / "en_ewt/train.conllu", Reading()))
+    for doc in tokenizer.pipe([*texts, "\n\n".join(treebank)]):
         forms = doc._core.forms()
         yield from (forms[first:end] for first, end in doc._core.sentences())
 
@@ -148,13 +149,15 @@ def main(data: Path, out: str, work: Path, wordnet: Path) -> None:
         school.study("parse")
         dynfeat.Pipeline(school.builder.finish()).save(work / "treebank.dyn")
 
-    gold, held_out, silver = _entities.prepare(data, work, tokenizer, progress)
+    gold, held_out = data / "ner_en_ewt/train.iob2", data / "ner_en_ewt/dev.iob2"
+    silver = _silver.label(data, _teacher.train(data, work), tokenizer, work / "silver")
     base = dynfeat.load(work / "treebank.dyn")
     more_tables = {name: table for name, table in tables.items() if name not in base.info["tables"]}
     request = Request(
         gold,
         settings,
         held_out,
+        ["ner"],
         templates=_templates("ner"),
         base=base._model,
         silver=silver,
