@@ -5,16 +5,16 @@ They take turns on the same passages of TEXT, on one thread. See docs/teacher.md
 
 from __future__ import annotations
 
+import tempfile
 import time
 from pathlib import Path
 
 import click
+from tables import print_table
 
 import dynfeat
-from dynfeat._names import PRECISIONS
-from dynfeat._teacher.model import Teacher
 
-_ROUNDS, _SENTENCES_A_ROUND = 5, 150
+_ROUNDS, _SENTENCES_A_ROUND = 2, 500
 
 
 @click.command(help=__doc__)
@@ -22,31 +22,34 @@ _ROUNDS, _SENTENCES_A_ROUND = 5, 150
 @click.argument("text", type=Path)
 @click.argument("gold", type=Path, nargs=-1)
 def main(folder: Path, text: Path, gold: tuple[Path, ...]) -> None:
-    import torch
-
-    torch.set_num_threads(1)
-    doc = dynfeat.load(tasks="tokenize")(text.read_text("utf-8"))
-    sentences = [[word.form for word in sentence] for sentence in doc.sentences]
+    sentences = dynfeat.load(tasks="tokenize")(text.read_text("utf-8")).sentences
     step = max(len(sentences) // _SENTENCES_A_ROUND, _ROUNDS)
-    teachers = {precision: Teacher.load(folder, "cpu") for precision in PRECISIONS}
-    teachers["int8"].quantise()
-    words, seconds = 0, dict.fromkeys(teachers, 0.0)
+
+    def seconds(precision: str, lines: list[str]) -> float:
+        with tempfile.TemporaryDirectory() as work:
+            given, out = Path(work, "in.txt"), Path(work, "out.conllu")
+            given.write_text("\n".join(lines), "utf-8")
+            start = time.perf_counter()
+            dynfeat.teacher.label(
+                folder, given, out, input="tokens", device="cpu", precision=precision, threads=1
+            )
+            return time.perf_counter() - start
+
+    seconds("int8", ["Imports"])
+    words, spent = 0, {"float": 0.0, "int8": 0.0}
     for first in range(_ROUNDS):
         words += sum(map(len, sentences[first::step]))
-        for precision, teacher in teachers.items():
-            start = time.perf_counter()
-            list(teacher.label(sentences[first::step]))
-            seconds[precision] += time.perf_counter() - start
-    for precision, spent in seconds.items():
-        scores = (
-            dynfeat.teacher.evaluate(folder, gold, device="cpu", precision=precision)
-            if gold
-            else {}
-        )
-        shown = "".join(f", {task} {score:.2f}" for task, score in scores.items())
-        print(
-            f"{precision}: {words / spent:.0f} words/s, {seconds['float'] / spent:.2f}× float{shown}"
-        )
+        lines = [" ".join(word.form for word in sentence) for sentence in sentences[first::step]]
+        for precision in spent:
+            spent[precision] += seconds(precision, lines) - seconds(precision, ["Loading"])
+    scores = {
+        x: dynfeat.teacher.evaluate(folder, gold, device="cpu", precision=x) if gold else {}
+        for x in spent
+    }
+    rows = (
+        [x, round(words / t), spent["float"] / t, *scores[x].values()] for x, t in spent.items()
+    )
+    print_table(["precision", "words/s", "× float", *scores["float"]], rows)
 
 
 if __name__ == "__main__":
