@@ -6,31 +6,25 @@ Models are kept in the work folder, so an interrupted run goes on. Timing starts
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import click
+from tables import print_table
 
 import dynfeat
-from dynfeat import _core
-from dynfeat._corpus import Corpus, document
-from dynfeat._io.chunks import Reading
-from dynfeat._names import SPEEDS
-from dynfeat._progress import Progress
-from dynfeat._scoring.evaluate import work_done
-from dynfeat._training.order import SAMPLE, searches
-from dynfeat._training.order_methods import METHODS
-from dynfeat._training.school import School
-from dynfeat._training.settings import settings_by_task
-from dynfeat._training.syllabus import Request, Syllabus
 
+SPEEDS = ("full", "conservative", "aggressive", "very-aggressive")
+METHODS = ("wrapper", "gomp", "group-lasso")
 PREFIXES = (2, 4, 8, 16)
-_LAPS, _CHARACTERS = 7, 2_000_000
+_LAPS, _CHARACTERS = 7, 1_000_000
+_ORDER_SAMPLE = 100_000
 # The static model is trained at these multiples of its default rate, and the best on dev is kept.
 RATES = (1.0, 0.5)
+DYNAMIC = "dynamic, logistic"
 
 
 @dataclass
@@ -41,111 +35,99 @@ class Experiment:
     test: Path
     text: Path | None  # raw English, for timing; else the corpus's own words are timed
     work: Path
+    silver: Path | None = None
 
     @cached_property
-    def school(self) -> School:
-        """With the earlier tasks trained once, for all the models to share."""
-        settings = settings_by_task("dynamic", "logistic", {"fold": False})
-        request = Request(self.train, settings, self.dev, [self.task], with_tags=True)
-        school = School(Syllabus(request, Progress(False)), Progress(True))
-        for earlier in school.syllabus.stages[:-1]:
-            school.study(earlier)
-        return school
+    def tasks(self) -> list[str]:
+        """With the tags that it reads. The checkpoint trains those once, for all the models."""
+        tags = ["upos", "xpos", "feats"]
+        return [*tags, self.task] if self.task == "parse" else [self.task]
 
     def model(
-        self,
-        name: str,
-        training: str = "dynamic",
-        loss: str = "logistic",
-        rate: float = 1,
-        method: str = "",
-        **changes: object,
+        self, name: str, rate: float = 1, method: str = "", **settings: Any
     ) -> dynfeat.Pipeline:
+        """`rate` is a multiple of the default."""
         path = self.work / f"{self.task}-{name.replace(' ', '-')}-{rate}.dyn"
         if not path.exists():
-            school, plan = self.school, self.school.syllabus
-            settings = settings_by_task(training, loss, {"fold": False, **changes})[self.task]
-            preset, tables, default = (
-                plan.templates[self.task],
-                school.builder.tables,
-                plan.settings[self.task],
-            )
-            school.builder.remove(self.task)
-            if method:
-                orders = {
-                    part: METHODS[method](search)
-                    for part, search in searches(school, self.task, SAMPLE // 2).items()
-                }
-                plan.templates[self.task] = {
-                    part: [preset[part][i] for i in order] for part, order in orders.items()
-                }
-            plan.settings[self.task] = replace(settings, rate=settings.rate * rate)
-            school.study(self.task)
-            dynfeat.Pipeline(school.builder.finish()).save(path)
-            plan.templates[self.task], school.builder.tables, plan.settings[self.task] = (
-                preset,
-                tables,
-                default,
-            )
+            if rate != 1:
+                usual = self.model("static", training="static").info["tasks"][self.task]["settings"]
+                settings["rate"] = rate * usual["rate"]
+            order = path.with_suffix(".txt")
+            if method and not order.exists():
+                dynfeat.order(
+                    self.train,
+                    self.dev,
+                    task=self.task,
+                    method=method,
+                    output=order,
+                    sample=_ORDER_SAMPLE,
+                )
+            dynfeat.train(
+                self.train,
+                self.dev,
+                tasks=self.tasks,
+                silver=self.silver,
+                templates={self.task: order} if method else {},
+                checkpoint=self.work / f"{self.task}.checkpoint",
+                progress=True,
+                fold=False,
+                **{f"{self.task}.{key}": value for key, value in settings.items()},
+            ).save(path)
         return dynfeat.load(path, tasks=[self.task])
 
-    def tuned(self, name: str, **options: Any) -> dynfeat.Pipeline:
-        models = [self.model(name, rate=rate, **options) for rate in RATES]
-        return max(models, key=lambda nlp: nlp.info["tasks"][self.task]["dev"]["full"]["score"])
-
-    def models(self) -> dict[str, dynfeat.Pipeline]:
+    def models(self, baselines: bool) -> dict[str, dynfeat.Pipeline]:
+        static = [self.model("static", rate, training="static") for rate in RATES]
         found = {
-            "static": self.tuned("static", training="static"),
-            "dynamic, logistic": self.model("logistic"),
+            "static": max(
+                static, key=lambda nlp: nlp.info["tasks"][self.task]["dev"]["full"]["score"]
+            ),
+            DYNAMIC: self.model("logistic"),
         }
+        if not baselines:
+            return found
         found["dynamic, hinge"] = self.model("hinge", loss="hinge")
         found["stagewise"] = self.model(
             "stagewise", training="stagewise", epochs=1 if self.task == "parse" else 2
         )
         for size in PREFIXES:  # fewer templates must each learn faster
             found[f"fixed {size}"] = self.model(
-                f"fixed {size}", "static", rate=round((32 / size) ** 0.5, 1), max_templates=size
+                f"fixed {size}", round((32 / size) ** 0.5, 1), training="static", max_templates=size
             )
         return found | {f"order: {method}": self.model(method, method=method) for method in METHODS}
 
-    def timing_words(self) -> _core.Document:
+    def timing_data(self) -> list[Path]:
+        """`evaluate` times each task alone. It wants labels, but any will serve."""
         if self.text is None:
-            return document(Corpus([self.train, self.dev, self.test], Reading()))
-        return dynfeat.load(tasks=["tokenize"])(self.text.read_text("utf-8")[:_CHARACTERS])._core
+            return [self.train, self.dev, self.test]
+        doc = dynfeat.load()(self.text.read_text("utf-8")[:_CHARACTERS])
+        (self.work / "timing.conllu").write_text(doc.to_conllu(), "utf-8")
+        return [self.work / "timing.conllu"]
+
+    def speeds(self, static: dynfeat.Pipeline, nlp: dynfeat.Pipeline) -> dict[str, list[str]]:
+        """Best laps, in turns with the static model: the cascade alone, and from token strings."""
+        data, runners = self.timing_data(), [static, *(nlp.with_options(speed=x) for x in SPEEDS)]
+        laps = [[dynfeat.evaluate(x, data)[self.task] for x in runners] for _ in range(_LAPS)]
+        keys = ("cascade_words_per_second", "words_per_second")
+        best = [[max(lap[i][key] for lap in laps) for key in keys] for i in range(len(runners))]
+        return {
+            speed: [f"{ours / theirs:.1f}×" for ours, theirs in zip(rates, best[0], strict=True)]
+            for speed, rates in zip(SPEEDS, best[1:], strict=True)
+        }
 
     def rows(self, models: dict[str, dynfeat.Pipeline]) -> Iterator[list[object]]:
-        static, doc = models["static"], self.timing_words()
-        static._engine().annotate(doc)  # leaves the tags that the task reads
-
-        def speeds(nlp: dynfeat.Pipeline) -> list[float]:
-            """Best laps, beside the static model: the cascade alone, and from token strings."""
-            laps = [
-                [work_done(self.task, m._engine().measure(doc), len(doc)) for m in (nlp, static)]
-                for _ in range(_LAPS)
-            ]
-            keys = ("cascade_words_per_second", "words_per_second")
-            return [max(a[key] for a, _ in laps) / max(b[key] for _, b in laps) for key in keys]
-
-        best = dynfeat.evaluate(static.with_options(speed="full"), self.test)[self.task]["score"]
+        ratios = self.speeds(models["static"], models[DYNAMIC])
+        best = dynfeat.evaluate(models["static"], self.test)[self.task]["score"]
         for name, nlp in models.items():
             fixed = name.startswith(("static", "fixed"))
-            for speed in (
-                ["full"] if fixed else SPEEDS if name == "dynamic, logistic" else SPEEDS[1:3]
-            ):
-                tuned = nlp.with_options(speed=speed)
-                scores = dynfeat.evaluate(tuned, self.test)[self.task]
-                ratios = (
-                    [f"{ratio:.1f}×" for ratio in speeds(tuned)]
-                    if name == "dynamic, logistic"
-                    else ["", ""]
-                )
+            for speed in ["conservative"] if fixed else SPEEDS if name == DYNAMIC else SPEEDS[1:3]:
+                scores = dynfeat.evaluate(nlp.with_options(speed=speed), self.test)[self.task]
                 yield [
                     name,
                     "" if fixed else speed,
-                    f"{scores['score']:.2f}",
-                    f"{best - scores['score']:.2f}",
+                    scores["score"],
+                    best - scores["score"],
                     f"{scores['templates']:.1f}",
-                    *ratios,
+                    *(ratios[speed] if name == DYNAMIC else ["", ""]),
                 ]
 
     def draw(self, models: dict[str, dynfeat.Pipeline], panels: Any) -> None:
@@ -187,6 +169,10 @@ class Experiment:
 @click.argument("data", type=Path, required=False)
 @click.option("--corpus", type=(str, Path, Path, Path), metavar="TASK TRAIN DEV TEST")
 @click.option("--only", multiple=True, metavar="TASK")
+@click.option(
+    "--silver", type=Path, help="Model-labelled data for every model; name another --work."
+)
+@click.option("--no-baselines", is_flag=True, help="Only the static and the dynamic model.")
 @click.option("--train-only", is_flag=True, help="So that several tasks can train side by side.")
 @click.option("--work", type=Path, default="build/paper")
 @click.option("--plot", type=Path, default="build/paper/paper.png")
@@ -194,6 +180,8 @@ def main(
     data: Path | None,
     corpus: tuple[str, Path, Path, Path] | None,
     only: tuple[str, ...],
+    silver: Path | None,
+    no_baselines: bool,
     train_only: bool,
     work: Path,
     plot: Path,
@@ -202,7 +190,7 @@ def main(
 
     work.mkdir(parents=True, exist_ok=True)
     if corpus:
-        experiments = [Experiment(*corpus, None, work)]
+        experiments = [Experiment(*corpus, None, work, silver)]
     elif data:
         experiments = [
             Experiment(
@@ -210,6 +198,7 @@ def main(
                 *(data / pattern.format(split) for split in ("train", "dev", "test")),
                 text,
                 work,
+                silver,
             )  # type: ignore[call-arg]
             for task, pattern, text in [
                 ("upos", "en_ewt/{}.conllu", data / "text/sotu.txt"),
@@ -220,7 +209,7 @@ def main(
         ]
     else:
         raise click.UsageError("give DATA or --corpus")
-    trained = [(experiment, experiment.models()) for experiment in experiments]
+    trained = [(experiment, experiment.models(not no_baselines)) for experiment in experiments]
     if train_only:
         return
     figure = Figure((10, 3.3 * len(trained)), layout="constrained")
@@ -236,12 +225,12 @@ def main(
             "faster, cascade",
             "faster, from strings",
         ]
-        print(f"\n### {experiment.task}, {experiment.train.parent.name}\n")
-        rows: list[Sequence[object]] = [header, ["---"] * len(header), *experiment.rows(models)]
-        for row in rows:
-            print("| " + " | ".join(map(str, row)) + " |", flush=True)
-        experiment.draw(models, panels)
-    figure.savefig(plot, dpi=90)
+        title = f"{experiment.task}, {experiment.train.parent.name}"
+        print_table(header, experiment.rows(models), title)
+        if not no_baselines:
+            experiment.draw(models, panels)
+    if not no_baselines:
+        figure.savefig(plot, dpi=90)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -20,11 +21,9 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import click
 import rivals
 from rivals import seconds
+from tables import print_table
 
 import dynfeat
-from dynfeat._cli.tables import print_table
-from dynfeat._corpus import Corpus
-from dynfeat._io.chunks import Reading
 
 TAG, BARE, PARSE, COMMAND = (
     "UPOS, nlp.tag",
@@ -49,17 +48,17 @@ class Race:
         self.text = data / "text/sotu.txt"
         self.nlp = dynfeat.load(model)
         doc = dynfeat.load(model, tasks=["tokenize"])(self.text.read_text("utf-8"))
-        forms = doc._core.forms()
-        self.tokens = [forms[first:end] for first, end in doc._core.sentences()]
+        self.tokens = [[word.form for word in sentence] for sentence in doc.sentences]
         self.sentences = [sentence.text for sentence in doc.sentences]
-        self.words = len(forms)
+        self.words = len(doc)
         # By name: what gives its words a second, and its scores on the test set.
         self.runners: dict[str, Callable[[], float]] = {}
         self.scores: dict[str, dict[str, float]] = {}
 
     def gold(self, split: str) -> list[tuple[list[str], list[str]]]:
-        sentences = Corpus(self.data / f"en_ewt/{split}.conllu", Reading())
-        return [(s.forms, [tag or "_" for tag in s.column("upos")]) for s in sentences]
+        blocks = (self.data / f"en_ewt/{split}.conllu").read_text("utf-8").strip().split("\n\n")
+        rows = [re.findall(r"^\d+\t(.*?)\t.*?\t(.*?)\t", x, re.MULTILINE) for x in blocks]
+        return [([form for form, _ in words], [tag for _, tag in words]) for words in rows]
 
     def add(self, name: str, work: Callable[[], object], every: int = 1) -> None:
         """A slow runner reads only every so-manyth sentence."""

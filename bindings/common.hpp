@@ -8,7 +8,30 @@
 #include <string>
 #include <vector>
 
+#include "dynfeat/base/section.hpp"
 #include "dynfeat/text/document.hpp"
+#include "dynfeat/train/shard.hpp"
+
+PYBIND11_MAKE_OPAQUE(dynfeat::detail::Vocabularies)
+
+// In Python, a section is its version and its bytes.
+template <class Bytes>
+struct pybind11::detail::type_caster<dynfeat::detail::BasicSection<Bytes>> {
+  PYBIND11_TYPE_CASTER(dynfeat::detail::BasicSection<Bytes>, const_name("tuple[int, bytes]"));
+
+  bool load(handle given, bool /*convert*/) {
+    if (!isinstance<tuple>(given) || len(given) != 2) return false;
+    const auto pair = reinterpret_borrow<tuple>(given);
+    if (!isinstance<bytes>(pair[1])) return false;
+    value = {pair[0].cast<std::uint32_t>(), Bytes(std::string_view(pair[1].cast<bytes>()))};
+    return true;
+  }
+
+  static handle cast(const dynfeat::detail::BasicSection<Bytes>& section,
+                     return_value_policy /*policy*/, handle /*parent*/) {
+    return pybind11::make_tuple(section.version, bytes(section.bytes)).release();
+  }
+};
 
 namespace dynfeat::bindings {
 
@@ -20,7 +43,11 @@ void register_formats(py::module_& module);
 void register_model(py::module_& module);
 void register_pipeline(py::module_& module);
 void register_learner(py::module_& module);
-void register_teachers(py::module_& module);
+void register_codecs(py::module_& module);
+void register_dataset(py::module_& module);
+void register_examples(py::module_& module);
+
+using Unlocked = py::call_guard<py::gil_scoped_release>;
 
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
@@ -39,6 +66,12 @@ inline Task to_task(std::string_view name) {
   const std::optional<Task> task = task_named(name);
   if (!task) fail("no task is named ", quote(name));
   return *task;
+}
+
+inline Tasks to_tasks(const std::vector<std::string>& names) {
+  Tasks tasks;
+  for (const std::string& name : names) tasks.add(to_task(name));
+  return tasks;
 }
 
 // Text from a model file or a lenient reader is not known to be UTF-8.

@@ -1,8 +1,9 @@
 // Documents, read a column or a word at a time. dynfeat.Doc wraps one.
 #include <ranges>
+#include <set>
 
 #include "common.hpp"
-#include "dynfeat/tasks/lemma_script.hpp"
+#include "dynfeat/io/treebank_text.hpp"
 #include "dynfeat/text/spelling.hpp"
 
 namespace dynfeat::bindings {
@@ -37,10 +38,13 @@ py::list labels(const Document& doc, std::string_view name) {
   });
 }
 
-void set_labels(Document& doc, std::string_view task,
+void set_labels(Document& document, std::string_view task,
                 const std::vector<std::optional<std::string>>& labels) {
+  Columns& doc = document.detail();
+  if (labels.size() > doc.forms.size()) fail("there are more labels than words");
   for (size_t word = 0; word < labels.size(); ++word) {
-    if (labels[word]) doc.set_label(to_task(task), word, *labels[word]);
+    if (const auto& label = labels[word])
+      doc.column(to_task(task))[word] = doc.own(doc.store(*label));
   }
 }
 
@@ -94,13 +98,36 @@ py::tuple spellings(const std::vector<std::string>& words) {
   return py::make_tuple(clean, cased, lower);
 }
 
-// Empty if the script does not fit the form.
-std::string apply_lemma_script(std::string_view label, std::string_view form) {
-  const LemmaScript script(label, {});
-  if (!script.fits(count_code_points(form))) return {};
-  Columns doc;
-  LemmaScript::Scratch scratch;
-  return std::string(doc.view(script.apply(doc, doc.store(form), scratch)));
+// For each sentence: its text as it was typed, whether it starts a paragraph, and each token's
+// start, end and number of words. Places count code points.
+py::list typed_sentences(const Document& doc) {
+  py::list found;
+  for (u32 number = 0; number < doc.sentences().size(); ++number) {
+    const TypedSentence sentence(doc.detail(), number);
+    CodePointCursor cursor(sentence.text);
+    py::list tokens;
+    for (const auto& [place, words] : sentence.tokens) {
+      const size_t start = cursor(place.start);
+      tokens.append(py::make_tuple(start, cursor(place.end()), words));
+    }
+    found.append(py::make_tuple(to_str(sentence.text), sentence.starts_paragraph, tokens));
+  }
+  return found;
+}
+
+// The different values of the comments `# key = value`.
+std::set<std::string_view> comment_values(const Document& doc, std::string_view wanted) {
+  std::set<std::string_view> values;
+  for (u32 number = 0; number < doc.sentences().size(); ++number) {
+    each_comment(doc.detail(), number, [&](std::string_view key, std::string_view value) {
+      if (key == wanted) values.insert(value);
+    });
+  }
+  return values;
+}
+
+void move_labels(Document& doc, std::string_view from, std::string_view to) {
+  std::swap(doc.detail().labels[index(to_task(from))], doc.detail().labels[index(to_task(to))]);
 }
 
 }  // namespace
@@ -172,16 +199,10 @@ void register_document(py::module_& module) {
              for (const SentenceRow& row : doc.detail().sentences) lines.append(row.line);
              return lines;
            })
-      .def("comments", [](Self doc) {
-        py::list comments;
-        for (const KeptLine& line : doc.detail().kept_lines) {
-          if (line.kind == KeptLine::comment)
-            comments.append(py::make_tuple(line.sentence, to_str(doc.detail().view(line.text))));
-        }
-        return comments;
-      });
+      .def("move_labels", &move_labels)
+      .def("typed_sentences", &typed_sentences)
+      .def("comment_values", &comment_values);
   module.def("spellings", &spellings);
-  module.def("apply_lemma_script", &apply_lemma_script);
 }
 
 }  // namespace dynfeat::bindings

@@ -30,7 +30,6 @@ py::bytes write(const Document& doc, std::string_view format, size_t first_sente
 }  // namespace
 
 void register_formats(py::module_& module) {
-  using Unlocked = py::call_guard<py::gil_scoped_release>;
   py::class_<ReadOptions>(module, "ReadOptions").def(py::init<std::string, size_t, bool, bool>());
   py::class_<ColumnLayout>(module, "ColumnLayout")
       .def(py::init(&find_columns))

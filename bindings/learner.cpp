@@ -1,4 +1,4 @@
-// The learner, and fitting it to lessons that Python holds as arrays.
+// The learner, and fitting it to examples that Python holds as arrays.
 #include "common.hpp"
 #include "dynfeat/train/freeze.hpp"
 
@@ -11,13 +11,13 @@ size_t count_rows(const py::array& array, size_t columns) {
   return static_cast<size_t>(array.shape(0));
 }
 
-// One pass over the lessons, in order. `legal` and `gold` flag lanes.
+// One pass over the examples, in order. `legal` and `gold` flag lanes.
 void fit(Learner& learner, const Array<u64>& keys, const Array<u8>& legal, const Array<u8>& gold,
          const std::optional<Array<float>>& offsets) {
   const size_t lanes = learner.lanes(), count = count_rows(keys, learner.templates());
   if (count_rows(legal, lanes) != count || count_rows(gold, lanes) != count ||
       (offsets && count_rows(*offsets, lanes) != count)) {
-    fail("expected one row for each lesson");
+    fail("expected one row for each example");
   }
   const py::gil_scoped_release unlocked;
   std::vector<i16> start(lanes);
@@ -33,7 +33,7 @@ void fit(Learner& learner, const Array<u64>& keys, const Array<u8>& legal, const
   }
 }
 
-// The full score of each lesson's lanes, by the final weights.
+// The full score of each example's lanes, by the final weights.
 Array<float> scores(Learner& learner, const Array<u64>& keys) {
   const size_t lanes = learner.lanes(), count = count_rows(keys, learner.templates());
   std::vector<float> found(count * lanes);
@@ -58,21 +58,34 @@ void register_learner(py::module_& module) {
       .def_readwrite("hinge", &LearnerSettings::hinge)
       .def_readwrite("dual_averaging", &LearnerSettings::dual_averaging)
       .def_readwrite("margin", &LearnerSettings::margin)
-      .def_readwrite("rate", &LearnerSettings::rate)
       .def_readwrite("delta", &LearnerSettings::delta)
       .def_readwrite("l2", &LearnerSettings::l2)
       .def_readwrite("group_l1", &LearnerSettings::group_l1)
-      .def_readwrite("dropout", &LearnerSettings::dropout)
-      .def_readwrite("prefix_weight", &LearnerSettings::prefix_weight)
-      .def_readwrite("rate_boost", &LearnerSettings::rate_boost)
-      .def_readwrite("weight_boost", &LearnerSettings::weight_boost)
       .def_readwrite("admission", &LearnerSettings::admission)
-      .def_readwrite("first_prefix", &LearnerSettings::first_prefix)
+      .def_readwrite("max_bytes", &LearnerSettings::max_bytes)
+      .def_readwrite("rates", &LearnerSettings::rates)
+      .def_readwrite("dropout", &LearnerSettings::dropout)
+      .def_readwrite("prefix_weights", &LearnerSettings::prefix_weights)
+      .def_readwrite("temperatures", &LearnerSettings::temperatures)
+      .def_readwrite("decisiveness", &LearnerSettings::decisiveness)
+      .def_readwrite("inertia", &LearnerSettings::inertia)
       .def_readwrite("frozen", &LearnerSettings::frozen)
       .def_readwrite("active", &LearnerSettings::active);
   py::class_<Learner>(module, "Learner")
-      .def(py::init<size_t, size_t, const LearnerSettings&, u64>())
+      .def(py::init(
+               [](size_t lanes, const LearnerSettings& settings, u64 seed, const PartModel* base) {
+                 return std::make_unique<Learner>(lanes, settings, seed,
+                                                  base != nullptr ? &base->weights : nullptr);
+               }),
+           py::arg("lanes"), py::arg("settings"), py::arg("seed"), py::arg("base") = nullptr,
+           py::keep_alive<1, 5>())
       .def_readwrite("settings", &Learner::settings)
+      .def("is_full", &Learner::is_full)
+      .def("write_state", &Learner::write_state, Unlocked())
+      .def("read_state",
+           [](Learner& self, size_t stage, SectionView state) {
+             self.read_state(stage, {state, "of the checkpoint"});
+           })
       .def("fit", &fit, py::arg("keys"), py::arg("legal"), py::arg("gold"),
            py::arg("offsets") = py::none())
       .def("scores", &scores)
@@ -84,14 +97,12 @@ void register_learner(py::module_& module) {
                shares[stage] = learner.group_share(stage);
              return shares;
            })
-      .def("freeze", [](Learner& learner, int prune) {
-        std::string bytes;
-        {
-          const py::gil_scoped_release unlocked;
-          bytes = freeze(learner, prune);
-        }
-        return py::bytes(bytes);
-      });
+      .def(
+          "freeze",
+          [](Learner& learner, std::string_view part, int prune) {
+            return freeze(learner, part_named(part), prune);
+          },
+          Unlocked());
 }
 
 }  // namespace dynfeat::bindings

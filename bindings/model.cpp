@@ -4,8 +4,7 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "common.hpp"
-#include "dynfeat/train/lexicon_writer.hpp"
-#include "dynfeat/train/model_writer.hpp"
+#include "dynfeat/train/lexicon_builder.hpp"
 
 namespace dynfeat::bindings {
 namespace {
@@ -20,11 +19,29 @@ const PartModel& part_of(const Model& model, std::string_view name) {
   return *part;
 }
 
-py::dict lexicon_sections(const Model& model, const std::vector<std::string>& words) {
-  py::dict sections;
-  for (const auto& [name, bytes] : LexiconWriter(model, words).sections())
-    sections[to_str(name)] = py::bytes(bytes);
-  return sections;
+// Its nodes, starts and follows, as they are stored.
+py::tuple tree_layout(const Model& model, std::string_view name) {
+  const PartModel& part = part_of(model, name);
+  const LabelTree::Layout layout =
+      LabelTree::read(PartReader(part.part, model.file().sections()).reader("tree"),
+                      part.labels.size(), part.weights.lanes);
+  return py::make_tuple(layout.nodes, layout.starts, layout.follows);
+}
+
+void register_writers(py::module_& module) {
+  module.def("write_model",
+             [](const SectionViews& sections) { return py::bytes(ModelFile::write(sections)); });
+  module.def("write_word_table", &WordTable::write);
+  module.def("write_templates", &write_templates);
+  module.def("write_decoder", &write_decoder);
+  module.def("write_guards", &write_guards);
+  module.def("write_margins", &write_margins);
+  module.def("write_temperatures", &write_temperatures);
+  module.def("write_dictionary", &LemmaDictionary::write);
+  module.def("write_tree", [](decltype(LabelTree::Layout::nodes) nodes, std::vector<u32> starts,
+                              std::vector<u32> follows) {
+    return LabelTree::write({std::move(nodes), std::move(starts), std::move(follows)});
+  });
 }
 
 // The row that each template gives for one decision's keys.
@@ -54,12 +71,12 @@ std::vector<int> branches(const PartModel& part, u32 node) {
 }
 
 // Each template's text, line, the attributes that it reads, and whether it can be folded.
-py::list read_templates(std::string_view text, std::string_view part,
-                        const std::vector<std::string>& table_names, std::string_view source) {
-  const std::string empty = write_word_table({}, false);
+py::list parse_templates(std::string_view text, std::string_view part,
+                         const std::vector<std::string>& table_names, std::string_view source) {
+  const Section empty = WordTable::write({}, false);
   WordTables tables;
   for (const std::string& name : table_names)
-    tables.emplace(name, WordTable(ByteReader(empty, name)));
+    tables.emplace(name, WordTable({view_of(empty), name}));
   py::list found;
   for (const Template& feature : TemplateReader(part_named(part), tables, source).read(text)) {
     py::list attributes;
@@ -74,7 +91,7 @@ py::list read_templates(std::string_view text, std::string_view part,
 
 void register_model(py::module_& module) {
   py::class_<PartModel>(module, "Part")
-      .def_property_readonly("unit", [](const PartModel& part) { return part.weights.unit; })
+      .def_property_readonly("scale", [](const PartModel& part) { return part.weights.scale; })
       .def_property_readonly("templates",
                              [](const PartModel& part) {
                                py::list texts;
@@ -82,6 +99,16 @@ void register_model(py::module_& module) {
                                  texts.append(to_str(feature.text));
                                return texts;
                              })
+      .def_property_readonly("lanes", [](const PartModel& part) { return part.weights.lanes; })
+      .def_property_readonly("repairs",
+                             [](const PartModel& part) { return static_cast<u32>(part.repairs); })
+      .def("dictionary",
+           [](const PartModel& part) {
+             return part.dictionary ? part.dictionary->entries()
+                                    : std::vector<LemmaDictionary::Entry>();
+           })
+      .def_readonly("temperatures", &PartModel::temperatures)
+      .def_readonly("guards", &PartModel::guards)
       .def_readonly("labels", &PartModel::labels)
       .def_readonly("margins", &PartModel::margins)
       .def_readonly("folded_templates", &PartModel::folded_templates)
@@ -94,6 +121,12 @@ void register_model(py::module_& module) {
                   })
       .def_static("from_bytes",
                   [](std::string_view bytes) { return open(MappedBytes::copy_of(bytes), "model"); })
+      .def_static(
+          "from_sections",
+          [](const SectionViews& sections) {
+            return open(MappedBytes::copy_of(ModelFile::write(sections)), "model");
+          },
+          Unlocked())
       .def("version", [](const Model& model) { return model.file().version(); })
       .def("checksum",
            [](const Model& model) {
@@ -103,12 +136,13 @@ void register_model(py::module_& module) {
       .def("section_sizes",
            [](const Model& model) {
              py::dict sizes;
-             for (const auto& [name, bytes] : model.file().sections())
-               sizes[to_str(name)] = bytes.size();
+             for (const auto& [name, section] : model.file().sections())
+               sizes[to_str(name)] = section.bytes.size();
              return sizes;
            })
-      .def("section", [](const Model& model,
-                         std::string_view name) { return py::bytes(model.file().section(name)); })
+      .def("section",
+           [](const Model& model, std::string_view name) { return model.file().section(name); })
+      .def("tree_layout", &tree_layout)
       .def("parts",
            [](const Model& model) {
              std::vector<std::string_view> names;
@@ -118,15 +152,14 @@ void register_model(py::module_& module) {
              return names;
            })
       .def("part", &part_of, py::return_value_policy::reference_internal)
-      .def("lexicon_sections", &lexicon_sections);
-  module.def("write_model", [](const std::map<std::string, std::string_view>& sections) {
-    return py::bytes(write_model(sections));
-  });
-  module.def("write_word_table",
-             [](const std::vector<std::pair<std::string, std::string>>& entries, bool cased) {
-               return py::bytes(write_word_table(entries, cased));
-             });
-  module.def("read_templates", &read_templates);
+      .def(
+          "lexicon_sections",
+          [](const Model& model, const std::vector<std::string>& words) {
+            return LexiconBuilder(model, words).sections();
+          },
+          Unlocked());
+  register_writers(module);
+  module.def("parse_templates", &parse_templates);
 }
 
 }  // namespace dynfeat::bindings

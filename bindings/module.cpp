@@ -15,5 +15,7 @@ PYBIND11_MODULE(_core, module) {
   register_model(module);
   register_pipeline(module);
   register_learner(module);
-  register_teachers(module);
+  register_codecs(module);
+  register_dataset(module);
+  register_examples(module);
 }

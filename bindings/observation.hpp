@@ -10,20 +10,20 @@ class Observation {
  public:
   Observation(Part part, bool with_words) : part_(part), with_words_(with_words) {}
 
-  void operator()(const PartModel& model, const Trace& trace, const Sheet& sheet) {
+  void operator()(const PartModel& model, const Trace& trace, const BatchRecords& batch) {
     if (model.part != part_) return;
     templates_ = model.templates.size();
     lanes_ = model.weights.lanes;
     for (size_t i = 0; i < trace.steps.size(); ++i) {
       const Trace::Step& step = trace.steps[i];
       const u64* keys = &trace.keys[i * templates_];
-      steps_.insert(steps_.end(), {sheet.locate(step.position).second, step.node, step.lane,
+      steps_.insert(steps_.end(), {batch.locate(step.position).second, step.node, step.lane,
                                    step.templates_read});
       add_prefixes(model.weights, keys, step.legal);
       if (!with_words_) continue;
       keys_.insert(keys_.end(), keys, keys + templates_);
       for (size_t lane = 0; lane < lanes_; ++lane) legal_.push_back(step.legal[lane] == 0 ? 1 : 0);
-      add_words(model, &trace.anchors[i * (trace.anchors.size() / trace.steps.size())], sheet);
+      add_words(model, &trace.anchors[i * (trace.anchors.size() / trace.steps.size())], batch);
     }
   }
 
@@ -51,10 +51,10 @@ class Observation {
   }
 
   // The word that each atom read; -1 for none.
-  void add_words(const PartModel& model, const u32* anchors, const Sheet& sheet) {
+  void add_words(const PartModel& model, const u32* anchors, const BatchRecords& batch) {
     for (const Template& feature : model.templates) {
       for (const Atom& atom : feature.atoms) {
-        const auto [sentence, word] = sheet.locate(anchors[atom.anchor] / sheet.records.width() +
+        const auto [sentence, word] = batch.locate(anchors[atom.anchor] / batch.records.width() +
                                                    static_cast<u32>(atom.offset));
         words_.push_back(sentence != nullptr ? static_cast<i32>(word) : -1);
       }

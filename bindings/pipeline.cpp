@@ -41,12 +41,6 @@ class Call {
   size_t batches_ = 0;
 };
 
-Tasks to_tasks(const std::vector<std::string>& names) {
-  Tasks tasks;
-  for (const std::string& name : names) tasks.add(to_task(name));
-  return tasks;
-}
-
 struct PythonPipeline {
   Pipeline pipeline;
   std::vector<py::object> labels{};  // made on first use, and shared by all results

@@ -1,26 +1,24 @@
-"""Labelled sentences as plain lists, for training and scoring."""
+"""Labelled data: as documents for training, and as plain lists for scoring."""
 
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import compress
+from typing import Any, NamedTuple
 
 from dynfeat import _core
 from dynfeat._errors import Error
 from dynfeat._io.chunks import ChunkReader, Reading
 from dynfeat._io.sniff import sniff
 from dynfeat._io.source import Source
-from dynfeat._names import MAX_LABELLED_SENTENCE, TASKS, StrPath
+from dynfeat._names import MAX_LABELLED_SENTENCE, TASK_TABLE, TASKS, WORD_LABELS, StrPath
 
 # Files, or (tokens, labels) pairs.
 Data = StrPath | Iterable[StrPath] | Iterable[tuple[Sequence[str], Sequence[str | None]]]
 Column = list[str | None]
-
-_TEXT = re.compile(r"#\s*text\s*=(.*)", re.DOTALL)
-_PARAGRAPH = re.compile(r"#\s*new(par|doc)\b")
-_ENTITY_TAG = re.compile(r"O|[BIESLU]-.+")
 
 
 @dataclass
@@ -38,12 +36,45 @@ class Sentence:
     def column(self, task: str) -> Column:
         return self.labels.get(task) or [None] * len(self.forms)
 
-    @property
-    def source(self) -> str:
-        return self.place.rpartition(":")[0]
-
     def has_tree(self) -> bool:
         return bool(self.heads) and min(self.heads) >= 0
+
+    def has(self, task: str) -> bool:
+        """Whether it can score the task."""
+        if task == "parse":
+            return bool(self.heads)
+        return bool(self.tokens) if task == "tokenize" else task in self.labels
+
+
+class Piece(NamedTuple):
+    """Some whole sentences of one file."""
+
+    doc: _core.Document
+    source: str
+    is_conllu: bool = False
+
+
+class Summary(NamedTuple):
+    """Of one sentence."""
+
+    hash: int  # of its words
+    words: int
+    tasks: frozenset[str]  # that it has something to teach
+
+
+class PlainLabels(NamedTuple):
+    """Where the labels of a column file go."""
+
+    task: str = "upos"
+    takes_entity_tags: bool = False  # else those go to `ner`
+
+    @classmethod
+    def for_tasks(cls, tasks: Collection[str]) -> PlainLabels:
+        wanted = [task for task in tasks if task in WORD_LABELS]
+        return cls() if "ner" in tasks or not wanted else cls(wanted[0], True)
+
+    def task_for(self, are_entity_tags: bool) -> str:
+        return "ner" if are_entity_tags and not self.takes_entity_tags else self.task
 
 
 def column(sentences: Iterable[Sentence], task: str) -> Column:
@@ -51,30 +82,31 @@ def column(sentences: Iterable[Sentence], task: str) -> Column:
 
 
 def are_entity_tags(labels: Iterable[str]) -> bool:
-    return all(map(_ENTITY_TAG.fullmatch, labels))
+    return all(map(_core.is_entity_tag, labels))
 
 
-def entity_spans(tags: Sequence[str | None]) -> Iterator[tuple[int, int, str]]:
-    """(first, end, type), in any scheme. A tag that cannot continue an entity starts one."""
-    first, kind = 0, None
-    for at, tag in enumerate([*tags, None]):
-        mark, _, this = (tag or "O").partition("-")
-        if kind is not None and not (mark in "IEL" and this == kind):
-            yield first, at, kind
-            kind = None
-        if kind is None and this:
-            first, kind = at, this
-        if kind is not None and mark in "ELSU":
-            yield first, at + 1, kind
-            kind = None
-
-
-def check_length(sentence: Sentence) -> None:
-    if len(sentence.forms) > MAX_LABELLED_SENTENCE:
+def check_length(place: str, words: int) -> None:
+    if words > MAX_LABELLED_SENTENCE:
         raise Error(
-            f"{sentence.place}: the sentence has {len(sentence.forms)} words, and the "
-            f"limit is {MAX_LABELLED_SENTENCE}; a blank line must follow each sentence"
+            f"{place}: the sentence has {words} words, and the limit is "
+            f"{MAX_LABELLED_SENTENCE}; a blank line must follow each sentence"
         )
+
+
+@cache
+def _tasks_in(bits: int) -> frozenset[str]:
+    return frozenset(task for number, task in enumerate(TASKS) if bits >> number & 1)
+
+
+def summaries(piece: Piece, limited: bool = False) -> list[Summary]:
+    """With `limited`, a sentence that is too long to learn from is an error."""
+    found = [
+        Summary(key, words, _tasks_in(bits)) for key, words, bits in _core.summaries(piece.doc)
+    ]
+    if limited and found:
+        longest = max(range(len(found)), key=lambda number: found[number].words)
+        check_length(f"{piece.source}:{piece.doc.sentence_lines()[longest]}", found[longest].words)
+    return found
 
 
 def document(sentences: Iterable[Sentence]) -> _core.Document:
@@ -91,85 +123,91 @@ def labelled_tasks(sentences: Sequence[Sentence]) -> list[str]:
     return [task for task in TASKS if task in found]
 
 
-def fill_absences(sentences: Sequence[Sentence]) -> None:
-    """`_` means "no features" and "no entity", unless a file's whole column is so."""
-    for task, nothing in (("feats", "_"), ("ner", "O")):
-        sources = {sentence.source for sentence in sentences if task in sentence.labels}
-        for sentence in sentences:
-            if sentence.source in sources:
-                sentence.labels[task] = [label or nothing for label in sentence.column(task)]
-
-
 class Corpus:
-    """Labelled data, read each time that it is iterated. Plain labels go to `plain_task`."""
+    """Labelled data, read each time that it is iterated."""
 
-    def __init__(self, data: Data, reading: Reading, plain_task: str = "upos") -> None:
+    def __init__(self, data: Data, reading: Reading, plain: PlainLabels | None = None) -> None:
         items = [data] if isinstance(data, str | os.PathLike) else list(data)
         self._paths = [item for item in items if isinstance(item, str | os.PathLike)]
         self._pairs = items if len(self._paths) < len(items) else []
         self._reading = reading
-        self._plain_task = plain_task
+        self._plain = plain or PlainLabels()
         self.names = [os.path.basename(path) for path in self._paths] or ["(Python lists)"]
         self.name = ", ".join(os.fspath(path) for path in self._paths) or "the data"
         self.skipped = 0
 
-    def __iter__(self) -> Iterator[Sentence]:
+    def pieces(self) -> Iterator[Piece]:
         if self._pairs:
-            yield from _from_pairs(self._pairs, self._plain_task)
+            yield _from_pairs(self._pairs, self._plain)
             return
         for path in self._paths:
             yield from self._read(Source(path, self._reading.encoding))
 
-    def load(self) -> list[Sentence]:
-        sentences = list(self)
-        if not sentences:
+    def pieces_or_error(self) -> list[Piece]:
+        pieces = [piece for piece in self.pieces() if len(piece.doc)]
+        if not pieces:
             raise Error(f"{self.name}: there are no sentences")
-        fill_absences(sentences)
-        return sentences
+        return pieces
 
-    def _read(self, source: Source) -> Iterator[Sentence]:
+    def __iter__(self) -> Iterator[Sentence]:
+        return (sentence for piece in self.pieces() for sentence in sentences_of(*piece))
+
+    def load(self) -> list[Sentence]:
+        return self.sentences((piece, None) for piece in self.pieces_or_error())
+
+    @staticmethod
+    def sentences(pieces: Iterable[tuple[Piece, Sequence[bool] | None]]) -> list[Sentence]:
+        """The sentences of each piece that its flags pick, or else all.
+
+        `_` means "no features" and "no entity", unless a file's whole column is so.
+        """
+        chosen: list[tuple[Sentence, str]] = []
+        in_file: set[tuple[str, str]] = set()
+        for piece, flags in pieces:
+            in_file.update(
+                (piece.source, task) for found in summaries(piece) for task in found.tasks
+            )
+            if flags is None or any(flags):
+                sentences = sentences_of(*piece)
+                chosen += (
+                    (s, piece.source)
+                    for s in (sentences if flags is None else compress(sentences, flags))
+                )
+        for sentence, source in chosen:
+            for name, task in TASK_TABLE.items():
+                if task.nothing and (source, name) in in_file:
+                    sentence.labels[name] = [
+                        label or task.nothing for label in sentence.column(name)
+                    ]
+        return [sentence for sentence, _ in chosen]
+
+    def _read(self, source: Source) -> Iterator[Piece]:
         format = "conllu" if sniff(source, labelled=True) == "conllu" else "bio"
         reader = ChunkReader(source, format, self._reading, gold=True)
         if reader.layout is not None and reader.layout.label is None:
             raise Error(f"{source.name}:1: expected CoNLL-U, or a token and a label on each line")
-        doc = _core.Document()
         for chunk in reader.chunks():
+            doc = _core.Document()
             try:
                 self.skipped += reader.read(chunk, doc)
             except Error as error:
                 if format == "bio" and chunk.is_first and _is_prose(chunk.data):
                     raise Error(f"{error}; it looks like raw text, and labels are needed") from None
                 raise
-            for sentence in sentences_of(doc, source.name, with_tokens=format == "conllu"):
-                if format == "bio" and sentence.labels:
-                    # Where they are asked for as such, B- and I- tags are plain labels too.
-                    task, labels = sentence.labels.popitem()
-                    sentence.labels[_task_for(task == "ner", self._plain_task)] = labels
-                yield sentence
+            if reader.layout is not None:
+                found = reader.layout.task
+                doc.move_labels(found, self._plain.task_for(found == "ner"))
+            yield Piece(doc, source.name, format == "conllu")
 
 
 def _is_prose(data: bytes) -> bool:
     return len({len(line.split()) for line in data.split(b"\n", 100)[:100] if line[:1] != b"#"}) > 8
 
 
-def _task_for(entity_tags: bool, plain_task: str) -> str:
-    return "ner" if entity_tags and plain_task == "upos" else plain_task.removesuffix("!")
-
-
-def plain_task_for(tasks: Sequence[str]) -> str:
-    """Where a column file's labels go. A "!" takes entity tags there too."""
-    wanted = [task for task in tasks if task in ("upos", "xpos", "feats", "lemma")]
-    return "upos" if "ner" in tasks or not wanted else wanted[0] + "!"
-
-
 def sentences_of(doc: _core.Document, source: str, with_tokens: bool) -> Iterator[Sentence]:
     forms, heads, lines = doc.forms(), doc.heads(), doc.sentence_lines()
     columns = {task: doc.labels(task) for task in TASKS[1:]}
-    text, offsets = (doc.text(), doc.offsets()) if with_tokens else ("", [])
-    multiwords = dict(doc.multiwords())
-    comments: dict[int, list[str]] = {}
-    for number, comment in doc.comments():
-        comments.setdefault(number, []).append(comment)
+    typed = doc.typed_sentences() if with_tokens else []
     for number, (first, end) in enumerate(doc.sentences()):
         sentence = Sentence(forms[first:end], place=f"{source}:{lines[number]}")
         for task, labels in columns.items():
@@ -178,50 +216,28 @@ def sentences_of(doc: _core.Document, source: str, with_tokens: bool) -> Iterato
         if max(heads[first:end]) >= 0:
             sentence.heads = heads[first:end]
         if with_tokens:
-            start, at = offsets[2 * first], first
-            sentence.text = text[start : offsets[2 * end - 1]]
-            while at < end:
-                words = multiwords.get(at, at + 1) - at
-                sentence.tokens.append(
-                    (offsets[2 * at] - start, offsets[2 * at + 1] - start, words)
-                )
-                at += words
-        for comment in comments.get(number, ()):
-            sentence.starts_paragraph |= _PARAGRAPH.match(comment) is not None
-            if typed := _TEXT.match(comment):
-                _place_tokens(sentence, typed[1].strip())
+            sentence.text, sentence.starts_paragraph, sentence.tokens = typed[number]
         yield sentence
 
 
-def _place_tokens(sentence: Sentence, text: str) -> None:
-    """Prefers the `# text` line to the text that SpaceAfter gives, if the tokens fit it."""
-    if text == sentence.text:
-        return
-    at, placed = 0, []
-    for start, end, words in sentence.tokens:
-        found = text.find(sentence.text[start:end], at)
-        if found < 0 or text[at:found].strip():
-            return
-        at = found + end - start
-        placed.append((found, at, words))
-    if at == len(text):
-        sentence.text, sentence.tokens = text, placed
-
-
-def _from_pairs(pairs: Sequence[object], plain_task: str) -> Iterator[Sentence]:
-    checked: list[tuple[list[str], Column]] = []
+def _from_pairs(pairs: Sequence[object], plain: PlainLabels) -> Piece:
+    sentences: list[list[str]] = []
+    column: Column = []
     for number, pair in enumerate(pairs):
-        if not isinstance(pair, tuple | list) or len(pair) != 2 or isinstance(pair[1], str):
+        # Not only lists and tuples: NumPy's arrays serve too.
+        items: list[Any] = list(pair) if isinstance(pair, Collection) else []
+        if len(items) != 2 or any(
+            isinstance(x, str | bytes) or not isinstance(x, Collection) for x in items
+        ):
             raise TypeError(f"sentence {number} is not a pair of lists (tokens, labels)")
-        tokens, labels = pair
+        tokens, labels = map(list, items)
         if len(tokens) != len(labels):
             raise Error(f"sentence {number} has {len(tokens)} tokens but {len(labels)} labels")
         if not all(label is None or isinstance(label, str) for label in labels):
             raise TypeError(f"sentence {number} has a label that is not a str")
-        checked.append((tokens, [label or None for label in labels]))
-    _core.Document(tokens for tokens, _ in checked)  # names a token that is no text
-    seen = {label for _, labels in checked for label in labels if label}
-    task = _task_for(are_entity_tags(seen), plain_task)
-    for number, (tokens, labels) in enumerate(checked):
-        if tokens:
-            yield Sentence(list(tokens), {task: labels}, place=f"lists:{number}")
+        sentences.append(tokens)
+        column += (label or None for label in labels)
+    _core.Document(sentences)  # names a token that is no text, by its sentence's own number
+    doc = _core.Document(filter(None, sentences))
+    doc.set_labels(plain.task_for(are_entity_tags(set(filter(None, column)))), column)
+    return Piece(doc, "lists")

@@ -156,7 +156,7 @@ class Sentence(Sequence[Word]):
         return f"Sentence({_shorten(self.text)!r})"
 
     def _repr_html_(self) -> str:
-        from dynfeat._explain.tree import draw_sentences
+        from dynfeat._tree_drawing import draw_sentences
 
         return draw_sentences([self])
 
@@ -253,7 +253,7 @@ class Doc:
         return f"Doc({_shorten(self.text)!r}, sentences={len(self._ranges)}, words={len(self)})"
 
     def _repr_html_(self) -> str:
-        from dynfeat._explain.tree import draw_sentences
+        from dynfeat._tree_drawing import draw_sentences
 
         return draw_sentences(self.sentences)
 

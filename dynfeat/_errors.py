@@ -13,6 +13,10 @@ class Error(ValueError):
     __module__ = "dynfeat"
 
 
+class TrainingWarning(UserWarning):
+    """Training goes on, but its result may not be what was meant."""
+
+
 def check_choice(kind: str, value: object, valid: Iterable[str]) -> str:
     choices = list(valid)
     if isinstance(value, str) and value in choices:

@@ -14,7 +14,7 @@ _NEVER_STOP = 32767
 
 def stored_info(model: _core.Model) -> dict[str, Any]:
     try:
-        info = json.loads(model.section("info")) if "info" in model.section_sizes() else {}
+        info = json.loads(model.section("info")[1]) if "info" in model.section_sizes() else {}
         return {**info, "tasks": {task: {**v} for task, v in info.get("tasks", {}).items()}}
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise Error("damaged model: section 'info' is not the JSON that training writes") from None
@@ -43,7 +43,10 @@ def _describe_part(part: _core.Part) -> dict[str, Any]:
         "folded_templates": part.folded_templates,
         "labels": part.labels,
         "margins": {
-            speed: [None if m == _NEVER_STOP else round(m * part.unit, 3) for m in margins]
+            speed: [
+                None if m == _NEVER_STOP else round(m * part.scale / temperature, 3)
+                for m, temperature in zip(margins, part.temperatures, strict=False)
+            ]
             for speed, margins in zip(SPEEDS[1:], part.margins, strict=True)
         },
     }

@@ -4,12 +4,34 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from dynfeat import _core
 from dynfeat._errors import check_choice
 
 StrPath = str | os.PathLike[str]
 
-TASKS = ("tokenize", "upos", "xpos", "feats", "lemma", "parse", "ner")
+
+class TaskInfo(NamedTuple):
+    """An entry of the table in text/task.hpp."""
+
+    name: str
+    parts: tuple[str, ...]  # a part is one cascade
+    codec: str
+    max_labels: int
+    nothing: str
+    is_read: bool
+
+
+TASK_TABLE = {entry[0]: TaskInfo(*entry) for entry in _core.tasks()}
+TASKS = tuple(TASK_TABLE)
+PARTS = {name: task.parts for name, task in TASK_TABLE.items()}
+# The tasks whose labels later tasks may read.
+TAGS = tuple(name for name, task in TASK_TABLE.items() if task.is_read)
+# The tasks that give each word a label of its own, which a caller may supply.
+WORD_LABELS = tuple(
+    n for n, task in TASK_TABLE.items() if task.codec in ("tags", "features", "lemmas")
+)
 SPEEDS = ("full", "conservative", "aggressive", "very-aggressive")
 DEFAULT_SPEED = "conservative"
 # Multilingual, since the user's language is unknown.
@@ -17,12 +39,7 @@ DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 PRECISIONS = ("int8", "float")
 MAX_LABELLED_SENTENCE = 5000  # words, to learn from or for a teacher to label
 # The comment by which a sentence of CoNLL-U names the teacher that labelled it.
-MODEL_LABELLED = "# model_labelled_by"
-# A part is one cascade.
-PARTS: dict[str, tuple[str, ...]] = {task: (task,) for task in TASKS} | {
-    "tokenize": ("boundaries", "splits"),
-    "parse": ("moves", "relations"),
-}
+TEACHER_COMMENT = "model_labelled_by"
 
 
 def task_list(tasks: str | Iterable[str] | None) -> list[str]:

@@ -56,6 +56,50 @@ def load(
     )
 
 
+class Runtime:
+    """What is behind a Pipeline. The package's other modules get it from `runtime_of`."""
+
+    def __init__(self, model: _core.Model, options: _Options) -> None:
+        self.model, self.options = model, options
+        self.tokenizes = "boundaries" in model.parts()
+        options["tasks"] = self.tasks = task_list(options["tasks"]) or tasks_of(model.parts())
+        check_choice("speed", options["speed"], SPEEDS)
+        if not 1 <= options["max_sentence_length"] <= 1_000_000:
+            raise Error("the maximum sentence length must be from 1 to 1000000")
+        self._engines: dict[object, _core.Pipeline] = {}
+        self.engine()
+
+    def engine(
+        self, tasks: Sequence[str] = (), keep: Sequence[str] = (), lines: bool = False
+    ) -> _core.Pipeline:
+        key = (*tasks, None, *keep, lines)
+        engine = self._engines.get(key)
+        if engine is None:
+            engine = self._engines[key] = _core.Pipeline(
+                self.model,
+                tasks=list(tasks or self.tasks),
+                keep=list(keep),
+                speed=SPEEDS.index(self.options["speed"]),
+                margin=self.options["margin"],
+                lines=lines,
+                longest=self.options["max_sentence_length"],
+                confidence=self.options["confidence"],
+            )
+        return engine
+
+    def text_engine(self, lines: bool) -> _core.Pipeline:
+        if not self.tokenizes:
+            raise Error(
+                "the model has no task 'tokenize', so it cannot read raw text; "
+                "use from_tokens or tag, or train it on a base model"
+            )
+        return self.engine(lines=lines)
+
+
+def runtime_of(nlp: Pipeline) -> Runtime:
+    return nlp._runtime
+
+
 class Pipeline:
     """A model and a choice of options; `load` and `train` make one. Threads may share it."""
 
@@ -67,56 +111,48 @@ class Pipeline:
         tasks: Sequence[str] | None = None,
         bundled: bool = False,
     ) -> None:
-        self._model = model
-        self._bundled = bundled
-        self._tokenizes = "boundaries" in model.parts()
-        self._options = options or _Options(
+        defaults = _Options(
             tasks=tasks,
             speed=DEFAULT_SPEED,
             margin=None,
             confidence=False,
             max_sentence_length=MAX_SENTENCE_LENGTH,
         )
-        self._options["tasks"] = self._tasks = task_list(self._options["tasks"]) or tasks_of(
-            model.parts()
-        )
-        check_choice("speed", self._options["speed"], SPEEDS)
-        if not 1 <= self._options["max_sentence_length"] <= 1_000_000:
-            raise Error("the maximum sentence length must be from 1 to 1000000")
-        self._engines: dict[object, _core.Pipeline] = {}
-        self._engine()
+        self._runtime = Runtime(model, options or defaults)
+        self._bundled = bundled
+        self._taggers: dict[str, _core.Pipeline] = {}
 
     @property
     def tasks(self) -> list[str]:
-        return list(self._tasks)
+        return list(self._runtime.tasks)
 
     @property
     def info(self) -> dict[str, Any]:
         """What the model records: its data and licence, and each task's settings and scores."""
         from dynfeat._info import describe
 
-        return describe(self._model, self._engine().isa())
+        return describe(self._runtime.model, self._runtime.engine().isa())
 
     def with_options(self, **changes: Any) -> Pipeline:
         """The same model, shared, with other values for the keywords of `load`."""
-        options = self._options.copy()
+        options = self._runtime.options.copy()
         if "speed" in changes:
             options["margin"] = None
         for name, value in changes.items():
             options[check_choice("option", name, options)] = value  # type: ignore[literal-required]
-        return Pipeline(self._model, options, bundled=self._bundled)
+        return Pipeline(self._runtime.model, options, bundled=self._bundled)
 
     def __call__(self, text: str, *, lines: bool = False) -> Doc:
         """Annotates raw text. With `lines`, each line is one sentence."""
         if isinstance(text, list | tuple):
             raise TypeError("expected one text, not a list; see pipe and from_tokens")
-        return Doc(self._text_engine(lines).annotate_texts([text], 0)[0])
+        return Doc(self._runtime.text_engine(lines).annotate_texts([text], 0)[0])
 
     def pipe(self, texts: Iterable[str], threads: int = 1, *, lines: bool = False) -> Iterator[Doc]:
         """One Doc for each text, lazily and in order. Faster than a call for each."""
         if isinstance(texts, str | bytes):
             raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
-        engine = self._text_engine(lines)
+        engine = self._runtime.text_engine(lines)
         batches = ordered_map(lambda job: engine.annotate_texts(*job), _batches(texts), threads)
         return (Doc(core) for batch in batches for core in batch)
 
@@ -135,15 +171,17 @@ class Pipeline:
         for task, labels in columns.items():
             if labels is not None:
                 core.set_labels(task, _flatten(task, labels, core))
-        self._engine(keep=TASKS).annotate(core)
+        self._runtime.engine(keep=TASKS).annotate(core)
         return Doc(core)
 
     def tag(self, sentences: Iterable[Sequence[str]], task: str = "upos") -> list[list[str]]:
         """One label for each token: the fastest way to tag. For "parse", the relations."""
-        engine = self._engines.get(task) if isinstance(task, str) else None
+        engine = self._taggers.get(task) if isinstance(task, str) else None
         if engine is None:
             tasks = [check_choice("task", task, TASKS[1:])]
-            engine = self._engines[task] = self.with_options(confidence=False)._engine(tasks)
+            engine = self._taggers[task] = runtime_of(self.with_options(confidence=False)).engine(
+                tasks
+            )
         return engine.tag(_token_lists(sentences), task)
 
     def save(self, path: StrPath) -> None:
@@ -151,42 +189,19 @@ class Pipeline:
         from dynfeat._io.output import whole_file
 
         with whole_file(path) as file:
-            file.write(self._model.to_bytes())
-
-    def _text_engine(self, lines: bool) -> _core.Pipeline:
-        if not self._tokenizes:
-            raise Error(
-                "the model has no task 'tokenize', so it cannot read raw text; "
-                "use from_tokens or tag, or train it on a base model"
-            )
-        return self._engine(lines=lines)
-
-    def _engine(
-        self, tasks: Sequence[str] = (), keep: Sequence[str] = (), lines: bool = False
-    ) -> _core.Pipeline:
-        key = (*tasks, None, *keep, lines)
-        engine = self._engines.get(key)
-        if engine is None:
-            engine = self._engines[key] = _core.Pipeline(
-                self._model,
-                tasks=list(tasks or self._tasks),
-                keep=list(keep),
-                speed=SPEEDS.index(self._options["speed"]),
-                margin=self._options["margin"],
-                lines=lines,
-                longest=self._options["max_sentence_length"],
-                confidence=self._options["confidence"],
-            )
-        return engine
+            file.write(self._runtime.model.to_bytes())
 
     def __reduce__(self) -> tuple[object, ...]:
         # Every installation has the bundled model. Any other travels whole, as its file may change.
-        return _unpickle, (None if self._bundled else self._model.to_bytes(), self._options)
+        return _unpickle, (
+            None if self._bundled else self._runtime.model.to_bytes(),
+            self._runtime.options,
+        )
 
     def __repr__(self) -> str:
-        margin = self._options["margin"]
-        pace = f"speed={self._options['speed']!r}" if margin is None else f"margin={margin}"
-        return f"Pipeline(tasks={self._tasks}, {pace})"
+        margin = self._runtime.options["margin"]
+        pace = f"speed={self._runtime.options['speed']!r}" if margin is None else f"margin={margin}"
+        return f"Pipeline(tasks={self._runtime.tasks}, {pace})"
 
 
 def as_pipeline(model: Pipeline | StrPath | None) -> Pipeline:

@@ -6,7 +6,10 @@ import contextlib
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
+
+from dynfeat._errors import TrainingWarning
 
 _SECONDS_A_LINE = 15
 
@@ -20,6 +23,10 @@ class Progress:
     def say(self, message: str) -> None:
         if self._shown:
             print(message, file=sys.stderr, flush=True)
+
+    def warn(self, message: str) -> None:
+        """Shown even when progress is not."""
+        warnings.warn(message, TrainingWarning, stacklevel=2)
 
     @contextlib.contextmanager
     def stage(self, name: str, total: float = 1) -> Iterator[Callable[[float], None]]:
@@ -45,7 +52,7 @@ class Progress:
 
     @contextlib.contextmanager
     def count(self, name: str, unit: str) -> Iterator[Callable[[int], None]]:
-        """For slow work of unknown size: a line now and then, and one at the end."""
+        """For slow work of unknown size: a line now and then, and then one at the end."""
         start = time.monotonic()
         done, due = 0, start + _SECONDS_A_LINE
 
@@ -59,7 +66,8 @@ class Progress:
                 )
 
         yield advance
-        self.say(f"{name}: {done:,} {unit} in all")
+        if due > start + _SECONDS_A_LINE:
+            self.say(f"{name}: {done:,} {unit} in all")
 
 
 class _Lines:

@@ -32,6 +32,18 @@ def ordered_map(
     return map(work, items) if threads == 1 else _with_helpers(work, iter(items), threads)
 
 
+def read_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """A second thread makes the next item while the caller works on this one."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    remaining = ([item] for item in items)
+    with ThreadPoolExecutor(1, "dynfeat") as pool:
+        coming: Future[list[Item]] = pool.submit(next, remaining, [])
+        while found := coming.result():
+            coming = pool.submit(next, remaining, [])
+            yield found.pop()
+
+
 def _with_helpers(
     work: Callable[[Item], Result], items: Iterator[Item], threads: int
 ) -> Iterator[Result]:

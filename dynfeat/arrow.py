@@ -9,7 +9,7 @@ import numpy as np
 
 from dynfeat._columns import NUMBER_COLUMNS, TEXT_COLUMNS
 from dynfeat._errors import require
-from dynfeat._pipeline import Pipeline
+from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._threads import ordered_map
 
 __all__ = ["WORD_TYPE", "annotate"]
@@ -29,7 +29,7 @@ def annotate(nlp: Pipeline, column: Any, threads: int = 1) -> Any:
     `column` is an Arrow array or chunked array of strings, or a pandas or Polars series. The result
     is an Array for an Array, else a ChunkedArray, of `list<WORD_TYPE>`.
     """
-    engine = nlp._engine()
+    engine = runtime_of(nlp).engine()
 
     def run(texts: Any) -> Any:
         offsets = np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)

@@ -9,7 +9,7 @@ from typing import Any
 from dynfeat import _core
 from dynfeat._errors import require
 from dynfeat._names import DEFAULT_SPEED, StrPath
-from dynfeat._pipeline import Pipeline
+from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._pipeline import load as load_pipeline
 
 require("spacy", "spacy")
@@ -75,7 +75,7 @@ class Component:
 
     def _sentence_starts(self, doc: Any, words: list[Any]) -> list[int]:
         """The Doc's own if it has them, else where dynfeat's tokeniser starts one."""
-        if doc.has_annotation("SENT_START") or not self.nlp._tokenizes:
+        if doc.has_annotation("SENT_START") or not runtime_of(self.nlp).tokenizes:
             marked = (
                 {next((t.idx for t in s if not t.is_space), 0) for s in doc.sents}
                 if doc.has_annotation("SENT_START")
@@ -83,7 +83,7 @@ class Component:
             )
         else:
             core = _core.Document()
-            self.nlp._engine().tokenize(doc.text, core)
+            runtime_of(self.nlp).engine().tokenize(doc.text, core)
             offsets = core.offsets()
             marked = {offsets[2 * first] for first, _ in core.sentences()}
         return [number for number, word in enumerate(words) if number == 0 or word.idx in marked]
@@ -140,7 +140,7 @@ class Component:
         self.nlp.save(Path(path) / "model.dyn")
 
     def from_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> Component:
-        self.nlp = load_pipeline(Path(path) / "model.dyn", **self.nlp._options)
+        self.nlp = load_pipeline(Path(path) / "model.dyn", **runtime_of(self.nlp).options)
         return self
 
 
@@ -190,7 +190,7 @@ class _Tokenizer(spacy.util.DummyTokenizer):  # type: ignore[misc]
 
     def __call__(self, text: str) -> Any:
         core = _core.Document()
-        self._nlp.get_pipe("dynfeat").nlp._engine().tokenize(text, core)
+        runtime_of(self._nlp.get_pipe("dynfeat").nlp).engine().tokenize(text, core)
         offsets, forms, multiwords = core.offsets(), core.forms(), dict(core.multiwords())
         firsts = {first for first, _ in core.sentences()}
         words: list[str] = []

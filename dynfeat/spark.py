@@ -13,7 +13,7 @@ from typing import Any
 from dynfeat._columns import NUMBER_COLUMNS, TEXT_COLUMNS
 from dynfeat._errors import Error, check_choice, require
 from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, load
+from dynfeat._pipeline import Pipeline, load, runtime_of
 
 __all__ = ["annotate"]
 
@@ -40,7 +40,7 @@ def annotate(
         raise Error(f"the frame has a column {output!r} already; pass another name as output=")
     nlp = nlp if isinstance(nlp, Pipeline) else load(nlp)
     name = None if nlp._bundled else _ship(nlp, frame.sparkSession.sparkContext)
-    options = tuple((nlp._options | {"tasks": ",".join(nlp.tasks)}).items())
+    options = tuple((runtime_of(nlp).options | {"tasks": ",".join(nlp.tasks)}).items())
     word = types.StructType(
         [types.StructField(field, types.StringType()) for field in TEXT_COLUMNS]
         + [types.StructField(field, types.IntegerType()) for field in NUMBER_COLUMNS]
@@ -53,7 +53,7 @@ def annotate(
 
 def _ship(nlp: Pipeline, context: Any) -> str:
     """Sends the model to each executor once. The name holds its hash, to tell models apart."""
-    name = f"dynfeat-{nlp._model.checksum():016x}.dyn"
+    name = f"dynfeat-{runtime_of(nlp).model.checksum():016x}.dyn"
     if (context.applicationId, name) not in _shipped:
         folder = tempfile.mkdtemp()
         atexit.register(shutil.rmtree, folder, ignore_errors=True)

@@ -18,12 +18,15 @@ def cascade(rows, legal, margins):
     return int(scores.argmax()), len(rows)
 
 
-def prefix_gradients(rows, legal, gold, margin, loss, prefix_weight=1.0, first_prefix=0):
+def prefix_gradients(
+    rows, legal, gold, margin, loss, prefix_weight=1.0, first_prefix=0, temperatures=None
+):
     """The gradient on each template's row: the sum over the prefixes from its own to i*."""
     gradients = np.zeros_like(rows)
     onehot = np.eye(rows.shape[1])
     for i in range(first_prefix, len(rows)):
         scores = np.where(legal, rows[: i + 1].sum(0), -np.inf)
+        scores /= temperatures[i] if temperatures else 1
         if max(0, np.delete(scores, gold).max() - scores[gold] + margin) == 0:
             break
         if loss == "hinge":
@@ -32,6 +35,12 @@ def prefix_gradients(rows, legal, gold, margin, loss, prefix_weight=1.0, first_p
             gradient = np.exp(scores) / np.exp(scores).sum() - onehot[gold]
         gradients[: i + 1] += gradient * (1 if i == len(rows) - 1 else prefix_weight)
     return gradients
+
+
+def random_tree(rng, size):
+    order = rng.sample(range(1, size + 1), size)
+    heads = {word: rng.choice(order[:i]) if i else 0 for i, word in enumerate(order)}
+    return [heads[word] for word in range(1, size + 1)]
 
 
 def is_tree(heads):
@@ -52,30 +61,39 @@ def is_projective(heads):
 
 def sections(model):
     (count,) = struct.unpack_from("<I", model, 12)
-    entries = (struct.unpack_from("<48sQQ", model, 32 + 64 * i) for i in range(count))
-    return {name.rstrip(b"\0").decode(): model[at : at + size] for name, at, size in entries}
+    entries = (struct.unpack_from("<44sIQQ", model, 32 + 64 * i) for i in range(count))
+    return {
+        name.rstrip(b"\0").decode(): (version or 1, model[at : at + size])
+        for name, version, at, size in entries
+    }
 
 
 class Weights:
-    def __init__(self, section):
-        self.unit, self.lanes, count = struct.unpack_from("<fII", section)
+    def __init__(self, weights, added=None):
+        """From sections, each a version and its bytes."""
+        self.bytes = bytearray(weights[1])
+        self.scale, self.lanes, count = struct.unpack_from("<fII", self.bytes)
         self.width = next(w for w in (8, 16, 32, *range(64, 1088, 64)) if w >= self.lanes + 2)
-        self.bytes, self.blocks, at = bytearray(section), [], 12
+        self.blocks = list(self._tables(self.bytes, 12, count, with_keys=False))
+        self.added = list(self._tables(added[1], 0, count, with_keys=True)) if added else None
+
+    def _tables(self, data, at, count, with_keys):
         for _ in range(count):
-            buckets, slots = struct.unpack_from("<II", section, at)
-            pilots = np.frombuffer(self.bytes, "<u2", 2 * buckets, at + 8).reshape(-1, 2)
+            at += 4 + 8 * struct.unpack_from("<I", data, at)[0] if with_keys else 0
+            buckets, slots = struct.unpack_from("<II", data, at)
+            pilots = np.frombuffer(data, "<u2", 2 * buckets, at + 8).reshape(-1, 2)
             at = -(-(at + 8 + 4 * buckets) // 64) * 64
-            rows = np.frombuffer(self.bytes, np.int8, slots * self.width, at)
-            self.blocks.append((pilots, rows.reshape(slots, self.width)))
+            yield pilots, np.frombuffer(data, np.int8, slots * self.width, at).reshape(slots, -1)
             at += slots * self.width
 
     def rows(self, keys):
         found = np.zeros((len(keys), self.lanes))
-        for i, (key, (pilots, rows)) in enumerate(zip(map(int, keys), self.blocks, strict=True)):
-            pilot, bloom = map(int, pilots[(key >> 32) * len(pilots) >> 32])
-            if not bloom >> (key >> 8 & 15) & bloom >> (key >> 12 & 15) & 1:
-                continue
-            row = rows[(((key ^ pilot) * 0xBF58476D1CE4E5B9 & MASK) >> 32) * len(rows) >> 32]
-            if row[-2:].view("<u2")[0] == key >> 16 & 0xFFFF:
-                found[i] = row[: self.lanes]
+        for tables in filter(None, (self.blocks, self.added)):
+            for i, (key, (pilots, rows)) in enumerate(zip(map(int, keys), tables, strict=True)):
+                pilot, bloom = map(int, pilots[(key >> 32) * len(pilots) >> 32])
+                if not bloom >> (key >> 8 & 15) & bloom >> (key >> 12 & 15) & 1:
+                    continue
+                row = rows[(((key ^ pilot) * 0xBF58476D1CE4E5B9 & MASK) >> 32) * len(rows) >> 32]
+                if row[-2:].view("<u2")[0] == key >> 16 & 0xFFFF:
+                    found[i] = row[: self.lanes]
         return found

@@ -12,6 +12,7 @@ import dynfeat
 from dynfeat import _core
 from dynfeat._corpus import Corpus
 from dynfeat._io.chunks import Reading
+from dynfeat._pipeline import runtime_of
 
 PARTS = {
     "upos": "upos",
@@ -31,7 +32,7 @@ def stored():
 
 def annotated(nlp, text, **options):
     doc = _core.Document()
-    _core.Pipeline(nlp._model, **options).annotate_utf8(text.encode(), doc, False)
+    _core.Pipeline(runtime_of(nlp).model, **options).annotate_utf8(text.encode(), doc, False)
     return _core.write(doc, "conllu")
 
 
@@ -42,11 +43,14 @@ def test_decisions_equal_the_reference(nlp, stored, text, isa, part, pace):
     weights = reference.Weights(stored[f"{part}.weights"])
     count = len(weights.blocks)
     if pace == "calibrated":
-        margins, options = np.frombuffer(stored[f"{part}.margins"], "<i2")[:count].astype(float), {}
+        margins, options = (
+            np.frombuffer(stored[f"{part}.margins"][1], "<i2")[:count].astype(float),
+            {},
+        )
     else:
-        margins, options = np.full(count, pace / weights.unit), {"margin": pace}
-    margins[: max(nlp._model.part(part).folded_templates - 1, 0)] = math.inf
-    engine = _core.Pipeline(nlp._model, [PARTS[part]], isa=isa, **options)
+        margins, options = np.full(count, pace / weights.scale), {"margin": pace}
+    margins[: max(runtime_of(nlp).model.part(part).folded_templates - 1, 0)] = math.inf
+    engine = _core.Pipeline(runtime_of(nlp).model, [PARTS[part]], isa=isa, **options)
     seen = engine.observe(nlp(text)._core, part, True)
     assert len(seen["steps"]) > 30
     for (_, _, lane, read), keys, legal in zip(

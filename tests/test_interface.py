@@ -3,9 +3,10 @@
 import importlib
 import inspect
 import json
+import re
 
 import pytest
-from conftest import TOY_MODEL, need_module
+from conftest import ROOT, TOY_MODEL, need_module
 
 import dynfeat
 from dynfeat._cli import commands
@@ -61,3 +62,9 @@ def test_the_released_interface_remains(area):
 def test_nothing_is_public_by_accident():
     modules = {"annotations", "arrow", "nltk", "spacy", "spark", "recipes"}
     assert {name for name in vars(dynfeat) if name[0] != "_"} - modules <= set(dynfeat.__all__)
+
+
+def test_recipes_and_benchmarks_use_the_public_interface_alone():
+    for path in [*(ROOT / "dynfeat/recipes").glob("*.py"), *(ROOT / "bench").glob("*.py")]:
+        private = r"dynfeat\._|from dynfeat import .*\b_|\._(core|runtime)\b"
+        assert not re.search(private, path.read_text("utf-8")), path

@@ -6,24 +6,24 @@ import reference
 
 from dynfeat import _core
 
-TEMPLATES, VALUES, LESSONS = 4, 3, 40
+TEMPLATES, VALUES, EXAMPLES = 4, 3, 40
 RATE, DELTA, L2 = 0.7, 0.3, 0.01
 
 
-def lessons(lanes):
+def examples(lanes):
     random = np.random.default_rng(lanes)
-    values = random.integers(0, VALUES, (LESSONS, TEMPLATES))
-    gold = (values[:, 0] + random.integers(0, 2, LESSONS)) % lanes
-    legal = random.random((LESSONS, lanes)) < 0.8
-    legal[np.arange(LESSONS), gold] = legal[np.arange(LESSONS), (gold + 1) % lanes] = True
+    values = random.integers(0, VALUES, (EXAMPLES, TEMPLATES))
+    gold = (values[:, 0] + random.integers(0, 2, EXAMPLES)) % lanes
+    legal = random.random((EXAMPLES, lanes)) < 0.8
+    legal[np.arange(EXAMPLES), gold] = legal[np.arange(EXAMPLES), (gold + 1) % lanes] = True
     # Offsets break the ties that the hinge would otherwise settle by rounding.
-    return values, legal, gold, random.normal(0, 0.1, (LESSONS, lanes)).astype(np.float32)
+    return values, legal, gold, random.normal(0, 0.1, (EXAMPLES, lanes)).astype(np.float32)
 
 
 def train_reference(values, legal, gold, offsets, dual_averaging, **loss):
     shape = (TEMPLATES, VALUES, legal.shape[1])
     weights, sums, squares, history = (np.zeros(shape) for _ in range(4))
-    for step in range(LESSONS):
+    for step in range(EXAMPLES):
         active = np.arange(TEMPLATES), values[step]
         rows = weights[active]
         rows[0] += offsets[step]
@@ -35,7 +35,7 @@ def train_reference(values, legal, gold, offsets, dual_averaging, **loss):
         else:
             weights[active] -= RATE * gradient / (DELTA + np.sqrt(squares[active]))
         history += weights
-    return weights if dual_averaging else history / LESSONS
+    return weights if dual_averaging else history / EXAMPLES
 
 
 @pytest.mark.parametrize("isa", _core.supported_isas())
@@ -50,12 +50,14 @@ def test_weights_equal_the_reference(
     monkeypatch, isa, lanes, dual_averaging, loss, prefix_weight, first_prefix
 ):
     monkeypatch.setenv("DYNFEAT_ISA", isa)
-    values, legal, gold, offsets = lessons(lanes)
+    values, legal, gold, offsets = examples(lanes)
+    temperatures = [0.3, 0.5, 0.8, 1] if loss == "logistic" else [1] * TEMPLATES
     settings = _core.LearnerSettings()
     settings.hinge, settings.dual_averaging, settings.margin = loss == "hinge", dual_averaging, 1.5
-    settings.rate, settings.delta, settings.l2 = RATE, DELTA, L2 if dual_averaging else 0
-    settings.prefix_weight, settings.first_prefix = prefix_weight, first_prefix
-    learner = _core.Learner(TEMPLATES, lanes, settings, 0)
+    settings.delta, settings.l2 = DELTA, L2 if dual_averaging else 0
+    settings.rates, settings.temperatures = [RATE] * TEMPLATES, temperatures
+    settings.prefix_weights = [prefix_weight * (i >= first_prefix) for i in range(TEMPLATES)]
+    learner = _core.Learner(lanes, settings, 0)
     learner.fit(values + 1, legal, np.eye(lanes)[gold], offsets)
 
     loss_settings = {
@@ -63,6 +65,7 @@ def test_weights_equal_the_reference(
         "loss": loss,
         "prefix_weight": prefix_weight,
         "first_prefix": first_prefix,
+        "temperatures": temperatures,
     }
     expected = train_reference(values, legal, gold, offsets, dual_averaging, **loss_settings)
     alone = np.kron(np.eye(TEMPLATES), np.arange(1, VALUES + 1)[:, None])  # one feature at a time

@@ -5,10 +5,12 @@ import struct
 
 import pytest
 import reference
+import toy
 from conftest import TOY_MODEL, refusal
 
 import dynfeat
 from dynfeat import _core
+from dynfeat._pipeline import runtime_of
 
 GOOD = TOY_MODEL.read_bytes()
 
@@ -30,7 +32,7 @@ def test_released_template_files_still_train(treebank):
     assert sorted(files) == ["feats", "parse", "tokenize"]
     nlp = dynfeat.train(treebank, templates=files, epochs=1, fold=False)
     assert (
-        nlp._model.part("moves").templates
+        runtime_of(nlp).model.part("moves").templates
         == files["parse"].read_text().split("\n\n")[0].split("\n")[1:]
     )
 
@@ -62,12 +64,12 @@ def test_the_checksum_covers_every_byte():
 
 def test_a_valid_checksum_earns_no_trust(text):
     rng, refused = random.Random(0), 0
-    for name, section in list(reference.sections(GOOD).items()) * 8:
+    for name, (version, section) in list(reference.sections(GOOD).items()) * 8:
         at = rng.randrange(min(len(section), 80) or 1)
         broken = rng.choice([section[:at], section[:at] + b"\xff\xff" + section[at + 2 :]])
         try:
             model = _core.Model.from_bytes(
-                _core.write_model(reference.sections(GOOD) | {name: broken})
+                _core.write_model(reference.sections(GOOD) | {name: (version, broken)})
             )
             doc = dynfeat.Pipeline(model)(text)
         except dynfeat.Error:
@@ -88,6 +90,32 @@ def test_saving_over_a_loaded_model_does_it_no_harm(tmp_path, nlp, text):
 def test_the_bundled_model_is_small_and_credited(nlp):
     import zlib
 
-    assert len(zlib.compress(nlp._model.to_bytes())) < 15_000_000
+    assert len(zlib.compress(runtime_of(nlp).model.to_bytes())) < 15_000_000
     assert "CC BY-SA 4.0" in nlp.info["licence"]
     assert any(source["model_labelled"] for source in nlp.info["tasks"]["ner"]["data"])
+
+
+@pytest.mark.parametrize(
+    "name", sorted({n for n in reference.sections(GOOD) if n not in ("info", "lexicon.words")})
+)
+def test_a_newer_section_is_refused_by_name(name):
+    sections = reference.sections(GOOD)
+    with pytest.raises(dynfeat.Error, match=f"section '{name}' has version 9, newer .* upgrade"):
+        _core.Model.from_sections(sections | {name: (9, sections[name][1])})
+
+
+def test_an_unknown_capability_is_refused_and_an_unknown_section_ignored():
+    sections = reference.sections(GOOD) | {"later": (5, b"x")}
+    assert (
+        len(_core.Model.from_sections(sections | {"requires": (1, b"added-rows\n")}).parts()) == 9
+    )
+    with pytest.raises(dynfeat.Error, match="the model needs 'magic', which is newer"):
+        _core.Model.from_sections(sections | {"requires": (1, b"added-rows\nmagic\n")})
+
+
+def test_a_released_model_serves_as_a_base_unchanged(tmp_path, text):
+    (tmp_path / "a.bio").write_text(toy.columns(200), "utf-8")
+    old, new = dynfeat.load(TOY_MODEL), dynfeat.train(tmp_path / "a.bio", base=TOY_MODEL, epochs=1)
+    assert (old.info["format_version"], new.info["format_version"]) == (1, 2)
+    old, new = (nlp.with_options(tasks="lemma,parse")(text).to_conllu() for nlp in (old, new))
+    assert new == old

@@ -8,47 +8,13 @@ from conftest import TOY_MODEL
 
 import dynfeat
 from dynfeat import _core
-from dynfeat._corpus import Corpus, Sentence
-from dynfeat._io.chunks import Reading
-from dynfeat._training.model_builder import decoder_section
-from dynfeat._training.trees import projective
-
-
-def random_tree(rng, size):
-    order = rng.sample(range(1, size + 1), size)
-    heads = {word: rng.choice(order[:i]) if i else 0 for i, word in enumerate(order)}
-    return [heads[word] for word in range(1, size + 1)]
-
-
-def words_attached_by_the_oracle(trees, repairs):
-    teacher = _core.ParserTeacher("word@s0", "word@d", {}, ["dep"], repairs)
-    examples = teacher.examples()
-    answers = np.array([(head, 0) for heads in trees for head in heads])
-    examples.add(_core.Document(["w"] * len(heads) for heads in trees), {}, answers)
-    return teacher.lessons(examples, np.arange(len(trees)))[2]
-
-
-@pytest.mark.parametrize("repairs", [False, True])
-def test_the_oracle_rebuilds_random_projective_trees(repairs):
-    rng = random.Random(0)
-    trees = [random_tree(rng, rng.randrange(1, 9)) for _ in range(3000)]
-    flat = list(filter(reference.is_projective, trees))
-    assert words_attached_by_the_oracle(flat, repairs) == sum(map(len, flat)) > 2000
-    assert words_attached_by_the_oracle(trees, repairs) < sum(map(len, trees))
-
-
-@pytest.mark.parametrize("name", ["en_ewt", "tr_imst"])
-def test_the_oracle_rebuilds_every_projective_gold_tree(data, name):
-    trees = [s.heads for s in Corpus(data / name / "train.conllu", Reading())]
-    flat = list(filter(reference.is_projective, trees))
-    assert words_attached_by_the_oracle(flat, True) == sum(map(len, flat))
 
 
 def test_lifting_makes_any_tree_projective():
     rng = random.Random(1)
     for size in list(range(1, 14)) * 40:
-        heads = random_tree(rng, size)
-        lifted, labels = projective(Sentence(["w"] * size, heads=heads))
+        heads = reference.random_tree(rng, size)
+        lifted, labels = _core.lift_arcs(heads, ["dep"] * size)
         assert reference.is_tree(lifted)
         assert reference.is_projective(lifted)
         assert (lifted == heads) == reference.is_projective(heads)
@@ -81,9 +47,9 @@ def test_random_weights_still_give_one_tree(seed, text):
         weights = reference.Weights(sections[f"{part}.weights"])
         for _, rows in weights.blocks:
             rows[:, :-2] = rng.integers(-128, 128, rows[:, :-2].shape)
-        sections[f"{part}.weights"] = bytes(weights.bytes)
-    sections["moves.decoder"] = decoder_section(
-        ["shift", "left", "right", "reduce"], repairs=seed % 2
+        sections[f"{part}.weights"] = 1, bytes(weights.bytes)
+    sections["moves.decoder"] = _core.write_decoder(
+        ["shift", "left", "right", "reduce"], seed % 3, 0
     )
     nlp = dynfeat.Pipeline(_core.Model.from_bytes(_core.write_model(sections)))
     words = ["the", "old", "dogs", "saw", "Ana", "in", "Oslo", ".", "did", "n't"]
@@ -94,3 +60,17 @@ def test_random_weights_still_give_one_tree(seed, text):
     for sentence in doc.sentences:
         assert reference.is_tree([word.head for word in sentence])
         assert all((word.head == 0) == (word.deprel == "root") for word in sentence)
+
+
+def test_lifted_arcs_keep_their_labels_where_the_relations_fill_a_row(tmp_path):
+    crossing = [(2, "r0"), (3, "r1"), (0, "root"), (5, "r2"), (2, "r3")]
+    trees = [crossing] * 40 + [[(0, "root"), (1, f"r{i}")] for i in range(62)]
+    lines = [
+        "".join(f"{i}\tw{i}\t_\tX\t_\t_\t{h}\t{r}\t_\t_\n" for i, (h, r) in enumerate(tree, 1))
+        for tree in trees
+    ]
+    (tmp_path / "a.conllu").write_text("\n".join(lines))
+    nlp = dynfeat.train(tmp_path / "a.conllu", tasks=["parse"])
+    assert [
+        (w.head, w.deprel) for w in nlp.from_tokens([["w1", "w2", "w3", "w4", "w5"]])
+    ] == crossing

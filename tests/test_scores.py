@@ -3,11 +3,13 @@
 import io
 import json
 import random
+import re
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import output_of, run
+import toy
+from conftest import TOY_MODEL, output_of, run
 from seqeval.metrics import classification_report
 from udtools import udeval
 
@@ -115,3 +117,12 @@ def test_other_languages_train_with_no_flags(data, tmp_path, name, words):
     text = raw_text(Corpus(tmp_path / "check.conllu", Reading()).load())
     (tmp_path / "out.conllu").write_text(nlp(text).to_conllu(), "utf-8")
     validate(tmp_path / "out.conllu", name[:2])
+
+
+def test_each_task_is_scored_on_the_sentences_that_have_its_labels(tmp_path):
+    (tmp_path / "a.conllu").write_text(re.sub(r"NER=\S+", "_", toy.treebank(40, 1)), "utf-8")
+    (tmp_path / "b.iob2").write_text(toy.columns(40, 2), "utf-8")
+    nlp, files = dynfeat.load(TOY_MODEL), [tmp_path / "a.conllu", tmp_path / "b.iob2"]
+    apart = dynfeat.evaluate(nlp, files[0]) | dynfeat.evaluate(nlp, files[1])
+    for task, scores in dynfeat.evaluate(nlp, files).items():
+        assert scores["score"] == apart[task]["score"], task

@@ -189,6 +189,6 @@ def test_no_other_file_is_taken_for_saved_labels(teacher, files, tmp_path):
     sqlite3.connect(tmp_path / "base").execute("CREATE TABLE mine (a)").connection.close()
     for path in (tmp_path / "text", tmp_path / "base"):
         before = path.read_bytes()
-        with pytest.raises(dynfeat.Error, match="name another file with --labels"):
+        with pytest.raises(dynfeat.Error, match=r"no file of a teacher.s labels.*--labels"):
             dynfeat.teacher.label(teacher, files[0], tmp_path / "o", labels=path)
         assert path.read_bytes() == before

@@ -3,16 +3,18 @@ import os
 import random
 import re
 
+import numpy as np
 import pytest
 import toy
 from conftest import SAMPLES, TOY_MODEL, cli, output_of, refusal
 
 import dynfeat
-from dynfeat._training.school import School
+from dynfeat._pipeline import runtime_of
+from dynfeat._training import rounds, trainer
 
 
 def as_bytes(nlp):
-    return nlp._model.to_bytes()
+    return runtime_of(nlp).model.to_bytes()
 
 
 def write(folder, name, text):
@@ -81,22 +83,47 @@ def test_every_way_of_training_learns(treebank, held_out, training, loss):
 
 
 def test_training_resumes_after_its_last_finished_task(tmp_path, treebank, monkeypatch):
-    study, studied = School.study, []
+    train_task, trained = rounds.train_task, []
 
-    def study_until_the_parser(school, task):
-        studied.append(task)
-        if task == "parse" and studied.count(task) == 1:
+    def train_until_the_parser(plan, task, *others):
+        trained.append(task)
+        if task == "parse" and trained.count(task) == 1:
             raise KeyboardInterrupt
-        study(school, task)
+        return train_task(plan, task, *others)
 
-    expected = as_bytes(dynfeat.train(treebank, epochs=2))
-    monkeypatch.setattr(School, "study", study_until_the_parser)
+    def train(**settings):
+        tasks = "upos,xpos,parse"
+        return as_bytes(dynfeat.train(treebank, tasks=tasks, checkpoint=tmp_path / "c", **settings))
+
+    expected = as_bytes(dynfeat.train(treebank, tasks="upos,xpos,parse", epochs=2))
+    monkeypatch.setattr(rounds, "train_task", train_until_the_parser)
     with pytest.raises(KeyboardInterrupt):
-        dynfeat.train(treebank, epochs=2, checkpoint=tmp_path / "c")
-    assert as_bytes(dynfeat.train(treebank, epochs=2, checkpoint=tmp_path / "c")) == expected
-    assert studied[-3:] == ["parse", "parse", "ner"]
-    dynfeat.train(treebank, epochs=1, checkpoint=tmp_path / "c")
-    assert len(studied) == 8 + 7
+        train(epochs=2)
+    assert train(epochs=2) == expected
+    assert trained == ["upos", "xpos", "parse", "parse"]
+    train(epochs=2, xpos_epochs=1)  # what reads the changed task is out of date too
+    assert trained[4:] == ["xpos", "parse"]
+
+
+def test_a_long_task_resumes_after_its_last_epoch(tmp_path, treebank, held_out, monkeypatch):
+    run_epoch, epochs = trainer.Trainer._epoch, []
+
+    def run_until_a_kill(self, number, *others):
+        epochs.append(number)
+        if epochs == [0, 1, 2, 3]:
+            raise KeyboardInterrupt
+        run_epoch(self, number, *others)
+
+    def train(**options):
+        return as_bytes(dynfeat.train(treebank, silver=held_out, tasks="upos", epochs=5, **options))
+
+    expected = train()
+    monkeypatch.setattr(trainer, "_SECONDS_A_CHECKPOINT", 0)
+    monkeypatch.setattr(trainer.Trainer, "_epoch", run_until_a_kill)
+    with pytest.raises(KeyboardInterrupt):
+        train(checkpoint=tmp_path / "c")
+    assert train(checkpoint=tmp_path / "c") == expected
+    assert epochs == [0, 1, 2, 3, 3, 4]
 
 
 def test_a_base_keeps_its_other_tasks(tmp_path, text):
@@ -191,7 +218,7 @@ def test_a_large_tag_set_has_narrow_rows():
     nlp = dynfeat.train(
         [([tag], [tag.upper()]) for tag in tags] * 6, [(["abc"], ["ABC"])], tasks=["xpos"]
     )
-    assert len(nlp._model.part("xpos").branches(0)) <= 8
+    assert len(runtime_of(nlp).model.part("xpos").branches(0)) <= 8
     tagged = nlp.with_options(speed="full").tag([[tag] for tag in tags], "xpos")
     assert tagged == [[tag.upper()] for tag in tags]
 
@@ -313,7 +340,7 @@ def test_ordering_puts_the_useful_template_first(tmp_path, treebank, method):
     nlp = dynfeat.train(
         treebank, tasks="upos", templates={"upos": tmp_path / "out.txt"}, fold=False
     )
-    assert nlp._model.part("upos").templates[0] == "word@0"
+    assert runtime_of(nlp).model.part("upos").templates[0] == "word@0"
     listed = write(
         tmp_path,
         "in.txt",
@@ -323,3 +350,85 @@ def test_ordering_puts_the_useful_template_first(tmp_path, treebank, method):
     assert ordered.endswith(
         "[moves]\nupos@s0 upos@b0\nlength@s2\n\n[relations]\nupos@d upos@h\nlength@b3\n"
     )
+
+
+def test_the_search_finds_a_conjunction_that_it_was_not_given(tmp_path):
+    rng = random.Random(0)
+    sentences = [rng.choices("ab", k=8) for _ in range(400)]
+    pairs = [
+        (s, ["same" if a == b else "other" for a, b in zip(s, [*s[1:], ""], strict=True)])
+        for s in sentences
+    ]
+    listed = write(tmp_path, "in.txt", "word@0\nword@+1\nlength@-2\n")
+    found = dynfeat.order(pairs, task="upos", method="conjunctions", templates=listed)
+    assert found.split("[upos]\n")[1].splitlines()[0] == "word@0 word@+1"
+
+
+def test_duplicates_stay_on_one_side():
+    rng = random.Random(0)
+    pairs = [(["".join(rng.choices("abcdefgh", k=9))], [rng.choice("xy")]) for _ in range(400)]
+    assert dynfeat.train(pairs * 5).info["tasks"]["upos"]["dev"]["full"]["score"] < 75
+
+
+def test_a_score_on_training_data_says_so(tmp_path):
+    done = cli("train", write(tmp_path, "a.bio", toy.columns(10)), "-o", tmp_path / "m")
+    assert "training data score" in done.stderr
+    assert "(on training data)" in output_of("info", tmp_path / "m")
+
+
+def test_a_tokeniser_needs_to_see_spacing(tmp_path):
+    spaced = re.sub(r"# text.*\n|\d+-\d+\t.*\n", "", toy.treebank(30)).replace("SpaceAfter=No", "_")
+    with pytest.raises(dynfeat.Error, match="spacing is not given, so tokenize cannot be learned"):
+        dynfeat.train(write(tmp_path, "a.conllu", spaced), tasks="tokenize")
+
+
+def test_silver_without_blank_lines_is_refused(tmp_path, treebank):
+    with pytest.raises(dynfeat.Error, match=r"s\.tsv:1: the sentence has 6000 words"):
+        dynfeat.train(treebank, silver=write(tmp_path, "s.tsv", "dog\tNOUN\n" * 6000))
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_a_full_disk_under_the_spool_is_named(treebank, monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: open("/dev/full", "r+b", 0))  # noqa: SIM115
+    with pytest.raises(dynfeat.Error, match=r"cannot spool .* No space left .* TMPDIR"):
+        dynfeat.train(treebank)
+
+
+def test_numpy_arrays_serve_as_pairs():
+    pairs = np.array([[["hei", "there"], ["no", "en"]]] * 10)
+    for given in (pairs, [tuple(pair) for pair in pairs]):
+        assert dynfeat.train(given).tag([["hei", "there"]]) == [["no", "en"]]
+
+
+def test_the_limit_on_weights_is_said_and_settable():
+    rng = random.Random(0)
+    pairs = [
+        ([f"{rng.random()}".translate(str.maketrans("0123456789", "abcdefghij"))], [str(i % 100)])
+        for i in range(500)
+    ]
+    with pytest.warns(UserWarning, match="reached 1 MB.*--set upos.max_megabytes"):
+        small = dynfeat.train(pairs, max_megabytes=1, epochs=3)
+    assert small.info["bytes"] < dynfeat.train(pairs, epochs=3).info["bytes"]
+
+
+@pytest.fixture(scope="module")
+def french(data):
+    folder = data / "fr_sequoia"
+    return dynfeat.train(
+        folder / "train.conllu", folder / "dev.conllu", tasks="upos,feats,lemma,parse"
+    )
+
+
+def test_a_real_treebank_reaches_its_floors_and_each_speed_keeps_its_budget(data, french):
+    scores = {
+        speed: dynfeat.evaluate(french.with_options(speed=speed), data / "fr_sequoia/test.conllu")
+        for speed in ("full", "conservative", "aggressive", "very-aggressive")
+    }
+    full = scores.pop("full")
+    for task, floor in {"upos": 97.8, "feats": 96.7, "lemma": 97.9, "parse": 86.3}.items():
+        assert full[task]["score"] > floor, task
+        # The test set has 10,000 words, so chance adds to each budget.
+        budgets, chance = ((0.1, 0.9, 3.0), 0.3) if task == "parse" else ((0.05, 0.2, 1.0), 0.1)
+        for budget, found in zip(budgets, scores.values(), strict=True):
+            assert full[task]["score"] - found[task]["score"] < 1.25 * budget + chance, task
+            assert found[task]["templates"] < full[task]["templates"] / 2

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dynfeat import _core
 from dynfeat._io.chunks import Reading
-from dynfeat._pipeline import Pipeline
+from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._progress import Progress
 
 INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", "jsonl", "parquet")
@@ -29,7 +29,7 @@ class Job:
     damaged: list[str] = field(default_factory=list)  # the files that had them
 
     def engine(self, lines: bool = False) -> _core.Pipeline:
-        return self.nlp._engine(keep=self.keep, lines=lines)
+        return runtime_of(self.nlp).engine(keep=self.keep, lines=lines)
 
     def report_skipped(self) -> None:
         if not self.skipped:

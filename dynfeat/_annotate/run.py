@@ -13,6 +13,7 @@ from dynfeat._errors import Error
 from dynfeat._io.output import open_output
 from dynfeat._io.sniff import format_by_name, sniff
 from dynfeat._io.source import COMPRESSED_SUFFIXES, Source, printable
+from dynfeat._pipeline import runtime_of
 from dynfeat._threads import ordered_map
 
 # Told each number of bytes that has been read.
@@ -94,7 +95,7 @@ def _open_each(job: Job, paths: Sequence[str], advance: Advance) -> Iterator[tup
 def _annotate(
     job: Job, source: Source, kind: str, format: str, writer: SentenceWriter, out: IO[bytes]
 ) -> None:
-    if job.nlp._options["confidence"] and (kind in RECORDS or format != "jsonl"):
+    if runtime_of(job.nlp).options["confidence"] and (kind in RECORDS or format != "jsonl"):
         raise Error("--confidence needs --output jsonl, and input other than JSON Lines or Parquet")
     if kind in RECORDS:
         for record, doc in records.annotated_records(source, kind, job):
@@ -152,7 +153,8 @@ def to_folder(
 def _claim(folder: str, job: Job) -> None:
     """Only the same job may take a folder's outputs for finished."""
     choices = (job.input, job.reading, job.keep, job.columns, job.text_field)
-    mark = f"{job.nlp._model.checksum():016x} {job.nlp._options} {choices}\n".encode()
+    runtime = runtime_of(job.nlp)
+    mark = f"{runtime.model.checksum():016x} {runtime.options} {choices}\n".encode()
     path = os.path.join(folder, ".dynfeat-job")
     if os.path.exists(path):
         with open(path, "rb") as stored:

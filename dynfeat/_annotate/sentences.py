@@ -11,6 +11,7 @@ from dynfeat._annotate.job import Job
 from dynfeat._errors import Error
 from dynfeat._io.chunks import Chunk, ChunkReader
 from dynfeat._io.source import Source
+from dynfeat._pipeline import runtime_of
 from dynfeat._threads import ordered_map
 
 
@@ -45,7 +46,7 @@ class SentenceWriter:
 
 def annotate_sentences(job: Job, source: Source, format: str, writer: SentenceWriter) -> None:
     raw = format in ("text", "lines")
-    if raw and not job.nlp._tokenizes:
+    if raw and not runtime_of(job.nlp).tokenizes:
         raise Error(
             f"{source.name}: the model has no task 'tokenize', so it cannot read raw text; "
             "for one sentence a line, split at spaces, pass --input tokens"
@@ -63,7 +64,7 @@ def annotate_sentences(job: Job, source: Source, format: str, writer: SentenceWr
             if raw:
                 engine.annotate_utf8(text, doc, not chunk.is_first)
                 return doc, skipped, chunk.continues
-            _core.read_tokens(text, doc, job.nlp._options["max_sentence_length"])
+            _core.read_tokens(text, doc, runtime_of(job.nlp).options["max_sentence_length"])
         engine.annotate(doc)
         return doc, skipped, False
 

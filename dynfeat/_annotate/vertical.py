@@ -11,6 +11,7 @@ from dynfeat import _core
 from dynfeat._annotate.job import Job
 from dynfeat._errors import Error
 from dynfeat._io.source import Source
+from dynfeat._pipeline import runtime_of
 
 COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "id", "head", "deprel", "ner")
 
@@ -59,7 +60,7 @@ def read_blocks(source: Source, job: Job) -> Iterator[Block]:
     skipped: list[int] = []
     block, inside = Block(), False
     run: list[int] = []
-    longest = job.nlp._options["max_sentence_length"]
+    longest = runtime_of(job.nlp).options["max_sentence_length"]
     for number, line in source.lines(skipped if job.reading.skip_errors else None):
         tag = _STRUCTURE.fullmatch(line) if "<" in line else None
         if tag is None and line.strip():
@@ -99,8 +100,8 @@ def _form(line: str) -> str:
 
 def _divide(job: Job, forms: list[str]) -> list[int]:
     """The ends of the sentences in a run of tokens, as the tokeniser finds them in its text."""
-    longest = job.nlp._options["max_sentence_length"]
-    if not job.nlp._tokenizes:
+    longest = runtime_of(job.nlp).options["max_sentence_length"]
+    if not runtime_of(job.nlp).tokenizes:
         return [*range(longest, len(forms), longest), len(forms)]
     pieces, length, token_ends = [], 0, {}
     for number, form in enumerate(forms, 1):

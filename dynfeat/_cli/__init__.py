@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import warnings
 from typing import NoReturn
 
 import click
@@ -28,7 +29,12 @@ def _stop(message: str, status: int = 1) -> NoReturn:
     sys.exit(status)
 
 
+def _warn(message: Warning | str, *_: object, **__: object) -> None:
+    print("dynfeat: warning: " + " ".join(str(message).splitlines()), file=sys.stderr)
+
+
 def main() -> None:
+    warnings.showwarning = _warn
     # As an exception, so that unfinished files are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

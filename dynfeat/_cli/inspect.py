@@ -176,6 +176,8 @@ def _task_row(task: str, record: dict[str, Any]) -> list[object]:
             record.get("dev", {}).items(), key=lambda item: -item[1]["templates"]
         )
     )
+    if record.get("dev_is_training_data"):
+        scores = (f"{line} (on training data)" for line in scores)
     data = (
         f"{', '.join(entry['files'])}: {entry['words']:,} words"
         + ", model-labelled" * entry["model_labelled"]

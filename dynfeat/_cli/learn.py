@@ -17,6 +17,15 @@ _output = click.option(
     "-o", "--out", required=True, metavar="FILE", help="Written whole or not at all."
 )
 _dev = click.option("--dev", metavar="FILE", help="By default, some training data is held out.")
+_silver = click.option(
+    "--silver",
+    multiple=True,
+    metavar="FILE...",
+    help="Model-labelled data, weighted below the gold.",
+)
+_text = click.option(
+    "--text", multiple=True, metavar="FILE...", help="Unlabelled text, to learn about words from."
+)
 
 
 def _check_output(out: str, *inputs: str | None) -> None:
@@ -26,10 +35,10 @@ def _check_output(out: str, *inputs: str | None) -> None:
 
 
 def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
-    from dynfeat._training.settings import settings_by_task
+    from dynfeat._training.settings import Choices
 
     found = options.pairs("--set", changes)
-    settings_by_task("dynamic", "logistic", found)  # so that no key passes for another keyword
+    Choices.read("dynamic", "logistic", found)  # so that no key passes for another keyword
     return found
 
 
@@ -49,10 +58,12 @@ def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
 @options.settings
 @click.option("--base", metavar="MODEL", help="Keep this model's other tasks.")
 @click.option(
-    "--silver",
-    multiple=True,
-    metavar="FILE...",
-    help="Model-labelled data, weighted below the gold.",
+    "--adapt", is_flag=True, help="Go on from the base's weights, and stay close to them."
+)
+@_silver
+@_text
+@click.option(
+    "--dictionary", metavar="FILE", help="Lines of FORM, UPOS and LEMMA, with tabs between."
 )
 @options.tables
 @click.option("--licence", metavar="TEXT", help="The data's licence, to record in the model.")
@@ -63,9 +74,11 @@ def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
 def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **given: Any) -> None:
     """Train a model from CoNLL-U or column files.
 
-    If it is interrupted, the same command resumes after the last finished task.
+    If it is interrupted, the same command resumes.
     """
-    _check_output(out, *given["data"], given["dev"], *given["silver"])
+    _check_output(
+        out, *given["data"], given["dev"], given["dictionary"], *given["silver"], *given["text"]
+    )
     checkpoint = out + ".checkpoint" if os.path.isfile(out) or not os.path.exists(out) else None
     given["templates"] = options.pairs("--templates", given["templates"])
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
@@ -81,12 +94,16 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
         os.unlink(checkpoint or "")
 
 
-@click.command()
+@click.command(cls=options.TakesMany)
 @click.argument("data", nargs=-1, required=True, metavar="TRAIN...")
 @_output
 @_dev
 @click.option("--task", required=True, metavar="TASK")
-@click.option("--method", type=click.Choice(["wrapper", "gomp", "group-lasso"]), default="wrapper")
+@click.option(
+    "--method",
+    type=click.Choice(["wrapper", "gomp", "group-lasso", "conjunctions"]),
+    default="wrapper",
+)
 @click.option("--templates", metavar="FILE", help="The templates to order. By default, the preset.")
 @click.option(
     "--sample",
@@ -96,12 +113,14 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     help="Search on N decisions at most.",
 )
 @options.seed
+@_silver
+@_text
 @options.tables
 @options.reading
 @options.quiet
 def order(out: str, quiet: bool, **given: Any) -> None:
     """Learn the order of a task's templates, as a file for `train --templates`."""
-    _check_output(out, *given["data"], given["dev"])
+    _check_output(out, *given["data"], given["dev"], *given["silver"], *given["text"])
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
     given["clusters"] = options.pairs("--clusters", given["clusters"])
     if given["templates"]:  # as `train` takes it

@@ -11,7 +11,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from dynfeat import _core
-from dynfeat._corpus import entity_spans
 from dynfeat._errors import Error
 from dynfeat._io.chunks import ChunkReader, Reading
 from dynfeat._io.source import Source
@@ -126,7 +125,7 @@ def align(
     piece_starts = [piece[0] for piece in pieces]
     numbers = [max(bisect_right(piece_starts, start) - 1, 0) for start in starts]
     spans = (
-        {at: span for span in entity_spans([p[2] for p in pieces]) for at in range(*span[:2])}
+        {at: span for span in _core.entity_spans([p[2] for p in pieces]) for at in range(*span[:2])}
         if entities
         else {}
     )

@@ -17,13 +17,14 @@ from dynfeat._errors import Error, check_choice, require
 from dynfeat._io.chunks import Reading
 from dynfeat._io.output import check_writable
 from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, as_pipeline
+from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
 from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
 from dynfeat._scoring.metrics import Scores
-from dynfeat._training.run import carry_out
-from dynfeat._training.settings import settings_by_task
-from dynfeat._training.syllabus import Request
+from dynfeat._training.encoding import Sources
+from dynfeat._training.planning import Request
+from dynfeat._training.run import train_model
+from dynfeat._training.settings import Choices
 
 if TYPE_CHECKING:
     from dynfeat._distill.classifier import TokenClassifier
@@ -67,9 +68,9 @@ def distill(
     """
     name, shown = os.fspath(teacher), Progress(progress)
     paths = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
-    by_task = settings_by_task("dynamic", "logistic", settings)
+    choices = Choices.read("dynamic", "logistic", settings)
     nlp = as_pipeline(base)
-    tokenizer = nlp._engine(["tokenize"])
+    tokenizer = runtime_of(nlp).engine(["tokenize"])
     if labels is not None:
         check_writable(labels)
     with tempfile.TemporaryDirectory() as folder:
@@ -105,18 +106,16 @@ def distill(
                     sink.add(forms, tags)
         if not all(sink.words[role] for role in ("test", "dev", "train")):
             raise Error(f"{os.fspath(paths[0])}: too little text; give at least 20 sentences")
-        request = Request(
+        sources = Sources(
             files["train"],
-            by_task,
             files["dev"],
-            [task],
-            seed,
-            base=nlp._model,
-            reading=Reading(token_column=1, label_column=2),
+            files["more"] if sink.words["more"] else None,
+            Reading(token_column=1, label_column=2),
+            name,
+            [os.path.basename(path) for path in paths],
         )
-        request.silver, request.labelled_by = files["more"] if sink.words["more"] else None, name
-        request.names = [os.path.basename(path) for path in paths]
-        student = carry_out(request, shown)
+        request = Request(choices, [task], seed, base=runtime_of(nlp).model)
+        student = train_model(request, sources, shown)
         agreement = evaluate(
             student.with_options(tasks=[task]), files["test"], token_column=1, label_column=2
         )

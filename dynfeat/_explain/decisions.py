@@ -9,7 +9,7 @@ from dynfeat import _core
 from dynfeat._doc import Doc
 from dynfeat._errors import check_choice
 from dynfeat._names import PARTS, TASKS
-from dynfeat._pipeline import Pipeline
+from dynfeat._pipeline import Pipeline, runtime_of
 
 _ATOMS = 7  # kMaxAtoms
 
@@ -22,7 +22,7 @@ class Step:
     words: list[str]  # the word behind each of its attributes; "" where there is none
     added: dict[str, float]  # to each legal label's score
     leader: str
-    lead: float
+    lead: float  # over the second label, at the prefix's temperature: about a log-odds
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,12 @@ class Explanation:
 def explain(nlp: Pipeline, text: str, task: str | None = None) -> Explanation:
     """By default, of the pipeline's first task. A model with no tokeniser splits at white space."""
     task = task or next((name for name in nlp.tasks if name != "tokenize"), "upos")
-    engine = nlp._engine([check_choice("task to explain", task, TASKS[1:])])
-    doc = nlp(text) if nlp._tokenizes else nlp.from_tokens(map(str.split, text.splitlines()))
+    engine = runtime_of(nlp).engine([check_choice("task to explain", task, TASKS[1:])])
+    doc = (
+        nlp(text)
+        if runtime_of(nlp).tokenizes
+        else nlp.from_tokens(map(str.split, text.splitlines()))
+    )
     engine.annotate(doc._core)
     sentence_of = [n for n, (first, end) in enumerate(doc._ranges) for _ in range(first, end)]
     found = [_decisions(nlp, engine, doc._core, part) for part in PARTS[task]]
@@ -71,8 +75,8 @@ def explain(nlp: Pipeline, text: str, task: str | None = None) -> Explanation:
 def _decisions(
     nlp: Pipeline, engine: _core.Pipeline, doc: _core.Document, name: str
 ) -> list[Decision]:
-    part, forms = nlp._model.part(name), [*doc.forms(), ""]
-    templates, labels = part.templates, part.labels
+    part, forms = runtime_of(nlp).model.part(name), [*doc.forms(), ""]
+    templates, labels, temperatures = part.templates, part.labels, part.temperatures
     seen = engine.observe(doc.copy(), name, True)
     lane_names: dict[int, list[str]] = {}
     decisions = []
@@ -90,11 +94,11 @@ def _decisions(
                     templates[stage],
                     [forms[at] for at in seen["words"][i, stage * _ATOMS :][: len(atoms)]],
                     {
-                        names[at]: float(weight * part.unit)
+                        names[at]: float(weight * part.scale)
                         for at, weight in zip(legal, row, strict=True)
                     },
                     names[legal[scores.argmax()]],
-                    float(seen["leads"][i, stage] * part.unit),
+                    float(seen["leads"][i, stage] * part.scale / temperatures[stage]),
                 )
             )
         decisions.append(Decision(name, word, forms[word], names[lane], steps, templates[read:]))

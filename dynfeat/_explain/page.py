@@ -6,7 +6,7 @@ from collections import Counter
 from html import escape
 
 from dynfeat._explain.decisions import Decision, Explanation
-from dynfeat._explain.tree import draw_sentences
+from dynfeat._tree_drawing import draw_sentences
 
 _LABELS_SHOWN = 8
 

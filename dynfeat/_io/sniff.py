@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
+from dynfeat import _core
 from dynfeat._io.source import Source, plain_suffix
 
 _BY_SUFFIX = {
@@ -20,7 +21,6 @@ _BY_SUFFIX = {
     ".parquet": "parquet",
 }
 _WORD_ID = re.compile(rb"\d+([-.]\d+)?")
-_ENTITY_TAG = re.compile(rb"O|[BIESLU]-[\w$.:/-]+")
 
 
 def format_by_name(path: str) -> str | None:
@@ -59,6 +59,6 @@ def _are_entity_rows(rows: list[list[bytes]]) -> bool:
         (len(row), column)
         for row in rows
         for column, field in enumerate(row[1:], 1)
-        if _ENTITY_TAG.fullmatch(field)
+        if _core.is_entity_tag(field)
     )
     return len(rows) > 1 and max(tagged.values(), default=0) >= 0.8 * len(rows)

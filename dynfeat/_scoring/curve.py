@@ -6,13 +6,13 @@ import io
 import os
 from collections.abc import Iterable
 
-from dynfeat._corpus import Corpus, Data, plain_task_for
+from dynfeat._corpus import Corpus, Data, PlainLabels
 from dynfeat._errors import check_choice, require
 from dynfeat._info import stored_info
 from dynfeat._io.chunks import Reading
 from dynfeat._io.output import whole_file
 from dynfeat._names import SPEEDS, StrPath
-from dynfeat._pipeline import Pipeline
+from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._scoring.evaluate import evaluate_sentences
 from dynfeat._scoring.metrics import Scores
 
@@ -33,11 +33,11 @@ def curve(
 ) -> Curves:
     """For each task, what `evaluate` gives at each `margin`, and then at each named `speed`."""
     corpus = Corpus(
-        gold, Reading(encoding, False, token_column, label_column), plain_task_for(nlp.tasks)
+        gold, Reading(encoding, False, token_column, label_column), PlainLabels.for_tasks(nlp.tasks)
     )
     sentences = corpus.load()
     if margins is None:
-        records = stored_info(nlp._model)["tasks"].values()
+        records = stored_info(runtime_of(nlp).model)["tasks"].values()
         trained = max(
             (record.get("settings", {}).get("margin", 8) for record in records), default=8
         )

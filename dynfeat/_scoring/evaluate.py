@@ -9,17 +9,17 @@ from dynfeat import _core
 from dynfeat._corpus import (
     Corpus,
     Data,
+    PlainLabels,
     Sentence,
     column,
     document,
     labelled_tasks,
-    plain_task_for,
     sentences_of,
 )
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
-from dynfeat._names import PARTS, task_list
-from dynfeat._pipeline import Pipeline
+from dynfeat._names import PARTS, TASK_TABLE, WORD_LABELS, task_list
+from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._scoring.metrics import Scores, score_task
 from dynfeat._scoring.segments import compare, raw_text
 
@@ -41,7 +41,7 @@ def evaluate(
     if not isinstance(nlp, Pipeline):
         raise TypeError(f"expected a pipeline from dynfeat.load(), not {type(nlp).__name__}")
     reading = Reading(encoding, False, token_column, label_column)
-    corpus = Corpus(gold, reading, plain_task_for(nlp.tasks))
+    corpus = Corpus(gold, reading, PlainLabels.for_tasks(nlp.tasks))
     return evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep))
 
 
@@ -58,20 +58,22 @@ def evaluate_sentences(
             f"{name}: nothing to score: it has {', '.join(available) or 'no labels'}, "
             f"and the model has {', '.join(nlp.tasks)}"
         )
-    for task in {"upos", "xpos"}.intersection(tasks):
+    for task in (task for task in tasks if TASK_TABLE[task].codec == "tags"):
         labels = set(filter(None, column(gold, task)))
-        if labels.isdisjoint(nlp._model.part(task).labels):
+        if labels.isdisjoint(runtime_of(nlp).model.part(task).labels):
             raise Error(
                 f"{name}: the model's {task} has none of its labels, such as {min(labels)!r}"
             )
     doc, alignment, results = document(gold), None, {}
     for task in keep:
-        check_choice("column to keep", task, ("upos", "xpos", "feats", "lemma"))
+        check_choice("column to keep", task, WORD_LABELS)
         if task not in available:
             raise Error(f"{name}: it has no {task} column to keep")
         doc.set_labels(task, column(gold, task))
-    measured = nlp._engine(tasks or ["tokenize"], keep).measure(
-        doc, raw_text(gold) if raw else None
+    measured = (
+        runtime_of(nlp)
+        .engine(tasks or ["tokenize"], keep)
+        .measure(doc, raw_text(gold) if raw else None)
     )
     predicted = list(sentences_of(doc, name, with_tokens=raw))
     if raw:
@@ -79,7 +81,7 @@ def evaluate_sentences(
         results["tokenize"] = scores | work_done("tokenize", measured, len(doc))
     for task in tasks:
         # Timed alone, over the labels that its prerequisites have just left.
-        alone = nlp._engine([task]).measure(doc)
+        alone = runtime_of(nlp).engine([task]).measure(doc)
         results[task] = score_task(task, gold, predicted, alignment)
         results[task] |= work_done(task, alone, len(doc))
     return results

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from dynfeat._corpus import Sentence, column, entity_spans
+from dynfeat import _core
+from dynfeat._corpus import Sentence, column
 
 Scores = dict[str, Any]
 
@@ -73,9 +74,10 @@ def score_task(
     if task == "feats":
         truth = [None if label is None else _universal(label) for label in truth]
         guess = [_universal(label) for label in guess]
-    if task == "lemma":  # any lemma is right where the gold has none
-        right = sum(truth[g] in (None, guess[p]) for g, p in alignment.pairs)
-        return {"score": alignment.score(right)}
+    if task == "lemma":  # any lemma is right where a sentence that has lemmas lacks one
+        labelled = [sentence.has(task) for sentence in gold for _ in sentence.forms]
+        right = sum(truth[g] in (None, guess[p]) for g, p in alignment.pairs if labelled[g])
+        return {"score": alignment.score(right, labelled.count(False))}
     unknown = truth.count(None)
     right = sum(truth[g] == guess[p] for g, p in alignment.pairs if truth[g] is not None)
     return {"score": alignment.score(right, unknown), "unlabelled_words": unknown}
@@ -122,8 +124,9 @@ def _score_trees(
 
 
 def _score_entities(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Scores:
+    labelled = [i for i, sentence in enumerate(gold) if sentence.has("ner")]
     truth, guess = (
-        {(i, *span) for i, s in enumerate(side) for span in entity_spans(s.column("ner"))}
+        {(i, *span) for i in labelled for span in _core.entity_spans(side[i].column("ner"))}
         for side in (gold, predicted)
     )
     right, wanted, found = (

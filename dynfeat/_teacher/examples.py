@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from dynfeat import _core
 from dynfeat._corpus import Column, Sentence, check_length, labelled_tasks
 from dynfeat._errors import Error
 from dynfeat._teacher.model import ROOT
-from dynfeat._training import codecs
+from dynfeat._training.layouts import check_count
 
 IGNORED = -100  # the loss skips it
 
@@ -23,7 +24,7 @@ def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
     kept: list[Sentence] = []
     by_forms: dict[tuple[str, ...], list[Sentence]] = {}
     for sentence in sentences:
-        check_length(sentence)
+        check_length(sentence.place, len(sentence.forms))
         twins = by_forms.setdefault(tuple(sentence.forms), [])
         twin = next((t for t in twins if t.labels.keys().isdisjoint(sentence.labels)), None)
         if twin is not None:
@@ -37,7 +38,8 @@ def merged(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 def _column(task: str, sentence: Sentence) -> Column:
     if task != "parse":
-        return codecs.encode(task, sentence)
+        given = sentence.labels.get(task)
+        return [*_core.encode_labels(task, sentence.forms, given)] if given else []
     # Only the root's relation is `root`, however the treebank spells it.
     return [
         None if head < 0 else ROOT if head == 0 else label if label and label != ROOT else "dep"
@@ -51,7 +53,7 @@ def label_sets(sentences: Sequence[Sentence], name: str) -> dict[str, list[str]]
         if task == "tokenize":
             continue
         counts = Counter(label for s in sentences for label in _column(task, s) if label)
-        codecs.check_count(task, len(counts))
+        check_count(task, len(counts))
         if task == "ner":  # every type may have every length
             kinds = sorted({label[2:] for label in counts} - {""})
             found[task] = ["O", *(f"{mark}-{kind}" for kind in kinds for mark in "BILU")]

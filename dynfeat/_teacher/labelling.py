@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
 from dynfeat._errors import Error
-from dynfeat._names import MAX_LABELLED_SENTENCE, MODEL_LABELLED
+from dynfeat._names import MAX_LABELLED_SENTENCE, TEACHER_COMMENT
 from dynfeat._teacher.store import Labelled, LabelStore
 
 # Enough sentences for each batch to find others of its length.
 _WORDS_A_GROUP = 20_000
+_MARK = f"# {TEACHER_COMMENT}"
 _COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "parse": 7}
 _HEAD, _DEPS, _MISC = 6, 8, 9
 
@@ -21,7 +22,7 @@ Label = Callable[[Sequence[Sequence[str]]], Iterator[list[tuple[int, Labelled]]]
 class _Sentence:
     def __init__(self, block: str) -> None:
         lines = block.split("\n")
-        self.comments = [x for x in lines if x[:1] == "#" and not x.startswith(MODEL_LABELLED)]
+        self.comments = [x for x in lines if x[:1] == "#" and not x.startswith(_MARK)]
         self.rows = [line.split("\t") for line in lines if line and line[0] != "#"]
         self.words = [row for row in self.rows if row[0].isdigit()]
         self.forms = tuple(row[1] for row in self.words)
@@ -32,7 +33,7 @@ class _Sentence:
             )
 
     def fill(self, found: Labelled, teacher: str) -> None:
-        self.comments.append(f"{MODEL_LABELLED} = {teacher}")
+        self.comments.append(f"{_MARK} = {teacher}")
         replaced = ("Confidence=", "NER=") if "ner" in found.labels else ("Confidence=",)
         for at, row in enumerate(self.words):
             for task in found.labels.keys() & _COLUMNS:

@@ -122,12 +122,9 @@ class Teacher:
             ranked = scores.topk(min(_LEMMA_CANDIDATES, len(labels))).indices.tolist()
             picked = list(map(self._lemma, forms, ranked))
             return [choice for choice, _ in picked], [lemma for _, lemma in picked]
-        if task == "ner":
-            choices = self._entities(scores.numpy())
-            marks = {"U": "B", "L": "I"}
-            return choices, [marks.get(labels[i][0], labels[i][0]) + labels[i][1:] for i in choices]
-        choices = scores.argmax(-1).tolist()
-        return choices, [labels[i] for i in choices]
+        choices = self._entities(scores.numpy()) if task == "ner" else scores.argmax(-1).tolist()
+        # A word without features keeps the label "_", which is also how CoNLL-U writes it.
+        return choices, [_core.decode_label(task, labels[i]) or labels[i] for i in choices]
 
     def _lemma(self, form: str, ranked: list[int]) -> tuple[int, str]:
         """The likeliest script that fits the form. With none, the form is its own lemma."""

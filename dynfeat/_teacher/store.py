@@ -5,16 +5,13 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from dynfeat._errors import Error
+from dynfeat._io.database import open_database
 from dynfeat._names import StrPath
-
-_APPLICATION = int.from_bytes(b"DYNF", "big")  # tells our files from other databases
 
 
 class Labelled(NamedTuple):
@@ -47,19 +44,6 @@ class LabelStore:
 @contextlib.contextmanager
 def open_store(path: StrPath | None, teacher: str) -> Iterator[LabelStore]:
     """`teacher` is whatever decides the labels. Without a path, they last only for this run."""
-    name = "" if path is None else os.path.abspath(path)
-    try:
-        with contextlib.closing(sqlite3.connect(name, timeout=60)) as database:
-            database.execute("BEGIN IMMEDIATE")
-            if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                database.execute(f"PRAGMA application_id = {_APPLICATION}")
-                database.execute("CREATE TABLE labels (key BLOB PRIMARY KEY, value BLOB)")
-            if database.execute("PRAGMA application_id").fetchone() != (_APPLICATION,):
-                raise sqlite3.DatabaseError("it is another program's database")
-            database.commit()
-            yield LabelStore(database, teacher)
-    except (sqlite3.Error, zlib.error) as error:
-        raise Error(
-            f"{path or 'a temporary file'}: cannot keep the teacher's labels there: {error}; "
-            "name another file with --labels"
-        ) from None
+    table, remedy = "labels (key BLOB PRIMARY KEY, value BLOB)", "name another file with --labels"
+    with open_database(path, b"DYNF", table, "file of a teacher's labels", remedy) as database:
+        yield LabelStore(database, teacher)

@@ -44,7 +44,7 @@ class _Decisions:
 
     leads: NDArray[np.int32]
     regrets: NDArray[np.float32]
-    steps_a_nat: float
+    steps_a_nat: NDArray[np.float32]
     first: int  # the first prefix that may stop
 
     def margins(self, price: float) -> tuple[list[int], float]:
@@ -60,17 +60,20 @@ class _Decisions:
                 here = price * self.regrets[i]
                 reached = np.flatnonzero(~stopped_before[i - 1]) if i else slice(None)
                 margins[i] = self._threshold(
-                    self.leads[i][reached], onward[reached] - here[reached]
+                    self.leads[i][reached], onward[reached] - here[reached], self.steps_a_nat[i]
                 )
                 stop = self.leads[i] >= margins[i]
                 np.copyto(onward, here, where=stop)
                 np.copyto(regret, self.regrets[i], where=stop)
         return margins, float(regret.sum(dtype=np.float64))
 
-    def _threshold(self, leads: NDArray[np.int32], savings: NDArray[np.float32]) -> int:
+    @staticmethod
+    def _threshold(
+        leads: NDArray[np.int32], savings: NDArray[np.float32], steps_a_nat: float
+    ) -> int:
         if len(leads) < 20:  # too few to say, and too few to cost anything
             return NEVER_STOP
-        width = max(1, round(_BLUR * self.steps_a_nat))
+        width = max(1, round(_BLUR * min(steps_a_nat, 200)))
         # Mirrored at a lead of zero, so that no loss is blurred away.
         by_lead = np.bincount(leads, savings, minlength=2 * width + 1)
         padded = np.concatenate([by_lead[2 * width - 1 :: -1], by_lead, np.zeros(2 * width)])
@@ -83,15 +86,16 @@ def _observe(
     model: _core.Model, task: str, part: str, doc: _core.Document, nat: float
 ) -> _Decisions:
     seen = _core.Pipeline(model, [task], speed=0).observe(doc.copy(), part, False)
-    steps_a_nat = nat / model.part(part).unit
+    steps_a_nat = nat / model.part(part).scale
     regrets = np.tanh(seen["deficits"].T / np.float32(2 * steps_a_nat), order="C", dtype=np.float32)
     leads = np.ascontiguousarray(seen["leads"].T)
     # A small dev set may never show a narrow lead going wrong, so some doubt is assumed.
-    doubts = np.exp(leads / np.float32(-steps_a_nat), dtype=np.float32)
+    by_prefix = np.array(model.part(part).temperatures, np.float32) * np.float32(steps_a_nat)
+    doubts = np.exp(leads / -by_prefix[:, None], dtype=np.float32)
     regrets += min(1, _DOUBTFUL_DECISIONS / max(leads.shape[1], 1)) * doubts
     regrets *= _REGRET_WEIGHTS.get(part, 1)
     first = max(model.part(part).folded_templates - 1, 0)
-    return _Decisions(leads, regrets, min(steps_a_nat, 200), first)
+    return _Decisions(leads, regrets, by_prefix, first)
 
 
 def calibrate(
@@ -170,7 +174,7 @@ def _calibrate_tokenizer(
     parts = {name: model.part(name) for name in PARTS["tokenize"] if name in model.parts()}
     return [
         {
-            name: [min(int(np.ceil(m / p.unit)), NEVER_STOP)] * len(p.templates)
+            name: [min(int(np.ceil(m * x / p.scale)), NEVER_STOP) for x in p.temperatures]
             for name, p in parts.items()
         }
         for m in chosen

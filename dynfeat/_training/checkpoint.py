@@ -1,74 +1,67 @@
-"""Saves training after each task, so that the same command can go on from there."""
+"""Saves finished work and a long task's epochs, so that the same command can go on from there."""
 
 from __future__ import annotations
 
-import hashlib
-import json
+import contextlib
 import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from dynfeat import _core
 from dynfeat._errors import Error
-from dynfeat._io.output import whole_file
+from dynfeat._io.database import open_database
 from dynfeat._names import StrPath
-from dynfeat._training.model_builder import ModelBuilder
-from dynfeat._training.school import School
+from dynfeat._training.sections import Section
+
+_TABLE = "pieces (slot TEXT, fingerprint TEXT, name TEXT, version INTEGER, content BLOB)"
 
 
-class Checkpoint:
-    """A model file with one more section: the finished stages, and the folds' jackknifed tags."""
+@dataclass(frozen=True)
+class Slot:
+    """A place for one piece of work. What it holds under another fingerprint is out of date."""
 
-    def __init__(self, path: StrPath, school: School) -> None:
-        self._path = path
-        self._school = school
-        self._fingerprint = _fingerprint(school)
+    database: sqlite3.Connection
+    lock: threading.Lock
+    name: str = ""
+    fingerprint: str = ""
 
-    def restore(self) -> list[str]:
-        """The finished stages; none, if the file is from other data or other settings."""
-        if not os.path.exists(self._path):
-            return []
-        try:
-            model = _core.Model.open(os.fspath(self._path))
-            state = json.loads(model.section("checkpoint"))
-        except Error:
-            raise Error(
-                f"{os.fspath(self._path)}: it is no checkpoint, and would be overwritten; move it"
-            ) from None
-        if state["fingerprint"] != self._fingerprint:
-            return []
-        saved = ModelBuilder(model)
-        del saved.sections["checkpoint"]
-        self._school.builder.sections, self._school.builder.info = saved.sections, saved.info
-        for fold, tags in zip(self._school.folds, state["tags"], strict=True):
-            for task, labels in tags.items():
-                fold.doc.set_labels(task, labels)
-        return list(state["finished"])
+    def inner(self, name: str, fingerprint: str | None = None) -> Slot:
+        return replace(
+            self, name=f"{self.name}/{name}", fingerprint=fingerprint or self.fingerprint
+        )
 
-    def save(self, finished: list[str]) -> None:
-        school = self._school
-        tags = [
-            {task: f.doc.labels(task) for task in school.syllabus.read_later} for f in school.folds
-        ]
-        state = {"fingerprint": self._fingerprint, "finished": finished, "tags": tags}
-        extra = school.builder.records() | {"checkpoint": json.dumps(state).encode()}
-        with whole_file(self._path) as file:
-            file.write(school.builder.open(extra).to_bytes())
+    def get(self) -> Iterator[tuple[str, Section]]:
+        query = "SELECT name, version, content FROM pieces WHERE slot = ? AND fingerprint = ?"
+        with self.lock:
+            for name, version, content in self.database.execute(
+                query, (self.name, self.fingerprint)
+            ):
+                yield name, (version, content)
+
+    def put(self, sections: Iterable[tuple[str, Section]]) -> None:
+        """Whole or not at all. It replaces what the slots inside it held, too."""
+        rows = ((self.name, self.fingerprint, name, *section) for name, section in sections)
+        with self.lock, self.database:
+            inside = self.name + "/*"
+            self.database.execute(
+                "DELETE FROM pieces WHERE slot = ? OR slot GLOB ?", (self.name, inside)
+            )
+            self.database.executemany("INSERT INTO pieces VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def _fingerprint(school: School) -> str:
-    from dynfeat import __version__
-
-    plan = school.syllabus
-    texts = {
-        t: {p: [x.text for x in found] for p, found in parts.items()}
-        for t, parts in plan.templates.items()
-    }
-    digest = hashlib.sha256(
-        repr((__version__, plan.tasks, plan.settings, plan.seed, texts)).encode()
-    )
-    digest.update(school.builder.open().to_bytes())
-    for task in plan.tasks:
-        digest.update(repr(plan.dev_for(task)).encode())
-    for sentence in plan.gold:
-        digest.update(repr(sentence).encode())
-    digest.update(plan.silver.fingerprint.digest() if plan.silver else b"")
-    return digest.hexdigest()
+@contextlib.contextmanager
+def open_checkpoint(path: StrPath | None) -> Iterator[Slot | None]:
+    if path is None:
+        yield None
+        return
+    with contextlib.suppress(Error):
+        # Release 1.0's checkpoints were models, and are of no use now.
+        if (
+            os.path.isfile(path)
+            and "checkpoint" in _core.Model.open(os.fspath(path)).section_sizes()
+        ):
+            os.unlink(path)
+    with open_database(path, b"DYNC", _TABLE, "checkpoint", "move it") as database:
+        yield Slot(database, threading.Lock())

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import copy
+import itertools
 import math
-import struct
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+
+from dynfeat import _core
 
 NO_BRANCH = 0xFFFFFFFF
 
@@ -45,6 +48,66 @@ class LabelTree:
         tree.starts = [tree._grow(context, lanes) for context in counts]
         return tree
 
+    @classmethod
+    def of(cls, model: _core.Model, part: str) -> LabelTree:
+        tree = cls(model.part(part).labels, model.part(part).lanes)
+        nodes, tree.starts, tree.follows = model.tree_layout(part)
+        for question, targets in nodes:
+            tree._add_node(question, {i: x for i, x in enumerate(targets) if x != NO_BRANCH})
+        return tree
+
+    def reordered(self, contexts: Sequence[int]) -> LabelTree:
+        """Context i starts where `contexts[i]` did; -1 is the last, which serves for any other."""
+        tree = copy.copy(self)
+        tree.starts = [self.starts[min(i, len(self.starts) - 1)] for i in (*contexts, -1)]
+        return tree
+
+    def extended(self, contexts: Sequence[Counter[str]]) -> LabelTree:
+        """Also leads to each context's labels. They get new lanes, so that the old weights hold."""
+        wanted = [[label for label, _ in counts.most_common()] for counts in contexts]
+        labels = dict.fromkeys([*self.labels, *itertools.chain(*wanted)])
+        tree, number = LabelTree(list(labels), self.lanes), {x: i for i, x in enumerate(labels)}
+
+        def moved(target: int) -> int:
+            return target if target < len(self.labels) else target + len(labels) - len(self.labels)
+
+        for question, branches in self._nodes:
+            tree._add_node(question, {lane: moved(target) for lane, target in branches.items()})
+        tree.starts, new_lanes = list(map(moved, self.starts)), dict[int, int]()
+        for context, found in zip(range(len(tree.starts)), wanted, strict=False):
+            reached = tree._below(tree.starts[context])
+            if not (missing := [number[label] for label in found if number[label] not in reached]):
+                continue
+            if tree.starts[context] < len(labels):  # there was nothing to decide
+                missing.insert(0, tree.starts[context])
+                tree.starts[context] = tree._add_node(tree._new_question(), {})
+            branches = tree._nodes[tree.starts[context] - len(labels)][1]
+            if self.is_deep:  # its rows must stay narrow, so one lane leads to them all
+                branches[max(self.lanes, max(branches, default=0) + 1)] = tree._chain(missing)
+            else:
+                for label in missing:
+                    branches[new_lanes.setdefault(label, self.lanes + len(new_lanes))] = label
+        tree.lanes = max([self.lanes, *(max(branches) + 1 for _, branches in tree._nodes)])
+        return tree
+
+    def _below(self, target: int) -> set[int]:
+        if target < len(self.labels):
+            return {target}
+        return set().union(*map(self._below, self._nodes[target - len(self.labels)][1].values()))
+
+    def _new_question(self) -> int:
+        return 1 + max((question for question, _ in self._nodes), default=0)
+
+    def _chain(self, labels: Sequence[int]) -> int:
+        """Decides among a row's worth of the labels, or that it is one of the others."""
+        if len(labels) == 1:
+            return labels[0]
+        branches = dict(enumerate(labels[: self.lanes - 1]))
+        target = self._add_node(self._new_question(), branches)
+        if rest := labels[self.lanes - 1 :]:
+            branches[self.lanes - 1] = self._chain(rest)
+        return target
+
     @property
     def is_deep(self) -> bool:
         return any(t >= len(self.labels) for _, branches in self._nodes for t in branches.values())
@@ -75,12 +138,12 @@ class LabelTree:
         branches.update((lane, self._grow(group, lanes)) for lane, group in groups.items())
         return target
 
-    def to_bytes(self) -> bytes:
-        numbers = [len(self._nodes)]
-        for question, branches in self._nodes:
-            numbers += [question, *(branches.get(lane, NO_BRANCH) for lane in range(self.lanes))]
-        numbers += [len(self.starts), *self.starts, int(bool(self.follows)), *self.follows]
-        return struct.pack(f"<{len(numbers)}I", *numbers)
+    def section(self) -> tuple[int, bytes]:
+        nodes = [
+            (question, [branches.get(lane, NO_BRANCH) for lane in range(self.lanes)])
+            for question, branches in self._nodes
+        ]
+        return _core.write_tree(nodes, self.starts, self.follows)
 
 
 def _to_lanes(
@@ -111,13 +174,3 @@ def _to_lanes(
                     lanes[numbers.setdefault((question, place), len(numbers))] = digit
         rows.append(lanes)
     return rows
-
-
-def reorder_starts(tree: bytes, lanes: int, contexts: Sequence[int]) -> bytes:
-    """A saved tree whose context i starts where `contexts[i]` did; -1 is the fallback."""
-    numbers = list(struct.unpack(f"<{len(tree) // 4}I", tree))
-    at = 1 + numbers[0] * (lanes + 1)
-    starts = numbers[at + 1 : at + 1 + numbers[at]]
-    moved = [starts[min(context, len(starts) - 1)] for context in (*contexts, -1)]
-    numbers[at : at + 1 + len(starts)] = [len(moved), *moved]
-    return struct.pack(f"<{len(numbers)}I", *numbers)

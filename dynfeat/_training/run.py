@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from dynfeat._corpus import Data
+from dynfeat._annotate.run import expand
+from dynfeat._corpus import Data, PlainLabels
+from dynfeat._info import stored_info
 from dynfeat._io.chunks import Reading
-from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, as_pipeline
+from dynfeat._names import StrPath, task_list
+from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
 from dynfeat._progress import Progress
-from dynfeat._training.checkpoint import Checkpoint
-from dynfeat._training.knowledge import read_user_tables
-from dynfeat._training.school import School
-from dynfeat._training.settings import settings_by_task
-from dynfeat._training.syllabus import Request, Syllabus
+from dynfeat._training import sections
+from dynfeat._training.checkpoint import open_checkpoint
+from dynfeat._training.counted_tables import common_words, count_tables
+from dynfeat._training.dataset import Dataset
+from dynfeat._training.encoding import Sources, read_dataset
+from dynfeat._training.plan import TrainingPlan
+from dynfeat._training.planning import Request, make_plan
+from dynfeat._training.rounds import Rounds
+from dynfeat._training.settings import Choices
+from dynfeat._training.spool import Spool
+from dynfeat._training.text_tables import count_text, text_tables
+from dynfeat._training.user_tables import read_user_tables, word_table
+
+_OF_THE_BASE = "; the base model's: "
 
 
 def train(
@@ -26,7 +41,10 @@ def train(
     training: str = "dynamic",
     loss: str = "logistic",
     base: Pipeline | StrPath | None = None,
+    adapt: bool = False,
     silver: Data | None = None,
+    text: StrPath | Iterable[StrPath] | None = None,
+    dictionary: StrPath | None = None,
     gazetteers: Mapping[str, StrPath] | None = None,
     clusters: Mapping[str, StrPath] | None = None,
     licence: str | None = None,
@@ -45,48 +63,92 @@ def train(
     Other keywords are settings, such as `epochs=5` or `parse_rate=0.1`. See docs/training.md.
     """
     request = Request(
-        data,
-        settings_by_task(training, loss, settings),
-        dev,
-        tasks,
+        Choices.read(training, loss, settings),
+        task_list(tasks),
         seed,
         templates or {},
-        None if base is None else as_pipeline(base)._model,
-        silver,
+        None if base is None else runtime_of(as_pipeline(base)).model,
+        adapt,
         read_user_tables(gazetteers or {}, clusters or {}, encoding),
-        Reading(encoding, skip_errors, token_column, label_column),
+        files_in(text),
+        dictionary,
+        encoding,
     )
-    return carry_out(
-        request, Progress(progress), {"licence": licence, "credit": credit}, checkpoint
-    )
+    sources = Sources(data, dev, silver, Reading(encoding, skip_errors, token_column, label_column))
+    notes = {"licence": licence, "credit": credit}
+    return train_model(request, sources, Progress(progress), notes, checkpoint)
 
 
-def carry_out(
+def files_in(given: StrPath | Iterable[StrPath] | None) -> list[str]:
+    """Folders stand for their files."""
+    paths = [given] if isinstance(given, str | os.PathLike) else list(given or ())
+    return [path for path, _ in expand([os.fspath(path) for path in paths])] if paths else []
+
+
+class Prepared(NamedTuple):
+    plan: TrainingPlan
+    dataset: Dataset
+    model: sections.Sections  # the word tables, and what is kept of the base
+    common_words: list[str]
+
+
+@contextlib.contextmanager
+def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[Prepared]:
+    with contextlib.closing(Spool()) as spool:
+        dataset, remarks = read_dataset(
+            sources, PlainLabels.for_tasks(request.tasks), spool, progress
+        )
+        plan, notes, warnings = make_plan(request, dataset)
+        for note in (*remarks, *notes):
+            progress.say(note)
+        for warning in warnings:
+            progress.warn(warning)
+        tables = {name: word_table(values) for name, values in request.tables.items()}
+        in_text: dict[str, int] = {}
+        if request.text:
+            counts = count_text(request.text, dataset.vocabularies, sources.reading, progress)
+            tables |= text_tables(counts, plan.text_tables, progress)
+            in_text = dict(zip(*counts.forms(), strict=True))
+            del counts
+        folds = count_tables(dataset, plan.counted_tables)
+        model = {**plan.kept, **sections.as_tables(tables), **folds[-1]}
+        yield Prepared(
+            plan, replace(dataset, fold_tables=folds), model, common_words(dataset, in_text)
+        )
+
+
+def train_model(
     request: Request,
+    sources: Sources,
     progress: Progress,
     notes: Mapping[str, str | None] | None = None,
-    checkpoint_path: StrPath | None = None,
-    common_words: Sequence[str] = (),
+    checkpoint: StrPath | None = None,
 ) -> Pipeline:
-    syllabus = Syllabus(request, progress)
-    try:
-        school = School(syllabus, progress)
-        checkpoint = Checkpoint(checkpoint_path, school) if checkpoint_path else None
-        finished = checkpoint.restore() if checkpoint else []
-        if finished:
-            progress.say(f"resuming after {', '.join(finished)}")
-        for task in syllabus.stages[len(finished) :]:
-            school.study(task)
-            finished.append(task)
-            if checkpoint and len(syllabus.stages) > 1:
-                checkpoint.save(finished)
-    finally:
-        if syllabus.silver is not None:
-            syllabus.silver.close()
-    for key, note in (notes or {}).items():
+    with (
+        prepare(request, sources, progress) as (plan, dataset, model, words),
+        open_checkpoint(checkpoint) as saved,
+    ):
+        rounds = Rounds(plan, dataset, model, progress, saved)
+        rounds.run()
+    info = stored_info(request.base) if request.base else {"tasks": {}}
+    _record(info, plan, rounds.records, notes or {})
+    old_words = sections.lexicon_words(request.base) if request.base else []
+    return Pipeline(sections.finish(rounds.model, info, [*old_words, *words]))
+
+
+def _record(
+    info: dict[str, Any],
+    plan: TrainingPlan,
+    records: Mapping[str, dict[str, Any]],
+    notes: Mapping[str, str | None],
+) -> None:
+    for task in plan.stale:
+        info["tasks"].get(task, {}).pop("dev", None)
+    for task, record in records.items():
+        earlier = info["tasks"].get(task, {}).get("data", []) if record.get("adapted") else []
+        info["tasks"][task] = record | {"data": [*earlier, *record["data"]]}
+    for key, note in notes.items():
         # What was kept of a base model stays under its licence, and keeps its credit.
-        kept = school.builder.info.get(key)
-        if note is not None and note not in (kept or ""):
-            school.builder.info[key] = f"{note}; the base model's: {kept}" if kept else note
-    school.builder.words += common_words
-    return Pipeline(school.builder.finish())
+        kept = str(info.get(key) or "")
+        if note and note not in kept.split(_OF_THE_BASE):
+            info[key] = note + _OF_THE_BASE + kept if kept else note

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -13,6 +13,8 @@ from dynfeat._names import TASKS
 
 TRAININGS = ("dynamic", "static", "stagewise")
 LOSSES = ("logistic", "hinge")
+# These have flags of their own, and are settings only for a single task.
+_WAYS = {"training": TRAININGS, "loss": LOSSES}
 
 
 @dataclass(frozen=True)
@@ -38,34 +40,65 @@ class Settings:
     silver_weight: float = 0.5
     repairs: bool = True
     lift: bool = True
+    max_megabytes: int = 700
+    sharpness_boost: float = 0.0
+    decisiveness: float = 1.0
+    inertia: float = 80.0
 
-    def for_learner(self, templates: int, folded: int) -> _core.LearnerSettings:
+    def temperatures(self, templates: int) -> list[float]:
+        """Of each prefix. They rise to 1 at the last."""
+        boost = self.sharpness_boost * (self.training == "dynamic" and self.loss == "logistic")
+        return [1 / (1 + boost / i - boost / templates) for i in range(1, templates + 1)]
+
+    def for_learner(self, temperatures: Sequence[float], folded: int = 0) -> _core.LearnerSettings:
         made = _core.LearnerSettings()
-        shared = ("margin", "rate", "delta", "l2", "dropout", "prefix_weight", "admission")
-        for name in (*shared, "rate_boost", "weight_boost", "dual_averaging"):
+        for name in (
+            "margin",
+            "delta",
+            "l2",
+            "dropout",
+            "admission",
+            "dual_averaging",
+            "decisiveness",
+            "inertia",
+        ):
             setattr(made, name, getattr(self, name))
-        made.hinge = self.loss == "hinge"
-        made.first_prefix = max(folded - 1, 0) if self.training == "dynamic" else templates
+        made.hinge, made.max_bytes = self.loss == "hinge", self.max_megabytes << 20
+        made.temperatures, numbers = temperatures, range(1, len(temperatures) + 1)
+        # Most decisions stop early, so the first templates must do the work of many.
+        made.rates = [self.rate * (1 + self.rate_boost / i) for i in numbers]
+        first = max(folded, 1) if self.training == "dynamic" else math.inf
+        made.prefix_weights = [
+            self.prefix_weight * (1 + self.weight_boost / (i - first + 1)) if i >= first else 0
+            for i in numbers
+        ]
         return made
 
 
 # These tasks must remember words that they have seen just once.
 _BY_HEART = {"admission": 0.5, "rate": 0.2, "delta": 0.1}
+# A folded first prefix has twenty templates, and needs no help to be sure.
+_UNFOLDED_TAGGER = {"rate": 0.13, "rate_boost": 0.5, "sharpness_boost": 5.0}
 _BY_TASK: dict[str, dict[str, Any]] = {
     "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3},
     "feats": _BY_HEART
     | {"margin": 12.0, "rate": 0.4, "dropout": 0.25, "rate_boost": 1.0, "prefix_weight": 0.05},
     "lemma": _BY_HEART,
+    "xpos": _UNFOLDED_TAGGER,
     "parse": {
-        "rate": 0.09,
+        "rate": 0.08,
         "delta": 3.0,
-        "rate_boost": 10.0,
+        "rate_boost": 5.0,
+        "sharpness_boost": 2.0,
         "prefix_weight": 0.05,
         "weight_boost": 18.0,
         "admission": 4.0,
     },
     "ner": _BY_HEART,
 }
+_ADAPTING: dict[str, Any] = {"epochs": 8, "dropout": 0.0, "admission": 0.3, "rate_boost": 1.0}
+_ADAPTING_RATE, _ADAPTING_PREFIX_WEIGHT = 0.2, 0.015
+_WORDS_WORTH_MOVING_FOR = 10_000
 # The paper's loss and optimiser.
 _HINGE = {
     "margin": 50.0,
@@ -76,38 +109,76 @@ _HINGE = {
     "rate_boost": 0.0,
     "weight_boost": 0.0,
     "dual_averaging": True,
+    "decisiveness": 0.0,
 }
 
 _KINDS: dict[str, Any] = {
     f.name: type(f.default) for f in fields(Settings) if f.name not in ("training", "loss")
 }
-_POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates")
+_POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates", "max_megabytes")
 
 
-def settings_by_task(
-    training: str, loss: str, changes: Mapping[str, object]
-) -> dict[str, Settings]:
-    """A change's key is KEY for every task or TASK.KEY for one; TASK_KEY suits Python keywords."""
-    check_choice("training", training, TRAININGS)
-    check_choice("loss", loss, LOSSES)
-    chosen: dict[str, dict[str, Any]] = {scope: {} for scope in ("", *TASKS)}
-    for key, value in changes.items():
-        scope, dot, name = key.rpartition(".")
-        if not dot and key.partition("_")[0] in TASKS:
-            scope, _, name = key.partition("_")
-        if scope:
-            check_choice("task", scope, TASKS)
-        chosen[scope][name] = _convert(check_choice("setting", name, _KINDS), value)
-    return {
-        task: replace(_defaults(task, training, loss), **chosen[""] | chosen[task])
-        for task in TASKS
-    }
+@dataclass(frozen=True)
+class Choices:
+    """What a user has set: for every task under "", and for one under its name."""
+
+    training: str
+    loss: str
+    changes: Mapping[str, Mapping[str, Any]]
+
+    @classmethod
+    def read(cls, training: str, loss: str, given: Mapping[str, object]) -> Choices:
+        """A key is KEY for every task or TASK.KEY for one; TASK_KEY suits Python keywords."""
+        changes: dict[str, dict[str, Any]] = {scope: {} for scope in ("", *TASKS)}
+        for key, value in given.items():
+            scope, dot, name = key.rpartition(".")
+            if not dot and key.partition("_")[0] in TASKS:
+                scope, _, name = key.partition("_")
+            if scope:
+                check_choice("task", scope, TASKS)
+            if scope and name in _WAYS:
+                changes[scope][name] = check_choice(name, value, _WAYS[name])
+                continue
+            changes[scope][name] = _convert(check_choice("setting", name, _KINDS), value)
+        return cls(
+            check_choice("training", training, TRAININGS),
+            check_choice("loss", loss, LOSSES),
+            changes,
+        )
+
+    def for_task(self, task: str) -> Settings:
+        own = {**self.changes[""], **self.changes[task]}
+        training, loss = own.get("training", self.training), own.get("loss", self.loss)
+        start = _defaults(task, training, loss, own.get("fold", True))
+        return self._changed(task, start)
+
+    def for_adapting(
+        self, task: str, recorded: Mapping[str, object], words: int, has_new_labels: bool
+    ) -> Settings:
+        """The base's weights are on the scale of its own loss, and suit its own way of stopping."""
+        training = "static" if recorded.get("training") == "static" else "dynamic"
+        start = _defaults(
+            task, training, "hinge" if recorded.get("loss") == "hinge" else "logistic"
+        )
+        adapting: dict[str, Any] = _ADAPTING | {
+            "rate": max(start.rate, _ADAPTING_RATE),
+            # A few sentences say little, and what they seem to say is mostly chance.
+            "inertia": round(start.inertia * max(1, _WORDS_WORTH_MOVING_FOR / words)),
+            # The first templates hold the most, but a new label must win before they stop.
+            "prefix_weight": start.prefix_weight if has_new_labels else _ADAPTING_PREFIX_WEIGHT,
+        }
+        return self._changed(task, replace(start, **adapting))
+
+    def _changed(self, task: str, settings: Settings) -> Settings:
+        return replace(settings, **{**self.changes[""], **self.changes[task]})
 
 
-def _defaults(task: str, training: str, loss: str) -> Settings:
-    values: dict[str, Any] = _BY_TASK.get(task, {}) | (_HINGE if loss == "hinge" else {})
+def _defaults(task: str, training: str, loss: str, fold: bool = True) -> Settings:
+    own = _UNFOLDED_TAGGER if task == "upos" and not fold else _BY_TASK.get(task, {})
+    values: dict[str, Any] = own | (_HINGE if loss == "hinge" else {})
     if training == "static":  # no template need do more than its share
-        values |= {"rate_boost": 0.0} | ({"delta": 0.1} if loss == "logistic" else {})
+        values |= {"rate_boost": 0.0, "decisiveness": 0.0}
+        values |= {"delta": 0.1} if loss == "logistic" else {}
     if training == "stagewise":  # its epochs are for each template, and it folds none
         values |= {"epochs": 2, "dropout": 0.0, "dual_averaging": False, "fold": False}
         if loss == "logistic":

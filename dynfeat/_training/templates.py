@@ -10,12 +10,14 @@ from pathlib import Path
 from dynfeat import _core
 from dynfeat._errors import Error
 from dynfeat._io.source import Source
-from dynfeat._names import PARTS, StrPath
-from dynfeat._training.knowledge import COUNTED
+from dynfeat._names import PARTS, TAGS, StrPath
 
 PRESETS = Path(__file__).parent.parent / "presets"
 MAX_TEMPLATES = 128
-_TAGS = ("upos", "xpos", "feats")
+# Each table that is counted from the training data, and the task whose labels it needs.
+COUNTED = {"class": "upos", "entry": "upos", "xclass": "xpos", "stems": "lemma", "names": "ner"}
+# The tables that unlabelled text gives. A preset's line that reads an absent one is dropped.
+FROM_TEXT = ("context", "cluster", "abbreviation", "casing", "frequency")
 _NAME = re.compile(r"(?<![\w.@])[a-z]\w*")
 
 
@@ -26,18 +28,25 @@ class Template:
     sources: frozenset[str]
     foldable: bool
 
+    @property
+    def atoms(self) -> list[str]:
+        """Its attributes, each with its position."""
+        return [atom for atom in re.split(r"[\s&]+", self.text) if atom != "bias"]
+
 
 def parse(text: str, part: str, tables: Iterable[str], source: str = "templates") -> list[Template]:
     tables = list(tables)
-    own = {*tables, *_TAGS} - {part}
+    own = {*tables, *TAGS} - {part}
     return [
         Template(line, frozenset(own.intersection(_NAME.findall(" ".join(attributes)))), foldable)
-        for line, _, attributes, foldable in _core.read_templates(text, part, tables, source)
+        for line, _, attributes, foldable in _core.parse_templates(text, part, tables, source)
     ]
 
 
-def as_text(templates: Iterable[Template]) -> str:
-    return "".join(template.text + "\n" for template in templates)
+def lists_among(tables: Iterable[str]) -> list[str]:
+    """Those that came from gazetteers and cluster files, and that no preset names."""
+    ours = (*COUNTED, *FROM_TEXT)
+    return [name for name in tables if re.sub(r"_\d+$", "", name) not in ours]
 
 
 def rename_tables(text: str, names: Mapping[str, str]) -> str:
@@ -79,7 +88,7 @@ def _preset(
     user_tables: Collection[str],
     tags: Collection[str],
 ) -> list[Template]:
-    known = {*COUNTED, *tables}
+    known = {*COUNTED, *FROM_TEXT, *tables}
     # A treebank that lacks one tag set uses the other in its place.
     stand_ins = {
         "xpos": "upos",
@@ -95,23 +104,24 @@ def _preset(
     lines = [
         " ".join(filter(None, (_available(atom, have, known) for atom in t.text.split())))
         for t in parse(text, part, known)
+        if t.sources.intersection(FROM_TEXT) <= have
     ]
     kept: dict[frozenset[str], Template] = {}
     for template in parse("\n".join([f"[{part}]", *lines]), part, known):
         kept.setdefault(frozenset(template.text.split()), template)
     templates = list(kept.values())
     places = {"moves": ("s0", "b0"), "relations": ("h", "d")}.get(part, ("0", "-1", "+1"))
-    for name in user_tables if task in ("upos", "xpos", "parse", "ner") else ():
+    for name in dict.fromkeys(user_tables) if task in ("upos", "xpos", "parse", "ner") else ():
         # Early, since a word that has stopped never sees what comes later.
         added = f"[{part}]\n" + "".join(f"{name}@{place}\n" for place in places)
         first, *others = parse(added, part, known)
         templates = [templates[0], first, *templates[1:6], *others, *templates[6:]]
-    return templates[:MAX_TEMPLATES]
+    return list({found.text: found for found in templates}.values())[:MAX_TEMPLATES]
 
 
 def _available(atom: str, have: Collection[str], tables: Collection[str]) -> str:
     names, at, position = atom.partition("@")
-    lacking = {*tables, *_TAGS}.difference(have)
+    lacking = {*tables, *TAGS}.difference(have)
     choices = [name for name in names.split("|") if name.partition(".")[0] not in lacking]
     return "|".join(choices) + at + position if choices else ""
 

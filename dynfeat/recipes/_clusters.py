@@ -1,18 +1,14 @@
-"""Word clusters, from the neighbours of words in raw text and from an encoder's embeddings."""
+"""Word clusters, from an encoder's embeddings."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dynfeat._errors import require
-
 Vectors = NDArray[np.float32]
 
-_CONTEXT_WORDS = 500
 _DIMENSIONS = 96
 
 
@@ -39,27 +35,10 @@ def k_means(words: Sequence[str], vectors: Vectors, clusters: int) -> dict[str, 
     return dict(zip(words, map(str, nearest), strict=True))
 
 
-def context_vectors(
-    sentences: Sequence[Sequence[str]], least: int = 4
-) -> tuple[list[str], Vectors]:
-    """Which common words stand just before and after each word: that shows its syntax."""
-    counts = Counter(word for sentence in sentences for word in sentence)
-    words = [word for word, count in counts.most_common() if count >= least]
-    number = {word: i for i, word in enumerate(words)}
-    text = np.array([number.get(w, len(words)) for sentence in sentences for w in (*sentence, "")])
-    contexts = np.minimum(text, _CONTEXT_WORDS)
-    sides = []
-    for word, context in ((text[1:], contexts[:-1]), (text[:-1], contexts[1:])):
-        cells = np.bincount(
-            word * (_CONTEXT_WORDS + 1) + context, minlength=(len(words) + 1) * (_CONTEXT_WORDS + 1)
-        )
-        sides.append(_unit(np.sqrt(cells.reshape(len(words) + 1, -1)[:-1].astype(np.float32))))
-    return words, _principal(np.hstack(sides))
-
-
 def embedding_vectors(encoder: str) -> tuple[list[str], Vectors]:
     """The input embeddings of the whole words in a WordPiece model's vocabulary."""
-    transformers = require("transformers", "distill")
+    import transformers
+
     vocabulary = transformers.AutoTokenizer.from_pretrained(encoder).get_vocab()
     table = transformers.AutoModel.from_pretrained(encoder).get_input_embeddings().weight
     words = [w for w in sorted(vocabulary, key=vocabulary.get) if w.isalpha() and w.isascii()]

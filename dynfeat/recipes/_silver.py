@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import gzip
+import hashlib
+import re
 import tempfile
 from pathlib import Path
 
+import click
+
 import dynfeat
-from dynfeat._distill.labels import read_passages
-from dynfeat._progress import Progress
 
 PARTS = 48
 _PASSAGES_A_RUN = 10  # keeps some of a document together
+_FORM = re.compile(r"^\d+\t([^\t]*)", re.MULTILINE)
 
 
 def sources(data: Path) -> list[Path]:
@@ -19,36 +23,59 @@ def sources(data: Path) -> list[Path]:
     return [*plain, *sorted((data / "text/web").glob("*.txt.gz"))]
 
 
+def passages(path: Path) -> list[str]:
+    """The pieces between blank lines."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+        return list(filter(None, map(str.strip, re.split(r"\n\s*\n", file.read()))))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """So that a file that exists is a finished step."""
+    unfinished = path.with_name(path.name + ".part")
+    unfinished.write_bytes(content)
+    unfinished.replace(path)
+
+
 def _mixed_parts(data: Path) -> list[list[str]]:
     """Each has its share of every source, so that any number of them is a fair mix."""
     parts: list[list[str]] = [[] for _ in range(PARTS)]
     for path in sources(data):
-        for number, passage in enumerate(read_passages([path])):
+        for number, passage in enumerate(passages(path)):
             parts[number // _PASSAGES_A_RUN % PARTS].append(passage)
     return parts
 
 
-def label(
-    data: Path, teacher: Path, tokenizer: dynfeat.Pipeline, folder: Path, threads: int | None = None
-) -> list[Path]:
-    """Folders side by side share their labels, so another tokeniser costs only what it changes."""
+def label(data: Path, teacher: Path, tokenizer: Path, work: Path, parts: int) -> list[Path]:
+    """All runs share one file of labels, so another tokeniser costs only what it changes."""
+    made_by = tokenizer.read_bytes() + (teacher / "teacher.json").read_bytes()
+    folder = work / hashlib.sha256(made_by).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"silver-{number:02}.conllu.gz" for number in range(PARTS)]
-    for path, passages in zip(paths, _mixed_parts(data), strict=True):
+    paths = [folder / f"silver-{number:02}.conllu.gz" for number in range(parts)]
+    for path, part in zip(paths, _mixed_parts(data), strict=False):
         if path.exists():
             continue
-        Progress(True).say(f"labelling {path.name}, of {PARTS}")
+        click.echo(f"labelling {path.name}, of {parts}", err=True)
         with tempfile.TemporaryDirectory() as temporary:
             text = Path(temporary, "text.txt")
-            text.write_text("\n\n".join(passages), "utf-8")
+            text.write_text("\n\n".join(part), "utf-8")
+            labels = work / "teacher.labels"
             dynfeat.teacher.label(
-                teacher,
-                text,
-                path,
-                model=tokenizer,
-                labels=folder.parent / "teacher.labels",
-                threads=threads,
-                input="text",
-                progress=True,
+                teacher, text, path, model=tokenizer, labels=labels, input="text", progress=True
             )
     return paths
+
+
+def without_test_sentences(paths: list[Path], data: Path) -> list[Path]:
+    """The test sets are read for this alone."""
+
+    def letters(sentence: str) -> str:
+        return "".join(_FORM.findall(sentence)).lower()
+
+    tests = (data / "en_ewt/test.conllu", data / "ner_en_ewt/test.iob2")
+    tested = {letters(sentence) for path in tests for sentence in passages(path)}
+    copies = [path.with_name("untested-" + path.name) for path in paths]
+    for path, copy in zip(paths, copies, strict=True):
+        if not copy.exists():
+            kept = (x + "\n\n" for x in passages(path) if letters(x) not in tested)
+            write_whole(copy, gzip.compress("".join(kept).encode(), 3, mtime=0))
+    return copies

@@ -1,7 +1,6 @@
 // libFuzzer targets for the project's parsers. DYNFEAT_FUZZ names one; see tests/fuzz/run.
 #include <cstdlib>
 #include <dynfeat/dynfeat.hpp>
-#include <dynfeat/train/model_writer.hpp>
 
 #include "../cpp/invariants.hpp"
 
@@ -39,19 +38,18 @@ void fuzz_model(std::string_view data) {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
   }
   if (data.size() < 2) return;
-  const auto& good = toy().detail().model->file().sections();
-  std::map<std::string, std::string_view> sections(good.begin(), good.end());
+  SectionViews sections = toy().detail().model->file().sections();
   const auto chosen = std::next(sections.begin(), static_cast<u8>(data[0]) % std::ssize(sections));
-  std::string bytes(chosen->second);
+  std::string bytes(chosen->second.bytes);
   const u8 mode = static_cast<u8>(data[1]);
   for (data.remove_prefix(2); data.size() >= 3 && !bytes.empty(); data.remove_prefix(3)) {
     const size_t at = load<u16>(data.data()) % bytes.size();
     bytes[(mode & 1U) != 0 ? at : at % 64] = data[2];
   }
   if (mode >= 240) bytes.resize(bytes.size() * (mode - 240U) / 16);
-  chosen->second = bytes;
+  chosen->second.bytes = bytes;
   if (mode == 239) sections.erase(chosen);
-  std::string file = write_model(sections);
+  std::string file = ModelFile::write(sections);
   if (mode == 238 && !data.empty()) {  // the table of sections itself
     file[sizeof(ModelHeader) + static_cast<u8>(data[0])] = data.back();
     const u64 sum = model_checksum(file);

@@ -46,7 +46,7 @@ class Pipeline {
   // JSON: the model's licence and credit, and each task's data, settings and dev scores.
   [[nodiscard]] std::string_view info() const {
     const detail::ModelFile& file = plan_->model->file();
-    return file.has("info") ? file.section("info") : "{}";
+    return file.has("info") ? file.section("info").bytes : "{}";
   }
   [[nodiscard]] std::string_view isa() const { return detail::isa_name(plan_->isa); }
 

@@ -5,13 +5,24 @@
 
 #include "dynfeat/base/error.hpp"
 #include "dynfeat/base/memory.hpp"
+#include "dynfeat/base/section.hpp"
 
 namespace dynfeat::detail {
 
 // Walks one section of a model file. Nothing in the file is trusted: every read is checked.
 class ByteReader {
  public:
-  ByteReader(std::string_view bytes, std::string_view section) : bytes_(bytes), section_(section) {}
+  ByteReader(SectionView section, std::string_view name)
+      : bytes_(section.bytes), section_(name), version_(section.version) {}
+
+  // Every reader starts here, with the newest version that it knows.
+  u32 version_up_to(u32 newest) const {  // NOLINT(modernize-use-nodiscard)
+    if (version_ > newest) {
+      fail("the model's section ", quote(section_), " has version ", version_,
+           ", newer than this dynfeat's ", newest, "; upgrade dynfeat");
+    }
+    return version_;
+  }
 
   void require(bool condition, const char* what) const {
     if (!condition) fail("damaged model: section ", quote(section_), " has ", what);
@@ -36,11 +47,13 @@ class ByteReader {
   }
 
   std::string_view text() { return bytes(read<u32>()); }
+  [[nodiscard]] std::string_view rest() { return bytes(bytes_.size() - at_); }
   void align() { bytes(round_up(at_, kCacheLine) - at_); }
 
  private:
   std::string_view bytes_;
   std::string section_;
+  u32 version_;
   size_t at_ = 0;
 };
 

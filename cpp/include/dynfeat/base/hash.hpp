@@ -64,16 +64,16 @@ constexpr u32 to_value(u64 hash) { return static_cast<u32>(hash >> 32) | 1U; }
 
 inline u32 text_value(std::string_view text) { return to_value(hash_text(text)); }
 
-// Four independent lanes keep the multiplier busy; each step is a bijection, so a change to any
+// Four independent sums keep the multiplier busy; each step is a bijection, so a change to any
 // one word always shows.
 inline u64 checksum(std::string_view bytes) {
-  std::array<u64, 4> lanes{kOddA, kOddB, kOddC, bytes.size()};
-  for (; bytes.size() >= sizeof lanes; bytes.remove_prefix(sizeof lanes)) {
-    for (size_t i = 0; i < lanes.size(); ++i) {
-      lanes[i] = std::rotl(lanes[i] ^ load<u64>(bytes.data() + 8 * i), 29) * kOddA;
+  std::array<u64, 4> sums{kOddA, kOddB, kOddC, bytes.size()};
+  for (; bytes.size() >= sizeof sums; bytes.remove_prefix(sizeof sums)) {
+    for (size_t i = 0; i < sums.size(); ++i) {
+      sums[i] = std::rotl(sums[i] ^ load<u64>(bytes.data() + 8 * i), 29) * kOddA;
     }
   }
-  return absorb(absorb(hash_text(bytes), lanes[0], lanes[1]), lanes[2], lanes[3]);
+  return absorb(absorb(hash_text(bytes), sums[0], sums[1]), sums[2], sums[3]);
 }
 
 }  // namespace dynfeat::detail

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "dynfeat/base/byte_reader.hpp"
+#include "dynfeat/base/byte_writer.hpp"
 #include "dynfeat/base/hash.hpp"
 
 namespace dynfeat::detail {
@@ -38,6 +39,24 @@ class PerfectTable {
     pilots_ = in.bytes(u64{buckets_} * sizeof(Bucket)).data();
     in.align();
     rows_ = in.bytes(u64{slots_} * row_bytes).data();
+  }
+
+  // Writes the same table with rows of another size. Calls fill(slot, its zeroed row).
+  template <class Fill>
+  void rewrite(ByteWriter& out, size_t row_bytes, const Fill& fill) const {
+    char* rows = write(out, {pilots_, buckets_ * sizeof(Bucket)}, slots_, row_bytes);
+    for (u32 slot = 0; slot < slots_; ++slot) fill(slot, rows + slot * row_bytes);
+  }
+
+  // Returns the rows, all zero. TableWriter finds the buckets.
+  static char* write(ByteWriter& out, std::string_view buckets, u32 slots, size_t row_bytes) {
+    out.write(narrow(buckets.size() / sizeof(Bucket)));
+    out.write(slots);
+    out.bytes += buckets;
+    out.align();
+    const size_t rows = out.bytes.size();
+    out.bytes.resize(rows + slots * row_bytes);
+    return &out.bytes[rows];
   }
 
   [[nodiscard]] u32 slots() const { return slots_; }

@@ -9,7 +9,7 @@ namespace dynfeat::detail {
 
 // Gathers sentences, from any number of documents, and runs a plan's tasks over them. The labellers
 // take a block at a time, whose wide records stay in the cache. The parser needs many sentences to
-// keep its lanes full, so it collects several blocks, in narrow records of its own.
+// fill each step, so it collects several blocks, in narrow records of its own.
 class Batch {
  public:
   static constexpr size_t kBlockWords = 4096;
@@ -37,17 +37,18 @@ class Batch {
   }
 
  private:
-  static void start(const Featurizer& featurizer, Sheet& sheet) {
-    featurizer.start(sheet.records);
-    sheet.sentences.clear();
+  static void start(const Featurizer& featurizer, BatchRecords& batch) {
+    featurizer.start(batch.records);
+    batch.sentences.clear();
   }
 
   void label_block() {
     if (s_.words.sentences.empty()) return;
     if (s_.checkpoint) s_.checkpoint();
     describe();
-    for (const Part part : {Part::upos, Part::xpos, Part::feats, Part::lemma, Part::ner})
-      label(part);
+    for (const Part part : kAllParts) {
+      if (task_of(part) != Task::tokenize) label(part);
+    }
     if (plan_.parser) hand_to_parser();
     start(plan_.word_features, s_.words);
   }
@@ -140,9 +141,18 @@ class Batch {
     }
     for (u32 i = 0; i < positions.size; ++i) {
       if (labels[i] == kGiven) continue;
-      column[i] = doc.own(
-          plan_.lemma_scripts[labels[i]].apply(doc, doc.forms[from.first_word + i], s_.lemma));
+      const Span form = doc.forms[from.first_word + i];
+      const std::string_view listed =
+          plan_.dictionary != nullptr ? listed_lemma(positions.start + i, doc.view(form)) : "";
+      column[i] = doc.own(listed.empty() ? plan_.lemma_scripts[labels[i]].apply(doc, form, s_.lemma)
+                                         : doc.store(listed));
     }
+  }
+
+  std::string_view listed_lemma(u32 position, std::string_view form) {
+    const u32* record = s_.words.records[position];
+    const auto [word, upos] = plan_.dictionary_cells;
+    return plan_.dictionary->find(record[word], record[upos], form, s_.lemma.spelling);
   }
 
   [[nodiscard]] bool keeps_tree(const BatchSentence& from, u32 words) const {
@@ -212,15 +222,16 @@ class Batch {
     });
   }
 
-  void report(const PartModel& model, const Trace* trace, const Sheet& sheet) {
+  void report(const PartModel& model, const Trace* trace, const BatchRecords& batch) {
     if (trace == nullptr) return;
-    if (s_.observer) s_.observer(model, *trace, sheet);
+    if (s_.observer) s_.observer(model, *trace, batch);
     if (!plan_.options.confidence) return;
     for (const Trace::Step& step : trace->steps) {
-      const auto [sentence, word] = sheet.locate(step.position);
+      const auto [sentence, word] = batch.locate(step.position);
       Confidence& confidence = sentence->doc->confidence[index(task_of(model.part))][word];
+      const float lead = static_cast<float>(step.lead) * model.weights.scale;
       confidence.lead =
-          (std::min)(confidence.lead, static_cast<float>(step.lead) * model.weights.unit);
+          (std::min)(confidence.lead, lead / model.temperatures[step.templates_read - 1]);
       confidence.templates += step.templates_read;
     }
   }

@@ -13,7 +13,7 @@
 
 namespace dynfeat::detail {
 
-// Margins in units of the weights, by part. Calibration tries its own through this.
+// Margins on the scale of the weights, by part. Calibration tries its own through this.
 using MarginOverrides = std::array<std::vector<i16>, kAllParts.size()>;
 
 inline std::string list_tasks(Tasks tasks) {
@@ -58,6 +58,10 @@ class Plan {
     if (const PartModel* lemma = running_part(Part::lemma)) {
       for (size_t i = 0; i < lemma->labels.size(); ++i)
         lemma_scripts.emplace_back(lemma->labels[i], lemma->guards.empty() ? "" : lemma->guards[i]);
+      if (lemma->dictionary) {
+        dictionary = &*lemma->dictionary;
+        dictionary_cells = {word_features.column("word"), word_features.column("upos")};
+      }
     }
   }
   Plan(const Plan&) = delete;
@@ -78,6 +82,8 @@ class Plan {
   std::unique_ptr<Tokenizer> tokenizer;
   std::unique_ptr<Parser> parser;
   std::vector<LemmaScript> lemma_scripts;
+  const LemmaDictionary* dictionary = nullptr;
+  std::pair<u32, u32> dictionary_cells;  // of the word and its UPOS
 
  private:
   static Options checked(Options options, const Model& model) {
@@ -99,8 +105,9 @@ class Plan {
     for (size_t i = kAllParts.size(); i-- > 0;) {
       const PartModel* part = model.find(kAllParts[i]);
       if (part == nullptr || !tasks.contains(task_of(part->part))) continue;
-      // The features that are legal for a word depend on its UPOS.
-      if (part->part == Part::feats && model.tasks().contains(Task::upos)) tasks.add(Task::upos);
+      // The features that are legal for a word, and its lemma in a dictionary, depend on its UPOS.
+      if ((part->part == Part::feats || part->dictionary) && model.tasks().contains(Task::upos))
+        tasks.add(Task::upos);
       for (const Template& feature : part->templates) {
         for (const Atom& atom : feature.atoms) {
           const std::optional<Part> source = label_source(atom.attribute);
@@ -127,7 +134,7 @@ class Plan {
     for (const Part part : kAllParts) {
       const PartModel* data = running_part(part);
       if (data == nullptr || part < first || part > last) continue;
-      needs.add(part, data->templates);
+      data->add_needs(needs);
       if (data->has_verdicts) needs.spelling.push_back(verdict_column(part));
     }
     return needs;
@@ -136,9 +143,11 @@ class Plan {
   [[nodiscard]] Cascade cascade(const PartModel& part, const MarginOverrides& overrides) const {
     std::vector<i16> margins = overrides[index(part.part)];
     if (margins.empty() && options.margin) {
-      const double steps = std::ceil(*options.margin / static_cast<double>(part.weights.unit));
-      margins.assign(part.templates.size(),
-                     steps > kMaxMargin ? kNeverStop : static_cast<i16>(steps));
+      for (const float temperature : part.temperatures) {
+        const double steps = std::ceil(*options.margin * static_cast<double>(temperature) /
+                                       static_cast<double>(part.weights.scale));
+        margins.push_back(steps > kMaxMargin ? kNeverStop : static_cast<i16>(steps));
+      }
     } else if (margins.empty() && options.speed != Speed::full) {
       margins = part.margins[static_cast<size_t>(options.speed) - 1];
     }

@@ -6,8 +6,8 @@
 #include <functional>
 #include <vector>
 
+#include "dynfeat/engine/batch_records.hpp"
 #include "dynfeat/engine/plan.hpp"
-#include "dynfeat/engine/sheet.hpp"
 
 namespace dynfeat::detail {
 
@@ -39,7 +39,7 @@ class Stopwatch {
 
 // All the memory that annotating needs. It only grows.
 struct Scratch {
-  Sheet words, trees;  // the labellers' and the parser's
+  BatchRecords words, trees;  // the labellers' and the parser's
   std::vector<u32> contexts, upos_labels;
   LabellerScratch labeller;
   ParserScratch parser;
@@ -48,7 +48,7 @@ struct Scratch {
   std::array<Trace, 2> traces;
   Statistics statistics;
   // Shown each part's detailed trace after each batch.
-  std::function<void(const PartModel&, const Trace&, const Sheet&)> observer;
+  std::function<void(const PartModel&, const Trace&, const BatchRecords&)> observer;
   // Called before each batch and passage; it may throw to stop a long call.
   std::function<void()> checkpoint;
 

@@ -119,6 +119,10 @@ class Featurizer {
     }
   }
 
+  void mark_space(u32* record, bool touches_next) const {
+    if (space_ != 0) record[space_] = to_value(touches_next ? kOddB : kOddC);
+  }
+
  private:
   static constexpr size_t kCellsALine = kCacheLine / sizeof(u32);
 
@@ -194,7 +198,7 @@ class Featurizer {
       const std::string_view form = records.forms[position];
       const bool touches = position + 1 < sentence.end() &&
                            form.data() + form.size() == records.forms[position + 1].data();
-      records[position][space_] = to_value(touches ? kOddB : kOddC);
+      mark_space(records[position], touches);
     }
   }
 

@@ -11,7 +11,7 @@
 namespace dynfeat::detail {
 
 // The number of sentences that the parser works on at once.
-inline constexpr u32 kParserLanes = 256;
+inline constexpr u32 kParsesAtOnce = 256;
 
 // A template, resolved against a record layout.
 struct Probes {
@@ -33,10 +33,10 @@ inline std::vector<Probes> resolve(const std::vector<Template>& templates,
     Probes& probes = resolved.emplace_back();
     const auto add = [&](const Atom& atom) {
       const auto cell = static_cast<i32>(featurizer.column(atom.attribute));
-      probes.probes[probes.count++] = {atom.anchor * kParserLanes,
+      probes.probes[probes.count++] = {atom.anchor * kParsesAtOnce,
                                        atom.offset * static_cast<i32>(featurizer.width()) + cell};
       probes.one_anchor =
-          probes.one_anchor && probes.probes[0].anchors == atom.anchor * kParserLanes;
+          probes.one_anchor && probes.probes[0].anchors == atom.anchor * kParsesAtOnce;
     };
     for (const Atom& atom : feature.atoms) add(atom);
     if (by_question) add({"question"});
@@ -44,7 +44,7 @@ inline std::vector<Probes> resolve(const std::vector<Template>& templates,
   return resolved;
 }
 
-// anchors[a * kParserLanes + d] is the first cell of the word that anchor a names in decision d.
+// anchors[a * kParsesAtOnce + d] is the first cell of the word that anchor a names in decision d.
 // A labeller has one anchor, so its decisions may be any number.
 class Keys {
  public:
@@ -108,7 +108,7 @@ class Keys {
 
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] u32 anchor(u32 number, u32 decision) const {
-    return anchors_[number * kParserLanes + decision];
+    return anchors_[number * kParsesAtOnce + decision];
   }
 
  private:

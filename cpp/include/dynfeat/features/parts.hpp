@@ -21,9 +21,9 @@ constexpr size_t index(Part part) { return static_cast<size_t>(part); }
 constexpr std::string_view part_name(Part part) { return kPartNames[index(part)]; }
 
 constexpr Task task_of(Part part) {
-  constexpr std::array kTasks{Task::tokenize, Task::tokenize, Task::upos,  Task::xpos, Task::feats,
-                              Task::lemma,    Task::parse,    Task::parse, Task::ner};
-  return kTasks[index(part)];
+  constexpr std::array kOwners{Task::tokenize, Task::tokenize, Task::upos,  Task::xpos, Task::feats,
+                               Task::lemma,    Task::parse,    Task::parse, Task::ner};
+  return kOwners[index(part)];
 }
 
 inline Part part_named(std::string_view name) {
@@ -78,6 +78,10 @@ enum ParserCell : u8 {
   kRight2,
   kUnshifted,
   kRelationNumber,
+  // What its head had before this word became a right dependent, for a repair to put back.
+  kOldRight2,
+  kOldRightSet,
+  kOldMarker,
   kDeprel,
   kLeftCount,
   kRightCount,

@@ -40,8 +40,10 @@ struct Template {
 // The part whose labels an attribute such as `upos` or `feats.Case` reads.
 inline std::optional<Part> label_source(std::string_view attribute) {
   if (attribute.starts_with("feats.") && attribute.size() > 6) return Part::feats;
-  for (const Part part : {Part::boundaries, Part::upos, Part::xpos, Part::feats, Part::ner}) {
-    if (attribute == part_name(part)) return part;
+  for (const Part part : kAllParts) {
+    const bool readable =
+        info(task_of(part)).is_read || part == Part::boundaries || part == Part::ner;
+    if (readable && attribute == part_name(part)) return part;
   }
   return std::nullopt;
 }

@@ -3,8 +3,11 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <unordered_set>
+#include <utility>
+#include <vector>
 
-#include "dynfeat/base/perfect_table.hpp"
+#include "dynfeat/base/table_writer.hpp"
 #include "dynfeat/text/spelling.hpp"
 
 namespace dynfeat::detail {
@@ -17,7 +20,30 @@ class WordTable {
     u32 value;
   };
 
-  explicit WordTable(ByteReader in) : cased_(in.read<u32>() != 0), table_(in, sizeof(Row)) {}
+  explicit WordTable(ByteReader in) {
+    in.version_up_to(1);
+    cased_ = in.read<u32>() != 0;
+    table_ = PerfectTable(in, sizeof(Row));
+  }
+
+  // From words, spelled as Spelling::cased or Spelling::lower gives them, and their values. Of
+  // equal words, the first counts.
+  using Entries = std::vector<std::pair<std::string, std::string>>;
+  static Section write(const Entries& entries, bool cased) {
+    std::unordered_set<u64> seen;
+    std::vector<u64> keys;
+    std::vector<Row> rows;
+    for (const auto& [word, value] : entries) {
+      if (!seen.insert(hash_text(word)).second) continue;
+      keys.push_back(hash_text(word));
+      rows.push_back({static_cast<u32>(keys.back()), text_value(value)});
+    }
+    ByteWriter out;
+    out.write(u32{cased ? 1U : 0U});
+    TableWriter(keys).write(out, sizeof(Row),
+                            [&](size_t i, char* to) { std::memcpy(to, &rows[i], sizeof(Row)); });
+    return std::move(out).section();
+  }
 
   // Zero for a word that is not listed. `word` must be padded.
   [[nodiscard]] u32 find(std::string_view word) const {
@@ -44,5 +70,14 @@ class WordTable {
 };
 
 using WordTables = std::map<std::string, WordTable, std::less<>>;
+
+// The sections must outlive the result.
+inline WordTables read_word_tables(const SectionViews& sections) {
+  WordTables tables;
+  for (const auto& [name, section] : sections) {
+    if (name.starts_with("table.")) tables.emplace(name.substr(6), WordTable({section, name}));
+  }
+  return tables;
+}
 
 }  // namespace dynfeat::detail

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "dynfeat/io/entity_tags.hpp"
 #include "dynfeat/io/reading.hpp"
+#include "dynfeat/text/entity_tags.hpp"
 
 namespace dynfeat {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <vector>
 
-#include "dynfeat/io/entity_tags.hpp"
 #include "dynfeat/io/reading.hpp"
+#include "dynfeat/text/entity_tags.hpp"
 
 namespace dynfeat {
 namespace detail {

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "dynfeat/base/strings.hpp"
-#include "dynfeat/io/entity_tags.hpp"
 #include "dynfeat/io/writing.hpp"
+#include "dynfeat/text/entity_tags.hpp"
 
 namespace dynfeat {
 namespace detail {

@@ -1,14 +1,16 @@
 // The container of docs/model-format.md: a header, a table of named sections, and checksums.
 #pragma once
 
-#include <functional>
-#include <map>
+#include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
 #include "dynfeat/base/byte_reader.hpp"
+#include "dynfeat/base/byte_writer.hpp"
 #include "dynfeat/base/hash.hpp"
 #include "dynfeat/base/mapped_bytes.hpp"
+#include "dynfeat/base/strings.hpp"
 
 namespace dynfeat::detail {
 
@@ -16,7 +18,15 @@ inline constexpr std::string_view kModelMagic{
     "\x89"
     "DYNFT\r\n",
     8};
-inline constexpr u32 kFormatVersion = 1;
+inline constexpr u32 kFormatVersion = 2;
+
+// A reader ignores sections that it does not know. Those that change the answers have a capability,
+// which the section `requires` lists, so that a reader without it refuses the file.
+struct Capability {
+  std::string_view name, suffix;  // of the sections that need it
+};
+inline constexpr std::array kCapabilities{Capability{"added-rows", ".added"},
+                                          Capability{"lemma-dictionary", ".dictionary"}};
 
 struct ModelHeader {
   char magic[8];
@@ -27,7 +37,8 @@ struct ModelHeader {
 };
 
 struct SectionEntry {
-  char name[48];  // filled up with zeros
+  char name[44];  // filled up with zeros
+  u32 version;    // format 1 has zeros here, which mean 1
   u64 offset;
   u64 size;
 };
@@ -42,7 +53,7 @@ class ModelFile {
   explicit ModelFile(MappedBytes bytes) : bytes_(std::move(bytes)) {
     const std::string_view file = bytes_.view();
     const ModelHeader header = check_header(file);
-    ByteReader table(file.substr(sizeof header), "of sections");
+    ByteReader table({1, file.substr(sizeof header)}, "of sections");
     for (u32 i = 0; i < header.sections; ++i) {
       const auto entry = table.read<SectionEntry>();
       std::string_view name(entry.name, sizeof entry.name);
@@ -51,17 +62,59 @@ class ModelFile {
           entry.size > file.size() - entry.offset) {
         fail("damaged model: section ", quote(name), " lies outside the file");
       }
-      sections_.emplace(
-          name, file.substr(static_cast<size_t>(entry.offset), static_cast<size_t>(entry.size)));
+      const std::string_view content =
+          file.substr(static_cast<size_t>(entry.offset), static_cast<size_t>(entry.size));
+      sections_.emplace(name, SectionView{(std::max)(entry.version, 1U), content});
     }
+    for (std::string_view rest = has("requires") ? section("requires").bytes : ""; !rest.empty();) {
+      const std::string_view needed = take_until(rest, '\n');
+      if (std::ranges::find(kCapabilities, needed, &Capability::name) == kCapabilities.end())
+        fail("the model needs ", quote(needed),
+             ", which is newer than this dynfeat; upgrade dynfeat");
+    }
+  }
+
+  static std::string write(SectionViews sections) {
+    std::string needed;
+    for (const Capability& capability : kCapabilities) {
+      const auto needs = [&](const auto& named) {
+        return named.first.ends_with(capability.suffix);
+      };
+      if (std::any_of(sections.begin(), sections.end(), needs))
+        needed += concat(capability.name, "\n");
+    }
+    if (!needed.empty()) sections["requires"] = {1, needed};
+    ByteWriter out;
+    ModelHeader header{{}, kFormatVersion, narrow(sections.size()), 0, 0};
+    kModelMagic.copy(header.magic, sizeof header.magic);
+    out.write(header);
+    u64 offset = sizeof header + sections.size() * sizeof(SectionEntry);
+    for (const auto& [name, section] : sections) {
+      SectionEntry entry{{}, section.version, round_up(offset, kCacheLine), section.bytes.size()};
+      if (name.size() > sizeof entry.name)
+        fail("the name ", quote(name), " is too long for a model's section");
+      name.copy(entry.name, sizeof entry.name);
+      out.write(entry);
+      offset = entry.offset + entry.size;
+    }
+    out.bytes.reserve(offset);
+    for (const auto& [name, section] : sections) {
+      out.align();
+      out.bytes += section.bytes;
+    }
+    header.total_size = out.bytes.size();
+    std::memcpy(out.bytes.data(), &header, sizeof header);
+    header.checksum = model_checksum(out.bytes);
+    std::memcpy(out.bytes.data(), &header, sizeof header);
+    return std::move(out.bytes);
   }
 
   [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
   [[nodiscard]] u32 version() const { return load<ModelHeader>(bytes().data()).version; }
-  [[nodiscard]] const auto& sections() const { return sections_; }
+  [[nodiscard]] const SectionViews& sections() const { return sections_; }
   [[nodiscard]] bool has(std::string_view name) const { return sections_.contains(name); }
 
-  [[nodiscard]] std::string_view section(std::string_view name) const {
+  [[nodiscard]] SectionView section(std::string_view name) const {
     const auto found = sections_.find(name);
     if (found == sections_.end()) fail("damaged model: section ", quote(name), " is missing");
     return found->second;
@@ -88,7 +141,7 @@ class ModelFile {
   }
 
   MappedBytes bytes_;
-  std::map<std::string, std::string_view, std::less<>> sections_;
+  SectionViews sections_;
 };
 
 }  // namespace dynfeat::detail

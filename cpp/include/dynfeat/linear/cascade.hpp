@@ -19,7 +19,7 @@
 
 namespace dynfeat::detail {
 
-// A margin is in units of the weights. Larger ones than this are not tested at all.
+// A margin is on the scale of the weights. Larger ones than this are not tested at all.
 inline constexpr i16 kMaxMargin = 16000;
 inline constexpr i16 kNeverStop = 32767;
 
@@ -104,6 +104,15 @@ class Cascade {
       Simd::find_rows(weights_.blocks[first + t], &lookups.keys[t * plane],
                       &lookups.rows[t * plane], count, kZeroRow.data(),
                       [width](const char* row) DYNFEAT_INLINE_LAMBDA { prefetch_row(row, width); });
+    }
+    if (!weights_.added.empty()) prefer_added_rows(first, templates, count, plane, lookups);
+  }
+
+  DYNFEAT_NOINLINE void prefer_added_rows(size_t first, size_t templates, size_t count,
+                                          size_t plane, Lookups& lookups) const {
+    for (size_t t = 0; t < templates; ++t) {
+      for (size_t at = t * plane; at < t * plane + count; ++at)
+        lookups.rows[at] = weights_.added_row(first + t, lookups.keys[at], lookups.rows[at]);
     }
   }
 

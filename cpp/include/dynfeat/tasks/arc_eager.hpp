@@ -14,6 +14,9 @@ namespace dynfeat::detail {
 
 enum Move : u8 { kShift, kLeft, kRight, kReduce, kMoveCount };
 
+// With `partial`, as in format 1, a head that loses a dependent keeps it in `rset` and `marker`.
+enum class Repairs : u8 { none, partial, whole };
+
 constexpr u32 bit(Move move) { return 1U << move; }
 
 // The stack and the buffer are linked lists through the records. A word is its first cell's offset.
@@ -36,7 +39,7 @@ struct Relation {
 
 class ArcEager {
  public:
-  ArcEager(Records& records, const Featurizer& featurizer, bool repairs)
+  ArcEager(Records& records, const Featurizer& featurizer, Repairs repairs)
       : cells_(records.cells() + featurizer.parser_cells()),
         words_(records.cells() + featurizer.column("word")),
         questions_(records.cells() + featurizer.column("question")),
@@ -46,6 +49,7 @@ class ArcEager {
     std::fill_n(at(nobody_), kUnshifted, nobody_);
   }
 
+  [[nodiscard]] bool repairs() const { return repairs_ != Repairs::none; }
   [[nodiscard]] u32 nobody() const { return nobody_; }
   [[nodiscard]] DYNFEAT_INLINE u32* at(u32 word) const { return cells_ + word; }
   [[nodiscard]] DYNFEAT_INLINE bool has_head(u32 word) const { return at(word)[kHead] != nobody_; }
@@ -86,7 +90,7 @@ class ArcEager {
     // Shifting the last word would only bring it back.
     const bool shifts = (front[kAfter] != nobody_) & (front[kUnshifted] == 0);
     const u32 legal = bit(kRight) | (shifts ? bit(kShift) : 0);
-    if (!repairs_) return legal | bit(top[kHead] != nobody_ ? kReduce : kLeft);
+    if (repairs_ == Repairs::none) return legal | bit(top[kHead] != nobody_ ? kReduce : kLeft);
     const bool reduces =
         (top[kHead] != nobody_) | ((top[kUnshifted] == 0) & (top[kBelow] != nobody_));
     return legal | bit(kLeft) | (reduces ? bit(kReduce) : 0);
@@ -108,17 +112,28 @@ class ArcEager {
   }
 
   DYNFEAT_INLINE void left(ParserState& state, const Relation& relation) const {
-    if (repairs_ && has_head(state.top)) {
-      u32* old = at(at(state.top)[kHead]);
+    if (has_head(state.top)) {
+      const u32* top = at(state.top);
+      u32* old = at(top[kHead]);
       old[kRight1] = old[kRight2];
       old[kRight2] = nobody_;
       --old[kRightCount];
+      if (repairs_ == Repairs::whole) {
+        old[kRight2] = top[kOldRight2];
+        old[kRightSet] = top[kOldRightSet];
+        old[kMarker] = top[kOldMarker];
+      }
     }
     attach(state.front, state.top, relation, kLeft1, kLeftCount, kLeftSet);
     state.top = at(state.top)[kBelow];
   }
 
   DYNFEAT_INLINE void right(ParserState& state, const Relation& relation) const {
+    const u32* head = at(state.top);
+    u32* front = at(state.front);
+    front[kOldRight2] = head[kRight2];
+    front[kOldRightSet] = head[kRightSet];
+    front[kOldMarker] = head[kMarker];
     attach(state.top, state.front, relation, kRight1, kRightCount, kRightSet);
     shift(state);
   }
@@ -126,7 +141,7 @@ class ArcEager {
   // `anchors` points at the decision's own entry in the first anchor's array.
   DYNFEAT_INLINE void name_words(ParserState state, u32* anchors) const {
     const auto name = [&](Anchor anchor, u32 word) DYNFEAT_INLINE_LAMBDA {
-      anchors[anchor * kParserLanes] = word;
+      anchors[anchor * kParsesAtOnce] = word;
       return at(word);
     };
     const u32* top = name(s0, state.top);
@@ -152,14 +167,14 @@ class ArcEager {
   DYNFEAT_INLINE void name_arc(ParserState state, Move move, u32* anchors) const {
     const u32 head = move == kLeft ? state.front : state.top;
     const u32 dependent = move == kLeft ? state.top : state.front;
-    anchors[arc_h * kParserLanes] = head;
-    anchors[arc_d * kParserLanes] = dependent;
-    anchors[arc_hh * kParserLanes] = at(head)[kHead];
-    anchors[arc_hl * kParserLanes] = at(head)[kLeft1];
-    anchors[arc_hr * kParserLanes] = at(head)[kRight1];
-    anchors[arc_dl * kParserLanes] = at(dependent)[kLeft1];
-    anchors[arc_dl2 * kParserLanes] = at(dependent)[kLeft2];
-    anchors[arc_dr * kParserLanes] = at(dependent)[kRight1];
+    anchors[arc_h * kParsesAtOnce] = head;
+    anchors[arc_d * kParsesAtOnce] = dependent;
+    anchors[arc_hh * kParsesAtOnce] = at(head)[kHead];
+    anchors[arc_hl * kParsesAtOnce] = at(head)[kLeft1];
+    anchors[arc_hr * kParsesAtOnce] = at(head)[kRight1];
+    anchors[arc_dl * kParsesAtOnce] = at(dependent)[kLeft1];
+    anchors[arc_dl2 * kParsesAtOnce] = at(dependent)[kLeft2];
+    anchors[arc_dr * kParsesAtOnce] = at(dependent)[kRight1];
     questions_[state.top] = to_value(move == kLeft ? kOddB : kOddC);
   }
 
@@ -180,7 +195,7 @@ class ArcEager {
   const u32* words_;
   u32* questions_;
   u32 width_, nobody_;
-  bool repairs_;
+  Repairs repairs_;
 };
 
 // The scores that a decision starts from, for each set of legal moves.

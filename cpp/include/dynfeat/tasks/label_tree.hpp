@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "dynfeat/base/byte_reader.hpp"
@@ -19,16 +20,57 @@ class LabelTree {
   static constexpr u32 kMaxLabels = 1U << 16;
   static constexpr u32 kMaxBranches = 1U << 24;
 
+  // As a model stores it.
+  struct Layout {
+    std::vector<std::pair<u32, std::vector<u32>>> nodes;  // a question, and each lane's target
+    std::vector<u32> starts, follows;
+  };
+
+  static Layout read(ByteReader in, size_t labels, u32 lanes) {
+    in.version_up_to(1);
+    Layout layout;
+    const u32 nodes = in.between(0, narrow(kMaxBranches / row_width(lanes)), "too many nodes");
+    for (u32 node = 0; node < nodes; ++node) {
+      std::vector<u32>& targets = layout.nodes.emplace_back(in.read<u32>(), 0).second;
+      while (targets.size() < lanes) {
+        const u32 target = targets.emplace_back(in.read<u32>());
+        // Branches only lead onwards, so every walk ends.
+        in.require(target == kNoBranch || target < labels ||
+                       (target > labels + node && target < labels + nodes),
+                   "a branch that leads nowhere");
+      }
+      in.require(*std::min_element(targets.begin(), targets.end()) != kNoBranch,
+                 "a node with no branch");
+    }
+    const u32 contexts = in.between(1, kMaxLabels, "an impossible number of contexts");
+    while (layout.starts.size() < contexts)
+      layout.starts.push_back(
+          in.between(0, narrow(labels) + nodes - 1, "a start that leads nowhere"));
+    if (in.read<u32>() == 0) return layout;
+    while (layout.follows.size() < labels) layout.follows.push_back(in.read<u32>());
+    return layout;
+  }
+
+  static Section write(const Layout& layout) {
+    ByteWriter out;
+    out.write(narrow(layout.nodes.size()));
+    for (const auto& [question, targets] : layout.nodes) {
+      out.write(question);
+      for (const u32 target : targets) out.write(target);
+    }
+    out.write(narrow(layout.starts.size()));
+    for (const u32 start : layout.starts) out.write(start);
+    out.write(u32{layout.follows.empty() ? 0U : 1U});
+    for (const u32 context : layout.follows) out.write(context);
+    return std::move(out).section();
+  }
+
   LabelTree(ByteReader in, size_t labels, u32 lanes)
       : labels_(narrow(labels)), width_(narrow(row_width(lanes))) {
-    const u32 nodes = in.between(0, kMaxBranches / width_, "too many nodes");
-    for (u32 node = 0; node < nodes; ++node) read_node(in, node, nodes, lanes);
-    const u32 contexts = in.between(1, kMaxLabels, "an impossible number of contexts");
-    for (u32 i = 0; i < contexts; ++i) {
-      starts_.push_back(in.between(0, labels_ + nodes - 1, "a start that leads nowhere"));
-    }
-    if (in.read<u32>() == 0) return;
-    for (u32 i = 0; i < labels_; ++i) follows_.push_back(in.read<u32>());
+    Layout layout = read(std::move(in), labels, lanes);
+    for (const auto& [question, targets] : layout.nodes) add_node(question, targets);
+    starts_ = std::move(layout.starts);
+    follows_ = std::move(layout.follows);
   }
 
   [[nodiscard]] u32 width() const { return width_; }
@@ -55,23 +97,18 @@ class LabelTree {
   [[nodiscard]] const u32* branches(u32 node) const { return &branches_[size_t{node} * width_]; }
 
  private:
-  void read_node(ByteReader& in, u32 node, u32 nodes, u32 lanes) {
-    questions_.push_back(to_value(scramble(u64{in.read<u32>()} + 1)));
+  void add_node(u32 question, const std::vector<u32>& targets) {
+    questions_.push_back(to_value(scramble(u64{question} + 1)));
     const size_t first = branches_.size();
     branches_.resize(first + width_, kNoBranch);
     legal_.resize(first + width_, kIllegal);
     u32 any = kNoBranch;
-    for (u32 lane = 0; lane < lanes; ++lane) {
-      const u32 target = in.read<u32>();
-      if (target == kNoBranch) continue;
-      // Branches only lead onwards, so every walk ends.
-      in.require(is_label(target) || (target > labels_ + node && target < labels_ + nodes),
-                 "a branch that leads nowhere");
-      deep_ = deep_ || !is_label(target);
-      branches_[first + lane] = any = target;
+    for (size_t lane = 0; lane < targets.size(); ++lane) {
+      if (targets[lane] == kNoBranch) continue;
+      deep_ = deep_ || !is_label(targets[lane]);
+      branches_[first + lane] = any = targets[lane];
       legal_[first + lane] = 0;
     }
-    in.require(any != kNoBranch, "a node with no branch");
     // Only damaged weights can choose an illegal lane, and even that must lead somewhere.
     std::replace(&branches_[first], &branches_[first] + width_, kNoBranch, any);
   }

@@ -1,5 +1,5 @@
 // The greedy parser. Each step is two decisions: the move, over tiny rows, and then the relation,
-// only if the move makes an arc. Many sentences take each step together, one to a lane.
+// only if the move makes an arc. Many parses take each step together.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ namespace dynfeat::detail {
 
 struct ParserScratch {
   Scoreboard moves, relations;
-  std::array<u32, size_t{kAnchorCount} * kParserLanes> anchors{};
+  std::array<u32, size_t{kAnchorCount} * kParsesAtOnce> anchors{};
   std::vector<u32> order;  // of the sentences
   // The result, by position. A root's relation is not set.
   std::vector<i32> heads;
@@ -41,11 +41,11 @@ class Parser {
 
   void run(Records& records, ParserScratch& scratch, Trace* move_trace,
            Trace* relation_trace) const {
-    scratch.moves.prepare(kParserLanes, moves_.width(), move_trace != nullptr);
-    scratch.relations.prepare(kParserLanes, relations_.width(), relation_trace != nullptr);
+    scratch.moves.prepare(kParsesAtOnce, moves_.width(), move_trace != nullptr);
+    scratch.relations.prepare(kParsesAtOnce, relations_.width(), relation_trace != nullptr);
     grow(scratch.heads, records.size());
     grow(scratch.labels, records.size());
-    // Long sentences go first, so that the last lanes finish together.
+    // Long sentences go first, so that the last parses finish together.
     const std::vector<Span>& sentences = records.sentences();
     scratch.order.resize(sentences.size());
     std::iota(scratch.order.begin(), scratch.order.end(), 0U);
@@ -69,29 +69,29 @@ class Parser {
           system_(records, parser.featurizer_, parser.repairs_),
           move_keys_(parser.move_probes_, records.cells(), scratch.anchors.data()),
           relation_keys_(parser.relation_probes_, records.cells(), scratch.anchors.data()) {
-      for (; live_count_ < kParserLanes && next_ < s_.order.size(); ++live_count_) {
+      for (; live_count_ < kParsesAtOnce && next_ < s_.order.size(); ++live_count_) {
         live_[live_count_] = live_count_;
         take_sentence(live_count_);
       }
     }
 
-    // Brings each lane to its next real choice, with a new sentence if its own is finished.
+    // Brings each parse to its next real choice, with a new sentence if its own is finished.
     bool open_moves() {
       const ArcEager system = system_;
       u32 kept = 0;
       for (u32 i = 0; i < live_count_; ++i) {
-        const u32 lane = live_[i];
-        u32 legal = system.next_choice(states_[lane]);
+        const u32 parse = live_[i];
+        u32 legal = system.next_choice(states_[parse]);
         while (legal == 0) {
-          finish_sentence(sentences_[lane]);
+          finish_sentence(sentences_[parse]);
           if (next_ == s_.order.size()) break;
-          take_sentence(lane);
-          legal = system.next_choice(states_[lane]);
+          take_sentence(parse);
+          legal = system.next_choice(states_[parse]);
         }
         if (legal == 0) continue;
-        system.name_words(states_[lane], &s_.anchors[lane]);
-        legal_[lane] = s_.moves.from[lane] = kLegalMoves[legal].data();
-        live_[kept] = open_[kept] = lane;
+        system.name_words(states_[parse], &s_.anchors[parse]);
+        legal_[parse] = s_.moves.from[parse] = kLegalMoves[legal].data();
+        live_[kept] = open_[kept] = parse;
         ++kept;
       }
       live_count_ = kept;
@@ -99,23 +99,24 @@ class Parser {
       return kept > 0;
     }
 
-    // Sorting the lanes by move spares the branch that no processor could predict.
+    // Sorting the parses by move spares the branch that no processor could predict.
     void choose_moves(Trace* trace) {
       Scoreboard& board = s_.moves;
       board.settled_count = 0;
       self_.moves_.walk(0, move_keys_.size(), move_keys_, open_.data(), live_count_, board);
       counts_ = {};
       for (u32 i = 0; i < live_count_; ++i) {
-        const u32 move = board.best[i], lane = board.settled[i];
-        by_move_[move][counts_[move]++] = lane;
+        const u32 move = board.best[i], parse = board.settled[i];
+        by_move_[move][counts_[move]++] = parse;
         if (trace == nullptr) continue;
-        const u32 word = move == kLeft || move == kReduce ? states_[lane].top : states_[lane].front;
-        subjects_[lane] = word / records_.width();
-        trace->add(board, i, 8, {subjects_[lane], 0, 0, 0, 0, legal_[lane]}, move_keys_,
+        const u32 word =
+            move == kLeft || move == kReduce ? states_[parse].top : states_[parse].front;
+        subjects_[parse] = word / records_.width();
+        trace->add(board, i, 8, {subjects_[parse], 0, 0, 0, 0, legal_[parse]}, move_keys_,
                    kAnchorCount);
       }
-      for (const u32 lane : lanes_that(kShift)) system_.shift(states_[lane]);
-      for (const u32 lane : lanes_that(kReduce)) system_.reduce(states_[lane]);
+      for (const u32 parse : parses_that(kShift)) system_.shift(states_[parse]);
+      for (const u32 parse : parses_that(kReduce)) system_.reduce(states_[parse]);
     }
 
     void choose_relations(Trace* trace) {
@@ -124,40 +125,40 @@ class Parser {
       const i16* legal = self_.legal_relations_.data();
       u32 count = 0;
       for (const Move move : {kLeft, kRight}) {
-        for (const u32 lane : lanes_that(move)) {
-          system.name_arc(states_[lane], move, &s_.anchors[lane]);
-          board.from[lane] = legal;
-          open_[count++] = lane;
+        for (const u32 parse : parses_that(move)) {
+          system.name_arc(states_[parse], move, &s_.anchors[parse]);
+          board.from[parse] = legal;
+          open_[count++] = parse;
         }
       }
       board.settled_count = 0;
       board.tally.decisions += count;
       self_.relations_.walk(0, relation_keys_.size(), relation_keys_, open_.data(), count, board);
       for (u32 i = 0; i < count; ++i) {
-        const u32 lane = board.settled[i];
-        chosen_[lane] = board.best[i];
+        const u32 parse = board.settled[i];
+        chosen_[parse] = board.best[i];
         if (trace == nullptr) continue;
-        trace->add(board, i, self_.relations_.width(), {subjects_[lane], 0, 0, 0, 0, legal},
+        trace->add(board, i, self_.relations_.width(), {subjects_[parse], 0, 0, 0, 0, legal},
                    relation_keys_, kAnchorCount);
       }
-      for (const u32 lane : lanes_that(kLeft)) {
-        system.at(states_[lane].top)[kRelationNumber] = chosen_[lane];
-        system.left(states_[lane], self_.labels_[chosen_[lane]]);
+      for (const u32 parse : parses_that(kLeft)) {
+        system.at(states_[parse].top)[kRelationNumber] = chosen_[parse];
+        system.left(states_[parse], self_.labels_[chosen_[parse]]);
       }
-      for (const u32 lane : lanes_that(kRight)) {
-        system.at(states_[lane].front)[kRelationNumber] = chosen_[lane];
-        system.right(states_[lane], self_.labels_[chosen_[lane]]);
+      for (const u32 parse : parses_that(kRight)) {
+        system.at(states_[parse].front)[kRelationNumber] = chosen_[parse];
+        system.right(states_[parse], self_.labels_[chosen_[parse]]);
       }
     }
 
    private:
-    [[nodiscard]] std::span<const u32> lanes_that(Move move) const {
+    [[nodiscard]] std::span<const u32> parses_that(Move move) const {
       return {by_move_[move].data(), counts_[move]};
     }
 
-    void take_sentence(u32 lane) {
-      sentences_[lane] = records_.sentences()[s_.order[next_++]];
-      states_[lane] = system_.start(sentences_[lane]);
+    void take_sentence(u32 parse) {
+      sentences_[parse] = records_.sentences()[s_.order[next_++]];
+      states_[parse] = system_.start(sentences_[parse]);
     }
 
     void finish_sentence(Span sentence) {
@@ -170,7 +171,7 @@ class Parser {
                                {s_.labels.data() + sentence.start, sentence.size});
     }
 
-    using ByLane = std::array<u32, kParserLanes>;
+    using ByParse = std::array<u32, kParsesAtOnce>;
     const Parser& self_;
     Records& records_;
     ParserScratch& s_;
@@ -180,11 +181,11 @@ class Parser {
     u32 live_count_ = 0;
     std::array<u32, kMoveCount> counts_{};
     // Left uninitialised: clearing them would cost a lone short sentence dearly.
-    ByLane live_, open_, chosen_, subjects_;
-    std::array<ByLane, kMoveCount> by_move_;
-    std::array<ParserState, kParserLanes> states_;
-    std::array<Span, kParserLanes> sentences_;
-    std::array<const i16*, kParserLanes> legal_;
+    ByParse live_, open_, chosen_, subjects_;
+    std::array<ByParse, kMoveCount> by_move_;
+    std::array<ParserState, kParsesAtOnce> states_;
+    std::array<Span, kParsesAtOnce> sentences_;
+    std::array<const i16*, kParsesAtOnce> legal_;
   };
 
   const Featurizer& featurizer_;
@@ -193,7 +194,7 @@ class Parser {
   AlignedVector<i16> legal_relations_;
   std::vector<Relation> labels_;
   LiftedArcs lifted_arcs_;
-  bool repairs_;
+  Repairs repairs_;
 };
 
 }  // namespace dynfeat::detail

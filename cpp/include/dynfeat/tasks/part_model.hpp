@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "dynfeat/features/templates.hpp"
+#include "dynfeat/tasks/arc_eager.hpp"
 #include "dynfeat/tasks/label_tree.hpp"
+#include "dynfeat/tasks/lemma_dictionary.hpp"
 
 namespace dynfeat::detail {
 
@@ -23,6 +25,9 @@ struct PartModel {
   std::vector<std::string_view> labels;
   u32 first_label = 0;  // the number of labels[0] among the model's LabelNames
   std::array<std::vector<i16>, kCalibratedSpeeds> margins;
+  // A prefix's lead divided by its temperature is about a log-odds. Early prefixes have low ones,
+  // so that they can be sure with small weights, which later templates can still outweigh.
+  std::vector<float> temperatures;
   std::optional<LabelTree> tree;  // the parser's parts have none
 
   // Folding: the first templates read only the word's own spelling, and no margin is tested
@@ -33,9 +38,17 @@ struct PartModel {
   const i16* folded_rows = nullptr;
 
   std::vector<std::string_view> guards;  // of each lemma script, if the model has them
+  std::optional<LemmaDictionary> dictionary;
 
   // A parser's variant: whether later moves may repair earlier ones.
-  bool repairs = false;
+  Repairs repairs = Repairs::none;
+
+  void add_needs(Needs& needs) const {
+    needs.add(part, templates);
+    if (!dictionary) return;
+    Needs::add_once(needs.spelling, "word");
+    Needs::add_once(needs.others, "upos");
+  }
 };
 
 }  // namespace dynfeat::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -29,6 +31,28 @@ class SplitRule {
       lengths_.push_back(parse_number(field).value_or(0));
   }
 
+  // The labels that would give a token's words, one a line. `separate` says that they are tokens.
+  static std::string encode(std::string_view token, std::span<const std::string_view> words,
+                            bool separate) {
+    PaddedText single;
+    append_single_spaced(token, single);
+    if (words.size() == 1 || single.view().find(' ') != std::string_view::npos) return "keep";
+    std::string joined, rules;
+    for (const std::string_view word : words) joined += word;
+    if (joined != token) return encode_respelled(token, words);
+    // Any one word may be "the rest".
+    for (size_t rest = 0; rest < words.size(); ++rest) {
+      rules += concat(rest > 0 ? "\n" : "", separate ? "tokens" : "words");
+      for (size_t i = 0; i < words.size(); ++i) {
+        size_t length = 0;
+        for (size_t at = 0; i != rest && at < words[i].size(); at = grapheme_end(words[i], at))
+          ++length;
+        rules += concat("\t", length);
+      }
+    }
+    return rules;
+  }
+
   [[nodiscard]] bool keeps() const { return fields_.size() < 2; }
 
   // Adds the token's words, or returns false where the rule does not fit it.
@@ -46,6 +70,22 @@ class SplitRule {
   }
 
  private:
+  static std::string encode_respelled(std::string_view token,
+                                      std::span<const std::string_view> words) {
+    Spelling spelling;
+    const auto plain = [&spelling](std::string_view text) {
+      spelling.read(text);
+      return lowered(code_points(spelling.clean()));
+    };
+    const std::u32string whole = plain(token), first = plain(words[0]);
+    size_t kept = shared_start(whole.substr(0, whole.size() - 1), first);
+    if (kept <= 2) kept = 0;  // "du" is not "d" and an ending
+    std::string rule =
+        concat("replace\t", to_utf8(whole.substr(kept)), "\t", to_utf8(first.substr(kept)));
+    for (const std::string_view word : words.subspan(1)) rule += "\t" + to_utf8(plain(word));
+    return rule;
+  }
+
   bool cut(Columns& doc, Span token, Scratch& scratch) const {
     const std::string_view text = doc.view(token);
     std::vector<u32>& cuts = scratch.cuts;
@@ -79,7 +119,7 @@ class SplitRule {
     scratch.word.append(stem);
     if (stem.empty() && capital) {
       const Decoded initial = decode(first, 0);
-      encode(to_upper(initial.point), scratch.word);
+      detail::encode(to_upper(initial.point), scratch.word);
       first.remove_prefix(initial.bytes);
     }
     scratch.word.append(first);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -80,5 +81,28 @@ class Spelling {
   PaddedText clean_, cased_, lower_;
   std::u32string points_, scratch_;
 };
+
+inline std::u32string code_points(std::string_view text) {
+  std::u32string points;
+  for (size_t at = 0; at < text.size(); at += decode(text, at).bytes)
+    points.push_back(decode(text, at).point);
+  return points;
+}
+
+inline std::string to_utf8(std::u32string_view points) {
+  PaddedText text;
+  for (const char32_t point : points) encode(point, text);
+  return std::string(text.view());
+}
+
+inline std::u32string lowered(std::u32string points) {
+  for (char32_t& point : points) point = to_lower(point);
+  return points;
+}
+
+inline size_t shared_start(std::u32string_view a, std::u32string_view b) {
+  return static_cast<size_t>(std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first -
+                             a.begin());
+}
 
 }  // namespace dynfeat::detail

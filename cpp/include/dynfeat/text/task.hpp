@@ -15,23 +15,45 @@ enum class Task : std::uint8_t { tokenize, upos, xpos, feats, lemma, parse, ner 
 
 namespace detail {
 
-inline constexpr std::array<std::string_view, 7> kTaskNames{"tokenize", "upos",  "xpos", "feats",
-                                                            "lemma",    "parse", "ner"};
+// How a task's annotation becomes a model's labels (tasks/codecs.hpp).
+enum class Codec : u8 { segments, tags, features, lemmas, trees, entities };
+inline constexpr std::array<std::string_view, 6> kCodecNames{"segments", "tags",  "features",
+                                                             "lemmas",   "trees", "entities"};
+
+struct TaskInfo {
+  std::string_view name;
+  Codec codec;
+  u32 max_labels;
+  std::string_view nothing;  // the label of a word that has none, where that is an answer
+  bool is_read;              // whether later tasks' templates may read its labels
+};
+
+// The one table of tasks, for C++ and Python alike.
+inline constexpr std::array<TaskInfo, 7> kTasks{{
+    {"tokenize", Codec::segments, 60000, "", false},
+    {"upos", Codec::tags, 1000, "", true},
+    {"xpos", Codec::tags, 10000, "", true},
+    {"feats", Codec::features, 20000, "_", true},
+    {"lemma", Codec::lemmas, 60000, "", false},
+    {"parse", Codec::trees, 1000, "", false},
+    {"ner", Codec::entities, 1001, "O", false},
+}};
 inline constexpr std::array kAllTasks{Task::tokenize, Task::upos,  Task::xpos, Task::feats,
                                       Task::lemma,    Task::parse, Task::ner};
 
 constexpr size_t index(Task task) { return static_cast<size_t>(task); }
+constexpr const TaskInfo& info(Task task) { return kTasks[index(task)]; }
 
 constexpr std::optional<Task> task_named(std::string_view name) {
   for (const Task task : kAllTasks) {
-    if (kTaskNames[index(task)] == name) return task;
+    if (info(task).name == name) return task;
   }
   return std::nullopt;
 }
 
 }  // namespace detail
 
-constexpr std::string_view name(Task task) { return detail::kTaskNames[detail::index(task)]; }
+constexpr std::string_view name(Task task) { return detail::info(task).name; }
 
 // A set of tasks, written `{Task::upos, Task::parse}`.
 class Tasks {

@@ -31,6 +31,8 @@ inline u32 boundary_context(const Unit& unit, const Unit& next) {
          static_cast<u32>(next.kind);
 }
 
+constexpr bool is_spaced(u32 context) { return context >= kUnitKinds * kUnitKinds; }
+
 class UnitSplitter {
  public:
   // Places count from `base`.

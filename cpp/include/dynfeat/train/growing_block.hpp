@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "dynfeat/base/byte_reader.hpp"
+#include "dynfeat/base/byte_writer.hpp"
 #include "dynfeat/base/hash.hpp"
 #include "dynfeat/base/memory.hpp"
 
@@ -46,6 +48,35 @@ class GrowingBlock {
     if (rows_ % kRowsAPage == 0) pages_.emplace_back(kRowsAPage * row_floats_);
     entry.row = ++rows_;
     return row(entry);
+  }
+
+  [[nodiscard]] size_t bytes() const { return rows_ * row_floats_ * sizeof(float); }
+
+  void write(ByteWriter& out) const {
+    out.write(rows_);
+    out.write(narrow(entries_.size()));
+    out.bytes.append(reinterpret_cast<const char*>(entries_.data()),
+                     entries_.size() * sizeof(Entry));
+    for (const AlignedVector<float>& page : pages_)
+      out.bytes.append(reinterpret_cast<const char*>(page.data()), page.size() * sizeof(float));
+  }
+
+  void read(ByteReader& in) {
+    rows_ = in.read<u32>();
+    const u32 size = in.read<u32>();
+    const std::string_view entries = in.bytes(u64{size} * sizeof(Entry));
+    entries_.resize(size);
+    used_ = 0;
+    for (size_t i = 0; i < size; ++i) {
+      entries_[i] = load<Entry>(&entries[i * sizeof(Entry)]);
+      in.require(entries_[i].row <= rows_, "an entry without its row");
+      used_ += entries_[i].vacant() ? 0U : 1U;
+    }
+    in.require(std::has_single_bit(size) && used_ < size, "a table with no room");
+    for (pages_.clear(); pages_.size() * kRowsAPage < rows_;) {
+      const std::string_view page = in.bytes(kRowsAPage * row_floats_ * sizeof(float));
+      std::memcpy(pages_.emplace_back(kRowsAPage * row_floats_).data(), page.data(), page.size());
+    }
   }
 
  private:

@@ -9,6 +9,7 @@
 
 #include "dynfeat/linear/weights.hpp"
 #include "dynfeat/simd/dispatch.hpp"
+#include "dynfeat/train/example.hpp"
 #include "dynfeat/train/growing_block.hpp"
 #include "dynfeat/train/losses.hpp"
 #include "dynfeat/train/random.hpp"
@@ -18,57 +19,53 @@ namespace dynfeat::detail {
 struct LearnerSettings {
   bool hinge = false;           // else logistic
   bool dual_averaging = false;  // AdaGrad with L2 by RDA; else AdaGrad with averaged weights
-  float margin = 8;  // learning stops at the first prefix where the right label leads by this
-  float rate = 0.3F;
+  float margin = 8;    // learning stops at the first prefix where the right label leads by this
   float delta = 0.1F;  // added to AdaGrad's denominator
   float l2 = 0;
-  float group_l1 = 0;  // the group lasso's penalty on each template; needs dual averaging
+  float group_l1 = 0;   // the group lasso's penalty on each template; needs dual averaging
+  float admission = 0;  // the summed gradient at which a feature gets a row
+  u64 max_bytes = u64{700} << 20;  // then no feature gets a new row
   float dropout = 0;
-  float prefix_weight = 1;  // of every prefix's loss but the last
-  float admission = 0;      // the summed gradient at which a feature gets a row
-  // Most decisions stop early, so the first templates must do the work of many. Template i's rate
-  // is raised by rate_boost / i of itself, and prefix i's weight by weight_boost / i.
-  float rate_boost = 0;
-  float weight_boost = 0;
-  // Prefixes before this have no loss; set to the last one, it gives static training.
-  u32 first_prefix = 0;
+  // For each template: its rate; and for the prefix that it ends, the weight of its loss and the
+  // temperature of its scores. Static training has a loss on the last prefix alone.
+  std::vector<float> rates, prefix_weights, temperatures;
+  // Where several lanes are right, this share of the target goes to the best of them, since the
+  // cascade stops only when one lane leads.
+  float decisiveness = 0;
+  // A weight that the base has starts with this much in AdaGrad's denominator, as if the base's
+  // data had been seen again. New features and labels learn at the full rate.
+  float inertia = 0;
   // Only templates [frozen, active) learn, and later ones are not read.
   u32 frozen = 0;
   u32 active = kMaxTemplates;
 };
 
-struct Lesson {
-  const u64* keys;  // one for each template
-  const i16* legal;
-  std::span<const u32> gold;  // empty to predict without learning
-  float weight = 1;
-  const float* offsets = nullptr;  // scores from elsewhere to start with
-};
-
-struct Answer {
-  u32 predicted;
-  u32 best_gold;
-};
-
 class Learner {
  public:
-  Learner(size_t templates, size_t lanes, const LearnerSettings& chosen, u64 seed)
-      : settings(chosen),
+  // With a `base`, which must outlive it, it learns changes to those weights.
+  Learner(size_t lanes, LearnerSettings chosen, u64 seed, const Weights* base = nullptr)
+      : settings(std::move(chosen)),
         lanes_(lanes),
         width_(round_up(lanes, kFloatBlock)),
         isa_(choose_isa()),
+        base_(base),
         random_(seed),
-        blocks_(templates, GrowingBlock(3 * width_)),
-        squared_norms_(templates),
-        steps_(templates),
+        blocks_(settings.rates.size(), GrowingBlock(3 * width_)),
+        squared_norms_(templates()),
+        steps_(templates()),
         scores_(width_),
         wrong_(width_),
         sum_(width_),
-        gradients_(templates * width_) {
-    if (templates < 1 || templates > kMaxTemplates)
-      fail("a task takes from 1 to ", kMaxTemplates, " templates, not ", templates);
+        gradients_(templates() * width_) {
+    if (templates() < 1 || templates() > kMaxTemplates)
+      fail("a task takes from 1 to ", kMaxTemplates, " templates, not ", templates());
     if (lanes < 1 || lanes > kMaxLanes)
       fail("a decision takes from 1 to ", kMaxLanes, " labels, not ", lanes);
+    if (settings.temperatures.size() != templates() ||
+        settings.prefix_weights.size() != templates())
+      fail("expected a rate, a prefix weight and a temperature for each template");
+    if (base != nullptr && (base->blocks.size() != templates() || base->lanes > lanes))
+      fail("the base's weights are for other templates or labels");
   }
 
   LearnerSettings settings;
@@ -78,13 +75,15 @@ class Learner {
   [[nodiscard]] size_t active() const {
     return std::clamp(size_t{settings.active}, size_t{1}, blocks_.size());
   }
+  [[nodiscard]] const Weights* base() const { return base_; }
+  [[nodiscard]] bool is_full() const { return bytes_ >= settings.max_bytes; }
   [[nodiscard]] GrowingBlock& block(size_t stage) { return blocks_[stage]; }
 
-  Answer learn(const Lesson& lesson) {
+  Answer learn(const Example& example) {
     Answer answer{};
     dispatch(isa_, [&](auto /*primitives*/) DYNFEAT_INLINE_LAMBDA {
-      const size_t reached = forward(lesson, answer);
-      if (!lesson.gold.empty()) backward(lesson, reached);
+      const size_t reached = forward(example, answer);
+      if (!example.gold.empty()) backward(example, reached);
     });
     return answer;
   }
@@ -120,8 +119,27 @@ class Learner {
     return norm > penalty ? static_cast<float>(1 - penalty / norm) : 0;
   }
 
+  // A checkpoint is a piece for each template, so that no copy of the whole is ever made.
+  [[nodiscard]] Section write_state(size_t stage) const {
+    ByteWriter out;
+    out.write(random_);
+    out.write(clock_);
+    out.write(squared_norms_.at(stage));
+    blocks_[stage].write(out);
+    return std::move(out).section();
+  }
+
+  void read_state(size_t stage, ByteReader in) {
+    in.version_up_to(1);
+    std::memcpy(&random_, in.bytes(sizeof random_).data(), sizeof random_);
+    clock_ = in.read<u64>();
+    squared_norms_.at(stage) = in.read<double>();
+    bytes_ -= blocks_[stage].bytes();
+    blocks_[stage].read(in);
+    bytes_ += blocks_[stage].bytes();
+  }
+
  private:
-  static constexpr size_t kMaxBytes = size_t{700} << 20;  // then no feature gets a new row
   static constexpr size_t kLookAhead = 6;
 
   struct Step {
@@ -129,10 +147,6 @@ class Learner {
     bool dropped;
     bool has_gradient;
   };
-
-  static float boosted(float boost, size_t stage) {
-    return 1 + boost / static_cast<float>(stage + 1);
-  }
 
   // A row is three arrays. The second is the sum of squared gradients. With dual averaging the
   // first is the sum of gradients; otherwise it is the weights, and the third serves their average.
@@ -142,67 +156,84 @@ class Learner {
       for (size_t i = 0; i < count; ++i) scores[i] += row[i];
       return;
     }
-    const float gain = settings.rate * group_share(stage);
-    const float damping = settings.delta + settings.rate * settings.l2 * static_cast<float>(clock_);
+    const float gain = settings.rates[stage] * group_share(stage);
+    const float damping =
+        settings.delta + settings.rates[stage] * settings.l2 * static_cast<float>(clock_);
     const float* squares = row + width_;
     for (size_t i = 0; i < count; ++i)
       scores[i] -= gain * row[i] / (damping + std::sqrt(squares[i]));
   }
 
+  DYNFEAT_INLINE void add_base_weights(size_t stage, u64 key, float* scores) const {
+    const i8* row = base_->row(stage, key);
+    for (size_t i = 0; i < base_->lanes; ++i)
+      scores[i] += base_->scale * static_cast<float>(row[i]);
+  }
+
+  void start_row(size_t stage, u64 key, float* row) {
+    bytes_ += 3 * width_ * sizeof(float);
+    if (base_ != nullptr && base_->has_row(stage, key))
+      std::fill_n(row + width_, base_->lanes, settings.inertia * settings.inertia);
+  }
+
   // Walks the prefixes up to i*, and keeps each one's gradient. Returns i*.
-  DYNFEAT_INLINE size_t forward(const Lesson& lesson, Answer& answer) {
+  DYNFEAT_INLINE size_t forward(const Example& example, Answer& answer) {
     const size_t count = active(), width = width_;
     float* scores = scores_.data();
     float* wrong = wrong_.data();
     for (size_t i = 0; i < width; ++i) {
-      scores[i] = i < lanes_ && lesson.legal[i] == 0
-                      ? (lesson.offsets != nullptr ? lesson.offsets[i] : 0)
+      scores[i] = i < lanes_ && example.legal[i] == 0
+                      ? (example.offsets != nullptr ? example.offsets[i] : 0)
                       : kImpossible;
       wrong[i] = 0;
     }
-    for (const u32 lane : lesson.gold) wrong[lane] = kImpossible;
+    for (const u32 lane : example.gold) wrong[lane] = kImpossible;
     Standing best{};
     size_t stage = 0;
     for (size_t found = 0; stage < count;) {
-      if (stage == found) found = find_rows(lesson, stage, count);
+      if (stage == found) found = find_rows(example, stage, count);
       Step& step = steps_[stage];
       if (step.row != nullptr) add_weights(stage, step.row, scores, width);
+      if (base_ != nullptr && !step.dropped) add_base_weights(stage, example.keys[stage], scores);
       const bool last = ++stage == count;
-      if (!last && (step.dropped || stage <= settings.first_prefix || lesson.gold.empty()))
-        continue;
-      best = standing(scores, wrong, width, lesson.gold);
-      if (lesson.gold.empty() || scores[best.gold] - best.rival >= settings.margin) break;
-      const float weight = lesson.weight * (last ? 1
-                                                 : settings.prefix_weight *
-                                                       boosted(settings.weight_boost,
-                                                               stage - 1 - settings.first_prefix));
+      const float share = last ? 1 : settings.prefix_weights[stage - 1];
+      if (!last && (step.dropped || share == 0 || example.gold.empty())) continue;
+      best = standing(scores, wrong, width, example.gold);
+      if (example.gold.empty()) break;
+      const float sharpness = 1 / settings.temperatures[stage - 1];
+      float second = best.rival;
+      for (const u32 lane : example.gold)
+        second = lane != best.gold && settings.decisiveness > 0 ? (std::max)(second, scores[lane])
+                                                                : second;
+      if (sharpness * (scores[best.gold] - second) >= settings.margin) break;
       float* gradient = &gradients_[(stage - 1) * width];
       step.has_gradient = true;
       if (settings.hinge) {
-        hinge_gradient(scores, wrong, width, best, weight, gradient);
+        hinge_gradient(scores, wrong, width, best, example.weight * share, gradient);
       } else {
-        logistic_gradient(scores, width, best, lesson.gold, weight, gradient);
+        logistic_gradient(scores, width, best, example.gold, sharpness, settings.decisiveness,
+                          example.weight * share, gradient);
       }
     }
-    const bool right = !lesson.gold.empty() && scores[best.gold] > best.rival;
+    const bool right = !example.gold.empty() && scores[best.gold] > best.rival;
     answer = {right ? best.gold : rival_lane(scores, wrong, best.rival), best.gold};
     return stage;
   }
 
   // Several templates at a time, so that their cache misses overlap. Returns where it stopped.
-  DYNFEAT_INLINE size_t find_rows(const Lesson& lesson, size_t first, size_t count) {
+  DYNFEAT_INLINE size_t find_rows(const Example& example, size_t first, size_t count) {
     const size_t last = (std::min)(first + kLookAhead, count);
     for (size_t stage = first == 0 ? 0 : last; stage < (std::min)(last + kLookAhead, count);
          ++stage) {
-      blocks_[stage].expect(lesson.keys[stage]);
+      blocks_[stage].expect(example.keys[stage]);
     }
     for (size_t stage = first; stage < last; ++stage) {
       Step& step = steps_[stage];
       step = {nullptr,
-              !lesson.gold.empty() && stage >= settings.frozen && random_.chance(settings.dropout),
+              !example.gold.empty() && stage >= settings.frozen && random_.chance(settings.dropout),
               false};
       if (step.dropped) continue;
-      const GrowingBlock::Entry& entry = blocks_[stage].find(lesson.keys[stage]);
+      const GrowingBlock::Entry& entry = blocks_[stage].find(example.keys[stage]);
       if (entry.row == 0) continue;
       step.row = blocks_[stage].row(entry);
       for (size_t i = 0; i < width_; i += kCacheLine / sizeof(float)) prefetch(step.row + i);
@@ -211,7 +242,7 @@ class Learner {
   }
 
   // Template j's gradient is the sum of those of prefixes j to i*.
-  DYNFEAT_INLINE void backward(const Lesson& lesson, size_t reached) {
+  DYNFEAT_INLINE void backward(const Example& example, size_t reached) {
     constexpr float kWorthAnUpdate = 2e-3F, kWorthCounting = 2e-2F;
     const size_t width = width_;
     float* sum = sum_.data();
@@ -223,12 +254,12 @@ class Learner {
         for (size_t i = 0; i < width; ++i) sum[i] += gradient[i];
       }
       float size = 0;
-      for (const u32 lane : lesson.gold) size -= sum[lane];
+      for (const u32 lane : example.gold) size += (std::max)(-sum[lane], 0.0F);
       if (step.dropped || size < kWorthAnUpdate) continue;
-      if (step.row == nullptr && bytes_ < kMaxBytes &&
+      if (step.row == nullptr && !is_full() &&
           (size >= kWorthCounting || settings.admission == 0)) {
-        step.row = blocks_[stage].add_evidence(lesson.keys[stage], size, settings.admission);
-        if (step.row != nullptr) bytes_ += 3 * width * sizeof(float);
+        step.row = blocks_[stage].add_evidence(example.keys[stage], size, settings.admission);
+        if (step.row != nullptr) start_row(stage, example.keys[stage], step.row);
       }
       if (step.row != nullptr) update(stage, step.row, step.row + width, step.row + 2 * width, sum);
     }
@@ -248,8 +279,8 @@ class Learner {
       }
       return;
     }
-    const float rate = settings.rate * boosted(settings.rate_boost, stage), delta = settings.delta,
-                l2 = settings.l2, now = static_cast<float>(clock_);
+    const float rate = settings.rates[stage], delta = settings.delta, l2 = settings.l2,
+                now = static_cast<float>(clock_);
     for (size_t i = 0; i < width; ++i) {
       const float slope = gradient[i] + l2 * first[i];
       squares[i] += slope * slope;
@@ -261,12 +292,13 @@ class Learner {
 
   size_t lanes_, width_;
   Isa isa_;
+  const Weights* base_;
   Random random_;
   std::vector<GrowingBlock> blocks_;
   std::vector<double> squared_norms_;
   u64 clock_ = 0;
   size_t bytes_ = 0;
-  // Of the present lesson. `wrong_` is kImpossible in the right lanes, to hide them.
+  // Of the present example. `wrong_` is kImpossible in the right lanes, to hide them.
   std::vector<Step> steps_;
   AlignedVector<float> scores_, wrong_, sum_, gradients_;
 };

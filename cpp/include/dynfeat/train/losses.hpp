@@ -63,10 +63,11 @@ DYNFEAT_INLINE void hinge_gradient(const float* scores, const float* wrong, size
 
 // Of -log(the probability of the right lanes).
 DYNFEAT_INLINE void logistic_gradient(const float* __restrict scores, size_t width, Standing best,
-                                      std::span<const u32> gold, float weight,
+                                      std::span<const u32> gold, float sharpness,
+                                      float decisiveness, float weight,
                                       float* __restrict gradient) {
   const float top = (std::max)(best.rival, scores[best.gold]);
-  for (size_t i = 0; i < width; ++i) gradient[i] = exp_of_negative(scores[i] - top);
+  for (size_t i = 0; i < width; ++i) gradient[i] = exp_of_negative(sharpness * (scores[i] - top));
   std::array<float, kFloatBlock> sums{};
   for (size_t start = 0; start < width; start += kFloatBlock) {
 #pragma GCC unroll 1
@@ -77,7 +78,9 @@ DYNFEAT_INLINE void logistic_gradient(const float* __restrict scores, size_t wid
   float right = 0;
   for (const u32 lane : gold) right += gradient[lane];
   for (size_t i = 0; i < width; ++i) gradient[i] *= scale;
-  for (const u32 lane : gold) gradient[lane] -= weight * gradient[lane] / (right * scale);
+  for (const u32 lane : gold)
+    gradient[lane] -= weight * (1 - decisiveness) * gradient[lane] / (right * scale);
+  gradient[best.gold] -= weight * decisiveness;
 }
 
 }  // namespace dynfeat::detail

@@ -7,19 +7,18 @@
 #include <vector>
 
 #include "dynfeat/tasks/arc_eager.hpp"
+#include "dynfeat/train/training_batch.hpp"
 
 namespace dynfeat::detail {
 
 class Oracle {
  public:
-  // `answers` has each word's head, counting from 1, and then its relation.
-  Oracle(const ArcEager& system, Span sentence, u32 width, std::span<const u32> answers,
-         bool repairs)
+  Oracle(const ArcEager& system, Span sentence, u32 width, std::span<const Gold> answers)
       : system_(system),
         first_(sentence.start),
         width_(width),
         answers_(answers),
-        repairs_(repairs),
+        repairs_(system.repairs()),
         places_(sentence.size + 1) {}
 
   // Writes the cheapest legal moves, and returns how many there are.
@@ -27,7 +26,7 @@ class Oracle {
     const std::array<u32, kMoveCount> costs = move_costs(state);
     u32 least = ~0U;
     size_t count = 0;
-    // Arcs come before Shift and Reduce, for a student that takes the first.
+    // Arcs come before Shift and Reduce, for a learner that takes the first.
     for (const Move move : {kLeft, kRight, kShift, kReduce}) {
       if ((legal & bit(move)) == 0 || costs[move] > least) continue;
       if (costs[move] < least) count = 0;
@@ -37,17 +36,9 @@ class Oracle {
     return count;
   }
 
-  // The gold relation, if the arc is a gold one.
-  [[nodiscard]] std::span<const u32> relation(u32 head, u32 dependent) const {
-    return answers_.subspan(2 * size_t{number(dependent)} - 1,
-                            gold_head(number(dependent)) == number(head) ? 1 : 0);
+  [[nodiscard]] bool is_gold(u32 head, u32 dependent) const {
+    return gold_head(number(dependent)) == number(head);
   }
-
- private:
-  enum Place : u8 { gone, stack, buffer };
-
-  [[nodiscard]] u32 number(u32 word) const { return word / width_ - first_ + 1; }
-  [[nodiscard]] u32 gold_head(u32 number) const { return answers_[2 * size_t{number} - 2]; }
 
   std::array<u32, kMoveCount> move_costs(ParserState state) {
     const u32 s = number(state.top), b = number(state.front), nobody = system_.nobody();
@@ -80,9 +71,15 @@ class Oracle {
     return costs;
   }
 
+ private:
+  enum Place : u8 { gone, stack, buffer };
+
+  [[nodiscard]] u32 number(u32 word) const { return word / width_ - first_ + 1; }
+  [[nodiscard]] u32 gold_head(u32 number) const { return answers_[number - 1].context; }
+
   const ArcEager& system_;
   u32 first_, width_;
-  std::span<const u32> answers_;
+  std::span<const Gold> answers_;
   bool repairs_;
   std::vector<Place> places_;
 };

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <numeric>
+#include <utility>
+#include <vector>
+
 #include "dynfeat/base/hash.hpp"
 
 namespace dynfeat::detail {
@@ -8,9 +12,15 @@ namespace dynfeat::detail {
 class Random {
  public:
   explicit Random(u64 seed) : state_(scramble(seed + 1)) {}
+  u64 next() { return scramble(state_ += kOddA); }
   bool chance(float probability) {
-    state_ += kOddA;
-    return static_cast<float>(scramble(state_) >> 40) < probability * static_cast<float>(1U << 24);
+    return static_cast<float>(next() >> 40) < probability * static_cast<float>(1U << 24);
+  }
+  std::vector<u32> permutation(size_t size) {
+    std::vector<u32> order(size);
+    std::iota(order.begin(), order.end(), 0U);
+    for (size_t i = size; i > 1; --i) std::swap(order[i - 1], order[next() % i]);
+    return order;
   }
 
  private:

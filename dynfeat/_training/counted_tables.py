@@ -1,0 +1,55 @@
+"""Word tables, and the lexicon's words, counted from the gold and the silver data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from dynfeat import _core
+from dynfeat._threads import available_cores, ordered_map
+from dynfeat._training.dataset import Dataset
+from dynfeat._training.sections import Section, as_tables
+from dynfeat._training.templates import COUNTED
+
+_MAX_LEXICON = 60_000
+_LONGEST_WORD = 64
+# Raw and model-labelled text is plentiful, so a word must be commoner there to be worth its room.
+_PLENTIFUL = 4
+
+
+def count_tables(dataset: Dataset, names: Iterable[str]) -> list[dict[str, Section]]:
+    """For each fold, those counted without it; and last, those of the whole."""
+    by_task: dict[str, list[str]] = {}
+    for name in names:
+        by_task.setdefault(COUNTED[name], []).append(name)
+
+    def count(task: str) -> list[dict[str, Section]]:
+        columns = (task, "form", "upos") if task == "lemma" else (task, "form")
+        classes = _core.ClassTables(dataset.count(*columns), dataset.vocabularies, task)
+        return [
+            as_tables(
+                {
+                    name: classes.write(fold, name == "entry", name in ("entry", "names"))
+                    for name in by_task[task]
+                }
+            )
+            for fold in range(_core.FOLDS + 1)
+        ]
+
+    counted = list(ordered_map(count, by_task, available_cores()))
+    return [
+        {name: table for folds in counted for name, table in folds[fold].items()}
+        for fold in range(_core.FOLDS + 1)
+    ]
+
+
+def common_words(dataset: Dataset, in_text: Mapping[str, int]) -> list[str]:
+    """The model stores these as text, so a word seen once, which may be private, is left out."""
+    forms, weights = dataset.vocabularies.texts("form"), Counter(in_text)
+    for form, _, _, gold, silver in dataset.count("form").items():
+        weights[forms[form]] = gold * _PLENTIFUL + max(silver, weights[forms[form]])
+    return [
+        word
+        for word, weight in weights.most_common(_MAX_LEXICON)
+        if weight >= 2 * _PLENTIFUL and len(word) < _LONGEST_WORD
+    ]

@@ -1,0 +1,71 @@
+"""What a lemmatiser has besides its weights: its scripts' guards, and a dictionary."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from dynfeat import _core
+from dynfeat._errors import Error
+from dynfeat._io.source import Source
+from dynfeat._names import StrPath
+from dynfeat._training.dataset import Dataset
+from dynfeat._training.sections import Section
+
+Entry = tuple[str, str, str]  # form, UPOS and lemma
+
+
+def guards(dataset: Dataset, scripts: Sequence[str], base: _core.Part | None) -> Section:
+    """Gold words say what a script may apply to. A teacher also applies scripts to the wrong words,
+    so its own count only where they are common."""
+    labels, forms = (dataset.vocabularies.texts(column) for column in ("lemma", "form"))
+    seen: dict[str, list[str]] = defaultdict(list)
+    rare: dict[str, list[str]] = defaultdict(list)
+    for script, form, _, gold, silver in dataset.count("lemma", "form").items():
+        (seen if gold or silver >= 10 else rare)[labels[script]].append(forms[form])
+    made = [_core.lemma_guards(x, _core.spellings(seen[x] or rare[x])[0]) for x in scripts]
+    for number, old in enumerate((base.guards or [""] * len(base.labels)) if base else ()):
+        # No guards at all let a script apply to any word.
+        made[number] = old and "\t".join(
+            sorted({*old.split("\t"), *made[number].split("\t")} - {""})
+        )
+    return _core.write_guards(made)
+
+
+def read_dictionary(path: StrPath, encoding: str | None, upos: Sequence[str]) -> list[Entry]:
+    source = Source(path, encoding)
+    entries: list[Entry] = []
+    strange: list[tuple[int, str]] = []
+    for number, line in source.lines():
+        fields = [field.strip() for field in line.rstrip().split("\t")]
+        if not line.strip() or (line.startswith("#") and len(fields) != 3):
+            continue
+        if len(fields) != 3 or not all(fields):
+            raise Error(
+                f"{source.name}:{number}: expected FORM, UPOS and LEMMA with tabs between, "
+                f"found {sum(map(bool, fields))} fields"
+            )
+        form, tag, lemma = fields
+        if tag in upos:
+            entries.append((form, tag, lemma))
+        elif entries or strange or tag.lower() not in ("upos", "pos", "tag"):  # else a header
+            strange.append((number, tag))
+    # A small treebank may lack a tag or two, but not most of them.
+    if len(strange) > len(entries) or any(tag.upper() in upos for _, tag in strange):
+        number, tag = next((x for x in strange if x[1].upper() in upos), strange[0])
+        raise Error(f"{source.name}:{number}: {tag!r} is not among the model's UPOS labels")
+    if not entries:
+        raise Error(f"{source.name}: there are no words")
+    return entries
+
+
+def dictionary(dataset: Dataset, entries: Sequence[Entry], base: _core.Part | None) -> list[Entry]:
+    """The entries whose form and UPOS the gold data lacks."""
+    forms, upos = (dataset.vocabularies.texts(column) for column in ("form", "upos"))
+    known = {
+        (forms[form].lower(), upos[tag])
+        for _, form, tag, gold, _ in dataset.count("lemma", "form", "upos").items()
+        if gold
+    }
+    every = [*entries, *((f, u, x) for f, u, x in (base.dictionary() if base else ()))]
+    return [entry for entry in every if (entry[0].lower(), entry[1]) not in known]
