@@ -1,0 +1,130 @@
+"""Training on top of a base model."""
+
+import re
+import warnings
+
+import numpy as np
+import pytest
+import reference
+import toy
+from conftest import TOY_MODEL, cli, output_of, refusal
+
+import dynfeat
+from dynfeat import _core
+from dynfeat._pipeline import runtime_of
+
+
+def write(folder, name, text):
+    (folder / name).write_text(text, "utf-8")
+    return folder / name
+
+
+def with_new_labels(text):
+    """Lamps are of a new word class, and Lima of a new entity type."""
+    old = r"^(\d+)\tlamps\tlamp\tNOUN\tNNS\tNumber=Plur\t(\d+)\t\w+"
+    new = r"\1\tlamps\tlight\tTHING\tTH\tShines=Yes\t\2\tlit"
+    return re.sub(r"(\tLima\t.*)LOC", r"\1CITY", re.sub(old, new, text, flags=re.MULTILINE))
+
+
+@pytest.fixture(scope="module")
+def adapted(tmp_path_factory):
+    path = write(tmp_path_factory.mktemp("new"), "a.conllu", with_new_labels(toy.treebank(300, 7)))
+    return dynfeat.train(path, base=TOY_MODEL, adapt=True)
+
+
+def test_adapting_learns_new_labels_for_every_task(adapted):
+    doc = adapted("Mia saw the old lamps in Lima.")
+    lamps = doc.words[4]
+    found = lamps.upos, lamps.xpos, lamps.feats, lamps.lemma, lamps.deprel
+    assert found == ("THING", "TH", "Shines=Yes", "light", "lit")
+    assert [(e.text, e.label) for e in doc.entities] == [("Mia", "PER"), ("Lima", "CITY")]
+    assert [len(task["data"]) for task in adapted.info["tasks"].values()] == [2] * 7
+
+
+def test_adapting_again_keeps_what_was_added(adapted, tmp_path):
+    plain = [x for x in toy.treebank(60, 8).split("\n\n") if "lamp" not in x and "Lima" not in x]
+    again = dynfeat.train(write(tmp_path, "a.conllu", "\n\n".join(plain)), base=adapted, adapt=True)
+    text = "Mia saw the old lamps in Lima."
+    assert again(text).to_conllu() == adapted(text).to_conllu()
+
+
+def test_a_deep_tree_of_labels_takes_new_ones(nlp):
+    pairs = [([f"zork{x}"], [f"Zork={x}"]) for x in "abcdefghijklmnopq"] * 30
+    adapted = dynfeat.train(pairs, tasks="feats", base=nlp, adapt=True, epochs=20)
+    assert adapted.tag([words for words, _ in pairs[:17]], "feats") == [x for _, x in pairs[:17]]
+    sentence = [["She", "has", "seen", "these", "dogs"]]
+    assert adapted.tag(sentence, "feats") == nlp.tag(sentence, "feats")
+
+
+@pytest.mark.parametrize("isa", _core.supported_isas())
+def test_added_rows_are_read_as_the_format_says(adapted, isa):
+    model = runtime_of(adapted).model
+    stored = reference.sections(model.to_bytes())
+    assert stored["requires"][1] == b"added-rows\n"
+    weights = reference.Weights(stored["moves.weights"], stored["moves.added"])
+    doc = adapted("Mia saw the old lamps in Lima. The green lamps didn't like Ana.")._core
+    seen = _core.Pipeline(model, ["parse"], speed=0, isa=isa).observe(doc, "moves", True)
+    for (_, _, lane, _), keys, legal in zip(
+        seen["steps"], seen["keys"], seen["legal"], strict=True
+    ):
+        assert (weights.rows(keys) == model.part("moves").rows(keys)).all()
+        assert lane == np.where(legal, weights.rows(keys).sum(0), -np.inf).argmax()
+
+
+def test_fifty_sentences_do_the_bundled_model_no_harm(nlp, data, tmp_path):
+    sentences = (data / "en_ewt/dev.conllu").read_text("utf-8").split("\n\n")
+    fifty = write(tmp_path, "fifty.conllu", "\n\n".join(sentences[:50]))
+    rest = write(tmp_path, "rest.conllu", "\n\n".join(sentences[50:]))
+    before, after = (
+        dynfeat.evaluate(x, rest) for x in (nlp, dynfeat.train(fifty, base=nlp, adapt=True))
+    )
+    for task, scores in before.items():
+        assert after[task]["score"] > scores["score"] - 0.2, task
+
+
+def test_replacing_a_task_warns_even_when_quiet(tmp_path):
+    coarse = write(tmp_path, "a.conllu", toy.treebank(20).replace("\tPROPN\t", "\tNOUN\t"))
+    arguments = (
+        "train",
+        coarse,
+        "--base",
+        TOY_MODEL,
+        "--tasks",
+        "upos",
+        "-q",
+        "-o",
+        tmp_path / "m",
+    )
+    first, second = cli(*arguments).stderr.splitlines()
+    assert re.match("dynfeat: warning: the base model's xpos, .*parse.* may get much worse", first)
+    assert "pass --adapt" in second
+    tasks = dynfeat.load(tmp_path / "m").info["tasks"]
+    assert [task for task in tasks if "dev" in tasks[task]] == ["tokenize", "upos"]
+    assert "very-aggressive" in output_of("info", tmp_path / "m")
+    assert cli(*arguments, "--adapt").stderr == ""
+
+
+def test_adapting_needs_a_base_and_keeps_its_templates(tmp_path, treebank):
+    assert "--base" in refusal("train", treebank, "--adapt", "-o", tmp_path / "m")
+    with pytest.raises(dynfeat.Error, match="--adapt keeps the base's"):
+        dynfeat.train(
+            treebank, base=TOY_MODEL, adapt=True, templates={"upos": write(tmp_path, "t", "bias")}
+        )
+
+
+def test_presets_read_the_bases_tables(nlp, tmp_path):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        trained = dynfeat.train(write(tmp_path, "a.bio", toy.columns(30)), base=nlp, epochs=1)
+    read = " ".join(trained.info["tasks"]["ner"]["parts"]["ner"]["templates"])
+    assert all(f"{table}@" in read for table in ("wordnet", "places", "cluster", "context"))
+
+
+def test_a_licence_that_is_part_of_the_bases_is_recorded_too(tmp_path):
+    entities = write(tmp_path, "a.bio", toy.columns(40))
+    base = dynfeat.train(entities, licence="LGPL-LR", epochs=1)
+    for licence, recorded in [("GPL", "GPL; the base model's: LGPL-LR"), ("LGPL-LR", "LGPL-LR")]:
+        assert (
+            dynfeat.train(entities, base=base, adapt=True, licence=licence).info["licence"]
+            == recorded
+        )

@@ -1,0 +1,142 @@
+"""What training takes from unlabelled text, from a dictionary and from silver data."""
+
+import itertools
+import math
+import os
+import random
+from collections import Counter
+
+import pytest
+import toy
+from conftest import output_of
+
+import dynfeat
+from dynfeat import _core
+
+RNG = random.Random(0)
+WORDS = ["".join(RNG.choices("abcdefgh", k=7)) for _ in range(400)]
+KINDS = {word: RNG.choice("xy") for word in WORDS}
+
+
+def write(folder, name, text):
+    (folder / name).write_text(text, "utf-8")
+    return folder / name
+
+
+def score_on_new_words(**options):
+    """Nothing in a word's spelling tells its label."""
+    pairs = [([word], [KINDS[word]]) for word in WORDS]
+    return dynfeat.evaluate(dynfeat.train(pairs[:300], **options), pairs[300:])["upos"]["score"]
+
+
+@pytest.mark.parametrize(
+    ("table", "as_x", "as_y"),
+    [
+        ("cluster", "the {} runs", "we {} it"),
+        ("context", "the {} runs", "we {} it"),
+        ("abbreviation", "see {}. here", "see {} here"),
+        ("casing", "see {0} and {1} and {1}", "see {0} here"),
+        ("frequency", "{}", ""),
+    ],
+)
+def test_each_table_tells_of_words_that_no_label_does(tmp_path, table, as_x, as_y):
+    lines = [(as_x if KINDS[word] == "x" else as_y).format(word, word.title()) for word in WORDS]
+    text = write(tmp_path, "raw.txt", "\n\n".join(lines * 6))
+    templates = {"upos": write(tmp_path, "t.txt", f"{table}@0\n")}
+    assert score_on_new_words(text=text, templates=templates) > 90
+
+
+def test_the_presets_read_the_text_with_no_further_flag(tmp_path):
+    lines = [("the {} runs" if KINDS[word] == "x" else "we {} it").format(word) for word in WORDS]
+    assert score_on_new_words(text=write(tmp_path, "raw.txt", "\n\n".join(lines * 6))) > 85
+    assert score_on_new_words() < 70
+
+
+def test_no_single_move_betters_the_clusters():
+    rng = random.Random(1)
+    words = [a + b for a in "abcdef" for b in "abcd"]
+    text = rng.choices(words, range(1, 25), k=1500)
+    counts = _core.TextCounts(_core.Vocabularies())
+    counts.add(" ".join(text).encode())
+    clusters = _core.WordClusters(counts, 3)
+    while clusters.improve(100):
+        pass
+
+    def likelihood(classes):
+        numbers = [0, *(classes[word] for word in text), 0]
+        pairs, singles = Counter(itertools.pairwise(numbers)), Counter(numbers[1:])
+        return sum(n * math.log(n) for n in pairs.values()) - 2 * sum(
+            n * math.log(n) for n in singles.values()
+        )
+
+    found = {word: clusters.class_of(word) for word in words}
+    assert set(found.values()) - {0} == {1, 2, 3}
+    for word, other in itertools.product(filter(found.get, words), (1, 2, 3)):
+        assert likelihood(found | {word: other}) < likelihood(found) + 0.1
+
+
+def test_text_that_is_no_text_is_refused(tmp_path, treebank):
+    with pytest.raises(dynfeat.Error, match="takes unlabelled text, and this is conllu"):
+        dynfeat.train(treebank, text=treebank)
+    with pytest.raises(dynfeat.Error, match="empty: there is no text"):
+        dynfeat.train(treebank, text=write(tmp_path, "empty", " \n"))
+
+
+def test_a_dictionary_gives_the_lemmas_that_the_treebank_lacks(tmp_path, treebank):
+    entries = "FORM\tUPOS\tLEMMA\nrode\tVERB\tride\nsaw\tVERB\tsaw\n"
+    entries += "mêlées\tNOUN\tfight\n1st\tNOUN\tfirst\n"
+    dictionary = write(tmp_path, "lemmas.tsv", entries)
+    output_of(
+        "train", treebank, "--tasks", "lemma", "--dictionary", dictionary, "-o", tmp_path / "m"
+    )
+    nlp = dynfeat.load(tmp_path / "m")
+    adapted = dynfeat.train([(["dog"], ["dog"])], tasks="lemma", base=nlp, adapt=True)
+    words = ["Rode", "saw", "me\u0302le\u0301es", "1st", "2st", "rode"]
+    for model in (nlp, adapted):
+        doc = model.from_tokens([words], upos=[["VERB", "VERB", *["NOUN"] * 4]])
+        assert [word.lemma for word in doc][:4] == ["ride", "see", "fight", "first"]
+        assert {"first", "ride"}.isdisjoint(word.lemma for word in doc.words[4:])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("rode\tVERB\tride\nrode ride\n", ":2: expected FORM, UPOS and LEMMA"),
+        ("rode\tride\tVERB\n", ":1: 'ride' is not among the model's UPOS"),
+        ("a\tNOUN\ta\nb\tNOUN\tb\nrode\tverb\tride\n", ":3: 'verb' is not among"),
+    ],
+)
+def test_a_dictionarys_mistakes_are_placed(tmp_path, treebank, content, cause):
+    with pytest.raises(dynfeat.Error, match="d.tsv" + cause):
+        dynfeat.train(treebank, dictionary=write(tmp_path, "d.tsv", content))
+
+
+def test_word_tables_count_silver_too(tmp_path):
+    silver = [([word], [KINDS[word]]) for word in WORDS] * 30
+    templates = {"upos": write(tmp_path, "t.txt", "class@0\n")}
+    assert score_on_new_words(silver=silver, templates=templates) > 95
+
+
+def test_a_teachers_doubt_lowers_a_labels_weight(tmp_path, treebank):
+    def sentences(tag, confidence, count):
+        return f"1\tnovel\t_\t{tag}\t_\t_\t_\t_\t_\tConfidence=upos:{confidence}\n\n" * count
+
+    templates = {"upos": write(tmp_path, "t.txt", "word@0\n")}
+    for confidence, expected in [(100, "NOUN"), (10, "VERB")]:
+        silver = write(
+            tmp_path, "s.conllu", sentences("NOUN", confidence, 90) + sentences("VERB", 100, 30)
+        )
+        nlp = dynfeat.train(treebank, silver=silver, tasks="upos", templates=templates)
+        assert nlp.tag([["novel"]]) == [[expected]]
+
+
+def test_the_number_of_cores_changes_no_byte(tmp_path, treebank):
+    if not hasattr(os, "sched_setaffinity"):
+        pytest.skip("this system cannot confine a process to one core")
+    silver = write(tmp_path, "s.conllu", toy.treebank(600, 4))
+    text = write(tmp_path, "raw.txt", toy.columns(200, 5).replace("\t", " ").replace("\n", " "))
+    arguments = ("train", treebank, "--silver", silver, "--text", text, "--set", "epochs=2", "-o")
+    output_of(*arguments, tmp_path / "a")
+    one_core = {min(os.sched_getaffinity(0))}
+    output_of(*arguments, tmp_path / "b", preexec_fn=lambda: os.sched_setaffinity(0, one_core))
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
