@@ -27,6 +27,17 @@ def choose_device(name: str | None) -> Any:
     return device
 
 
+def mixed_precision(device: Any) -> Any:
+    """A context for training in bfloat16, where the hardware has it. Elsewhere it is slower."""
+    native = {
+        "cpu": torch.cpu._is_avx512_bf16_supported,
+        "cuda": lambda: torch.cuda.is_bf16_supported(including_emulation=False),
+    }
+    if device.type in native and native[device.type]():
+        return torch.autocast(device.type, torch.bfloat16)
+    return contextlib.nullcontext()
+
+
 @contextlib.contextmanager
 def one_thread_a_batch() -> Iterator[None]:
     """Threads that take whole batches never wait for each other, as those of one product do."""

@@ -156,7 +156,9 @@ class Trainer:
 
     def _loss(self, batch: Batch) -> Any:
         sentences = [sentence for sentence, _ in batch]
-        words, lengths = self._network([e for _, e in batch], self._teacher.subwords.tokenizer)
+        with hub.mixed_precision(self._network.encoder.device):
+            words, lengths = self._network([e for _, e in batch], self._teacher.subwords.tokenizer)
+        words = words.float()
 
         def loss(scores: Any, wanted: Any) -> Any:
             return cross_entropy(scores.flatten(0, 1), wanted.flatten(), reduction="sum")
