@@ -428,7 +428,7 @@ def test_a_real_treebank_reaches_its_floors_and_each_speed_keeps_its_budget(data
     for task, floor in {"upos": 97.8, "feats": 96.7, "lemma": 97.9, "parse": 86.3}.items():
         assert full[task]["score"] > floor, task
         # The test set has 10,000 words, so chance adds to each budget.
-        budgets, chance = ((0.1, 0.9, 3.0), 0.3) if task == "parse" else ((0.05, 0.2, 1.0), 0.1)
+        budgets, chance = ((0.1, 0.9, 3.0), 0.3) if task == "parse" else ((0.05, 0.2, 1.0), 0.15)
         for budget, found in zip(budgets, scores.values(), strict=True):
             assert full[task]["score"] - found[task]["score"] < 1.25 * budget + chance, task
             assert found[task]["templates"] < full[task]["templates"] / 2

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -156,8 +155,12 @@ def _add_gold(
     folds = iter(shares(sum(map(len, kept)), _core.FOLDS))
     words: Counter[str] = Counter()
     for (piece, found), numbers in zip(pieces, kept, strict=True):
-        for fold, run in itertools.groupby(numbers, lambda _: next(folds)):
-            encoder.add(piece, list(run), fold, in_file[piece.source], gold=True)
+        # A fold's runs go together, since the tokeniser learns from each sentence's next one.
+        by_fold: dict[int, list[int]] = defaultdict(list)
+        for number in numbers:
+            by_fold[next(folds)].append(number)
+        for fold, chosen in by_fold.items():
+            encoder.add(piece, chosen, fold, in_file[piece.source], gold=True)
         _count_words(words, (found[i] for i in numbers), in_file[piece.source])
     encoder.finish(gold=True)
     return Counter({task: words[task] for task in TASKS if words[task]})
