@@ -134,7 +134,8 @@ void register_dataset(py::module_& module) {
       "add_segments",
       [](Shard& units, Shard& tokens, Vocabularies& names, const Document& doc,
          const std::vector<u32>& sentences) {
-        for (const u32 number : sentences) (void)doc.detail().sentences.at(number);
+        for (const u32 number : sentences)
+          if (number >= doc.detail().sentences.size()) throw py::index_error();
         SegmentEncoder(names, units, tokens).add(doc.detail(), sentences);
       },
       Unlocked());
