@@ -2,6 +2,7 @@
 
 import random
 import struct
+from pathlib import Path
 
 import pytest
 import reference
@@ -85,6 +86,17 @@ def test_saving_over_a_loaded_model_does_it_no_harm(tmp_path, nlp, text):
     dynfeat.load(TOY_MODEL).save(tmp_path / "m.dyn")
     assert mapped(text).to_conllu() == nlp(text).to_conllu()
     assert (tmp_path / "m.dyn").read_bytes() == GOOD
+
+
+@pytest.mark.parametrize(
+    "model", [TOY_MODEL, Path(dynfeat.default_model_path())], ids=["small", "large"]
+)
+def test_a_loaded_model_needs_its_file_no_more(tmp_path, text, model):
+    (tmp_path / "m.dyn").write_bytes(model.read_bytes())
+    nlp = dynfeat.load(tmp_path / "m.dyn")
+    for content in (bytes(model.stat().st_size), b""):
+        (tmp_path / "m.dyn").write_bytes(content)
+        assert nlp(text).to_conllu() == dynfeat.load(model)(text).to_conllu()
 
 
 def test_the_bundled_model_is_small_and_credited(nlp):
