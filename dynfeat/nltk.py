@@ -10,7 +10,7 @@ from dynfeat._pipeline import Pipeline, load
 
 require("nltk", "nltk")
 
-from nltk.tag.api import TaggerI  # noqa: E402
+from nltk.tag.sequential import SequentialBackoffTagger  # noqa: E402
 
 __all__ = ["Tagger", "pos_tag", "pos_tag_sents"]
 
@@ -27,6 +27,9 @@ _PENN = {
     "GW": "NN",
     "XX": "FW",
 }
+# As the Penn Treebank writes them.
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_BRACKETS |= {name.lower(): bracket for name, bracket in _BRACKETS.items()}
 _PENN_BY_WORD = {"to": "TO", ";": ":", "-": ":", "--": ":", "...": ":", "#": "#"}
 # The twelve tags of Petrov, Das and McDonald (2012), by the start of the Penn tag.
 _UNIVERSAL = {
@@ -36,20 +39,38 @@ _UNIVERSAL = {
 }  # fmt: skip
 
 
-class Tagger(TaggerI):  # type: ignore[misc]
+class Tagger(SequentialBackoffTagger):  # type: ignore[misc]
     """Gives one task's labels as they are. By default, the bundled model's XPOS."""
 
     def __init__(self, nlp: Pipeline | None = None, task: str = "xpos") -> None:
+        super().__init__()
         self._nlp = nlp or load(tasks=[task])
         self._task = task
+        self._sentence: tuple[list[str], Tagged] = [], []
+
+    def choose_tag(self, tokens: Sequence[str], index: int, history: Sequence[str]) -> str:
+        """As another tagger's backoff it is asked a word at a time, and reads the sentence once."""
+        words, tagged = self._sentence
+        if words != list(tokens):
+            self._sentence = words, tagged = list(tokens), self.tag(tokens)
+        return tagged[index][1]
 
     def tag(self, tokens: Sequence[str]) -> Tagged:
         return self.tag_sents([tokens])[0]
 
     def tag_sents(self, sentences: Iterable[Sequence[str]]) -> list[Tagged]:
         listed = [list(x) if isinstance(x, Iterator) else x for x in sentences]
-        labels = self._nlp.tag(listed, self._task)
+        labels = self._nlp.tag(map(_with_brackets, listed), self._task)
         return [list(zip(*pair, strict=True)) for pair in zip(listed, labels, strict=True)]
+
+
+def _with_brackets(tokens: Sequence[str]) -> Sequence[str]:
+    try:
+        return (
+            tokens if _BRACKETS.keys().isdisjoint(tokens) else [_BRACKETS.get(x, x) for x in tokens]
+        )
+    except TypeError:  # the pipeline names the fault
+        return tokens
 
 
 @functools.cache
