@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._errors import require
+from dynfeat._errors import Error, require
 from dynfeat._names import DEFAULT_SPEED, StrPath
 from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._pipeline import load as load_pipeline
@@ -21,6 +22,7 @@ from spacy.tokens import Doc, Span  # noqa: E402
 
 __all__ = ["Component", "load"]
 
+_OUTSIDE = 2  # as `ent_iob`
 _NOMINAL = {"NOUN", "PROPN", "PRON"}
 _PART_OF_A_NAME = {
     "compound",
@@ -59,34 +61,55 @@ class Component:
         if "parse" in nlp.tasks:
             vocab.get_noun_chunks = _noun_chunks
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The fine tags, relations and entity types that it can give."""
+        model, found = runtime_of(self.nlp).model, set[str]()
+        for task, part in (("xpos", "xpos"), ("parse", "relations"), ("ner", "ner")):
+            if task in self.nlp.tasks:
+                labels = {_core.decode_label(task, label) for label in model.part(part).labels}
+                found |= {x[2:] for x in labels if x != "O"} if task == "ner" else labels
+        return tuple(sorted(found | {"ROOT"} if "parse" in self.nlp.tasks else found))
+
     def __call__(self, doc: Any) -> Any:
         words = [token for token in doc if not token.is_space]
         starts = self._sentence_starts(doc, words)
         forms = [word.text for word in words]
-        core = self.nlp.from_tokens(
-            forms[a:b] for a, b in zip(starts, [*starts[1:], len(words)], strict=False)
-        )._core
+        core = self.nlp.from_tokens(forms[a:b] for a, b in pairwise([*starts, len(words)]))._core
         if words:
             self._fill(doc, [word.i for word in words], core)
+        if "parse" in self.nlp.tasks:
+            # A component that is sourced from another pipeline meets this vocabulary only now.
+            doc.noun_chunks_iterator = doc.vocab.get_noun_chunks = _noun_chunks
+            # A DocBin keeps spans, but takes the rules for chunks from its reader's vocabulary.
+            doc.spans["noun_chunks"] = [Span(doc, *chunk) for chunk in _noun_chunks(doc)]
+        elif not doc.has_annotation("DEP"):
+            firsts = {0, *(words[number].i for number in starts[1:])}
+            for token in doc:
+                if token.is_sent_start is None:
+                    token.is_sent_start = token.i in firsts
         return doc
 
     def pipe(self, docs: Iterable[Any], batch_size: int = 0) -> Iterator[Any]:
         return map(self, docs)
 
     def _sentence_starts(self, doc: Any, words: list[Any]) -> list[int]:
-        """The Doc's own if it has them, else where dynfeat's tokeniser starts one."""
-        if doc.has_annotation("SENT_START") or not runtime_of(self.nlp).tokenizes:
-            marked = (
-                {next((t.idx for t in s if not t.is_space), 0) for s in doc.sents}
-                if doc.has_annotation("SENT_START")
-                else set()
-            )
-        else:
+        """What a token says of itself holds. Where it says nothing, dynfeat's tokeniser decides."""
+        found: set[int] = set()
+        if runtime_of(self.nlp).tokenizes and any(word.is_sent_start is None for word in words):
             core = _core.Document()
             runtime_of(self.nlp).engine().tokenize(doc.text, core)
             offsets = core.offsets()
-            marked = {offsets[2 * first] for first, _ in core.sentences()}
-        return [number for number, word in enumerate(words) if number == 0 or word.idx in marked]
+            found = {offsets[2 * first] for first, _ in core.sentences()}
+
+        def starts(number: int, word: Any) -> bool:
+            if number == 0 or any(
+                x.is_sent_start for x in doc[words[number - 1].i + 1 : word.i + 1]
+            ):
+                return True
+            return word.is_sent_start is None and word.idx in found
+
+        return [number for number, word in enumerate(words) if starts(number, word)]
 
     def _fill(self, doc: Any, places: list[int], core: _core.Document) -> None:
         add = doc.vocab.strings.add
@@ -127,13 +150,23 @@ class Component:
         if columns:
             doc.from_array(list(columns), np.stack(list(columns.values()), axis=1))
         if core.label("ner", 0) is not None:
-            # As with spaCy's own recogniser, what an earlier component found comes first.
-            taken = {word.i for entity in doc.ents for word in entity}
+            # As with spaCy's own recogniser, what an earlier component found or blocked stays.
+            taken = {word.i for word in doc if word.ent_iob_ in ("B", "I")}
             found = [
                 Span(doc, places[a], places[b - 1] + 1, (core.label("ner", a) or "")[2:])
                 for a, b in core.entities()
+                if taken.isdisjoint(range(places[a], places[b - 1] + 1))
             ]
-            doc.ents = [*doc.ents, *(s for s in found if taken.isdisjoint(range(s.start, s.end)))]
+            doc.set_ents(found, default="unmodified")
+            marks = doc.to_array("ENT_IOB")
+            doc.from_array(["ENT_IOB"], np.where(marks == 0, _OUTSIDE, marks).astype(np.uint64))
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return runtime_of(self.nlp).model.to_bytes()
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Component:
+        self.nlp = Pipeline(_core.Model.from_bytes(data), runtime_of(self.nlp).options.copy())
+        return self
 
     def to_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> None:
         Path(path).mkdir(exist_ok=True)
@@ -159,6 +192,15 @@ class _AwaitingModel(Component):
         super().__init__(load_pipeline(Path(path) / "model.dyn", **self._options), self._vocab)
         return self
 
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Component:
+        nlp = Pipeline(_core.Model.from_bytes(data)).with_options(**self._options)
+        super().__init__(nlp, self._vocab)
+        return self
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return super().labels if "nlp" in vars(self) else ()
+
 
 def make_component(
     nlp: Any, name: str, model: str | None, tasks: list[str] | None, speed: str
@@ -171,6 +213,10 @@ def make_component(
 spacy.Language.factory(
     "dynfeat",
     default_config={"model": None, "tasks": None, "speed": DEFAULT_SPEED},
+    assigns=[
+        *(f"token.{name}" for name in ("pos", "tag", "morph", "lemma", "head", "dep")),
+        *("token.is_sent_start", "token.ent_iob", "token.ent_type", "doc.sents", "doc.ents"),
+    ],
     func=make_component,
 )
 
@@ -180,17 +226,26 @@ class _Tokenizer(spacy.util.DummyTokenizer):  # type: ignore[misc]
 
     def __init__(self, nlp: Any) -> None:
         self._nlp = nlp
+        self._found: tuple[str, Component] | None = None
+
+    def _component(self) -> tuple[str, Component]:
+        """Under whatever name it now has; if it has been removed, the one that was there."""
+        ours = (pair for pair in self._nlp.components if isinstance(pair[1], Component))
+        self._found = next(ours, self._found)
+        if self._found is None:
+            raise Error("dynfeat's tokeniser needs a dynfeat component in the pipeline")
+        return self._found
 
     def from_disk(self, path: StrPath, **options: Any) -> _Tokenizer:
         # Other components tokenise their patterns as they load, which may be before ours does.
-        component = self._nlp.get_pipe("dynfeat")
+        name, component = self._component()
         if isinstance(component, _AwaitingModel):
-            component.from_disk(Path(path).with_name("dynfeat"))
+            component.from_disk(Path(path).with_name(name))
         return self
 
     def __call__(self, text: str) -> Any:
         core = _core.Document()
-        runtime_of(self._nlp.get_pipe("dynfeat").nlp).engine().tokenize(text, core)
+        runtime_of(self._component()[1].nlp).engine().tokenize(text, core)
         offsets, forms, multiwords = core.offsets(), core.forms(), dict(core.multiwords())
         firsts = {first for first, _ in core.sentences()}
         words: list[str] = []
