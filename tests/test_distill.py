@@ -7,6 +7,7 @@ from conftest import TOY_MODEL, need_module, output_of
 
 import dynfeat
 from dynfeat._distill.labels import align, join_subwords, label_passages
+from dynfeat._distill.run import _choose_task
 
 TEACHER = "dslim/bert-base-NER"
 
@@ -17,6 +18,23 @@ def test_pieces_align_to_our_words(nlp):
     ((forms, labels),) = align(nlp("Ana Ruiz's Oslo Lima")._core, pieces, True)
     assert forms == ["Ana", "Ruiz", "'s", "Oslo", "Lima"]
     assert labels == ["B-PER", "I-PER", "O", "B-LOC", "B-LOC"]
+
+
+def test_odd_pieces_and_bare_labels_align(nlp):
+    pieces = [
+        (0, 3, "PER"),
+        (3, 4, "O"),
+        (4, 4, "O"),
+        (4, 8, "PER"),
+        (9, 13, "O"),
+        (14, 18, "B_LOC"),
+    ]
+    ((_, labels),) = align(nlp("Ana\nRuiz left Oslo")._core, pieces, True)
+    assert labels == ["B-PER", "I-PER", "O", "B-LOC"]
+    pieces = [(0, 1, "PRON"), (2, 6, "AUX"), (6, 7, "PUNCT"), (7, 8, "PART")]
+    assert next(align(nlp("I didn't")._core, pieces, False))[1] == ["PRON", "AUX", "PART"]
+    assert _choose_task(None, "t", ["O", "PER", "LOC"]) == "ner"
+    assert _choose_task(None, "t", ["O", "N", "V"]) == "xpos"
 
 
 def test_punctuation_parts_a_teachers_words():

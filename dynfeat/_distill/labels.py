@@ -114,18 +114,36 @@ def join_subwords(text: str, subwords: Iterable[tuple[Subword, str]]) -> list[Pi
     return pieces
 
 
+def as_entity_tag(label: str) -> str:
+    """Some models give a bare `PER` to each word of a name, or write `B_PER`."""
+    if _core.is_entity_tag(label):
+        return label
+    return label.replace("_", "-", 1) if re.match("[BI]_.", label) else "I-" + label
+
+
 def align(
     doc: _core.Document, pieces: Sequence[Piece], entities: bool
 ) -> Iterator[tuple[list[str], list[str]]]:
     """Each sentence's words, each with the label of the teacher's piece that it starts in."""
-    forms, starts = doc.forms(), doc.offsets()[0::2]
+    text, forms, starts = doc.text(), doc.forms(), doc.offsets()[0::2]
+    # Some tokenisers make a piece of a line break, whose label would cut a name in two.
+    pieces = [piece for piece in pieces if text[piece[0] : piece[1]].strip()]
     for first, end in doc.multiwords():  # their words share the token's place
         for word in range(first + 1, end):
             starts[word] = starts[word - 1] + len(forms[word - 1])
     piece_starts = [piece[0] for piece in pieces]
     numbers = [max(bisect_right(piece_starts, start) - 1, 0) for start in starts]
+    for word, number in enumerate(numbers if pieces else ()):
+        if piece_starts[number] < starts[word]:  # as "n't" does in "didn", which is about "did"
+            own = range(number + 1, bisect_right(piece_starts, starts[word] + len(forms[word]) - 1))
+            lettered = (n for n in own if any(map(str.isalnum, text[slice(*pieces[n][:2])])))
+            numbers[word] = next(lettered, number)
     spans = (
-        {at: span for span in _core.entity_spans([p[2] for p in pieces]) for at in range(*span[:2])}
+        {
+            at: span
+            for span in _core.entity_spans([as_entity_tag(p[2]) for p in pieces])
+            for at in range(*span[:2])
+        }
         if entities
         else {}
     )

@@ -123,8 +123,10 @@ def distill(
 
 
 def _choose_task(task: str | None, teacher: str, labels: Sequence[str]) -> str:
-    entities = are_entity_tags(labels)
     universal = 2 * sum(label in _UPOS.split() for label in labels) > len(labels)
+    # A tag set may have an "O" too, but then its other tags are as short.
+    bare = "O" in labels and not universal and all(len(x) > 2 for x in labels if x != "O")
+    entities = bare or are_entity_tags(labels)
     fitting = "ner" if entities else "upos" if universal else "xpos"
     task = check_choice("task to distill", task or fitting, ("upos", "xpos", "ner"))
     if task == "ner" and not entities:
