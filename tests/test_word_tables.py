@@ -4,6 +4,7 @@ import itertools
 import math
 import os
 import random
+import warnings
 from collections import Counter
 
 import pytest
@@ -12,6 +13,7 @@ from conftest import output_of
 
 import dynfeat
 from dynfeat import _core
+from dynfeat._training.user_tables import read_user_tables
 
 RNG = random.Random(0)
 WORDS = ["".join(RNG.choices("abcdefgh", k=7)) for _ in range(400)]
@@ -140,3 +142,29 @@ def test_the_number_of_cores_changes_no_byte(tmp_path, treebank):
     one_core = {min(os.sched_getaffinity(0))}
     output_of(*arguments, tmp_path / "b", preexec_fn=lambda: os.sched_setaffinity(0, one_core))
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after", "left_out"),
+    [
+        ("gazetteers", "name\tclass\n", "", True),
+        ("gazetteers", "Places of 2020\n\nName\tType\n", "Total\t3\n", True),
+        ("gazetteers", "Places of 2020\n", "", False),
+        ("clusters", "Clusters of 2020\n", "Total\t3\n", True),
+        ("clusters", "word\tcluster\n", "", True),
+    ],
+)
+def test_titles_and_totals_are_named(tmp_path, kind, before, after, left_out):
+    def table(text):
+        (tmp_path / "a").write_text(text)
+        return read_user_tables(
+            *({"t": tmp_path / "a"} if kind == k else {} for k in ("gazetteers", "clusters")), None
+        )
+
+    body = "Oslo\tcity\nLima\tcity\nPeru\tland\n" if kind == "gazetteers" else "a\t1\nb\t1\nc\t2\n"
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        clean = table(body)
+    with pytest.warns(UserWarning, match=r"a:\d: .* looks like a t") as said:
+        assert (table(before + body + after) == clean) == left_out
+    assert len(said) == len(list(filter(None, (before + after).split("\n"))))

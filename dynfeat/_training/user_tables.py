@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from dynfeat import _core
-from dynfeat._errors import Error
+from dynfeat._errors import Error, TrainingWarning
 from dynfeat._io.source import Source
 from dynfeat._names import StrPath
 from dynfeat._training.sections import Section
 from dynfeat._training.templates import COUNTED
 
 _CSV_ROW = re.compile(r'[^\t]+[,;][^\s][^\t]*|".+"')
+_COLUMN = "(name|word|token|form|entry|entity|term|phrase|class|type|label|category|cluster|id)s?"
+_HEADER = re.compile(rf"(?i){_COLUMN}([\s_]+{_COLUMN})+")
+_TOTAL = re.compile(r"(Grand )?([Tt]otals?:|Totals?|TOTALS?|Sum|Count)[\s:=]+[\d.,]+( \w+)?")
 _TABLE_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+
+
+Row = tuple[int, str]  # a line and its number
 
 
 def word_table(values: Mapping[str, str]) -> Section:
@@ -42,6 +49,7 @@ def read_user_tables(
         _check_name(name, tables)
         source = Source(path, encoding)
         rows = [(n, line.strip()) for n, line in source.lines() if line.strip()]
+        rows = _without_titles(source.name, rows, name in clusters)
         if not rows:
             raise Error(f"{source.name}: there are no words")
         if len(rows) > 1 and all(_CSV_ROW.fullmatch(line) for _, line in rows):
@@ -51,6 +59,37 @@ def read_user_tables(
         else:
             tables[name] = dict(_cluster(source.name, *row) for row in rows)
     return tables
+
+
+def _without_titles(source: str, rows: list[Row], are_clusters: bool) -> list[Row]:
+    """A spreadsheet's first and last rows may be no entries. Each such row gets a warning."""
+
+    def shape(line: str) -> tuple[bool, ...]:
+        fields = line.split("\t" if "\t" in line or not are_clusters else None)
+        return tuple(field.strip().isdigit() for field in fields[1:])
+
+    def warn(row: Row, verdict: str) -> None:
+        message = f"{source}:{row[0]}: {row[1][:60]!r} looks like a {verdict}"
+        warnings.warn(message, TrainingWarning, stacklevel=2)
+
+    rows = list(rows)
+    usual = Counter(shape(line) for _, line in rows).most_common(1)
+    is_odd = {row: usual[0][1] > 1 and shape(row[1]) != usual[0][0] for row in rows[:4] + rows[-2:]}
+    for at, sure, kind in ((0, _HEADER, "title"), (-1, _TOTAL, "total")):
+        for _ in range(2):  # a title may stand above a header
+            if len(rows) < 2:
+                break
+            row, neighbour = rows[at], rows[1 + 3 * at]
+            # Only blank lines part it from entries that follow each other directly.
+            apart = abs(row[0] - neighbour[0]) > 1 and rows[-1][0] - rows[0][0] < len(rows) + 4
+            above_header = at == 0 and _HEADER.fullmatch(neighbour[1])
+            if sure.fullmatch(row[1]) or above_header or (is_odd[row] and are_clusters and at == 0):
+                warn(rows.pop(at), f"{kind}, so it is left out")
+                continue
+            if apart or is_odd[row] or (at == 0 and re.fullmatch(_COLUMN, row[1], re.I)):
+                warn(row, f"{kind}, but is taken for an entry; remove it if it is none")
+            break
+    return rows
 
 
 def _entry(source: str, number: int, line: str) -> tuple[str, str]:
