@@ -11,6 +11,7 @@
 #include "dynfeat/base/section.hpp"
 #include "dynfeat/text/document.hpp"
 #include "dynfeat/train/shard.hpp"
+#include "gil.hpp"
 
 PYBIND11_MAKE_OPAQUE(dynfeat::detail::Vocabularies)
 
@@ -47,7 +48,7 @@ void register_codecs(py::module_& module);
 void register_dataset(py::module_& module);
 void register_examples(py::module_& module);
 
-using Unlocked = py::call_guard<py::gil_scoped_release>;
+using Unlocked = py::call_guard<GilRelease>;
 
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
@@ -98,6 +99,19 @@ DYNFEAT_INLINE std::string_view utf8_of(PyObject* item, const Where& where) {
     throw py::value_error(concat(where(), " holds a lone surrogate, which is not text"));
   }
   return {bytes, static_cast<size_t>(size)};
+}
+
+// What write(text) appends, in a buffer that the thread reuses.
+template <class Write>
+py::bytes written(const Write& write) {
+  constexpr size_t kWorthKeeping = size_t{32} << 20;
+  thread_local PaddedText spare;
+  PaddedText out = std::move(spare);
+  out.clear();
+  write(out);
+  py::bytes bytes(out.data(), out.size());
+  if (out.size() <= kWorthKeeping) spare = std::move(out);
+  return bytes;
 }
 
 // Adds a Python sequence of str to the document, as its sentence `number`.

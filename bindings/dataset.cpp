@@ -87,7 +87,7 @@ void register_counts(py::module_& module) {
       });
   py::class_<ClassTables>(module, "ClassTables")
       .def(py::init([](const Counts& counts, const Vocabularies& names, std::string_view name) {
-        const py::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         const Part part = part_named(name);
         return part == Part::lemma ? ClassTables::of_stems(counts, names)
                                    : ClassTables::of_labels(counts, names, part);
@@ -108,7 +108,7 @@ void register_text(py::module_& module) {
       .def("frequency_table", &TextCounts::frequency_table);
   py::class_<WordClusters>(module, "WordClusters")
       .def(py::init([](const TextCounts& text, u32 classes) {
-             const py::gil_scoped_release unlocked;
+             const GilRelease unlocked;
              return std::make_unique<WordClusters>(text, classes);
            }),
            py::keep_alive<1, 2>())

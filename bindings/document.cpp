@@ -3,6 +3,7 @@
 #include <set>
 
 #include "common.hpp"
+#include "document_state.hpp"
 #include "dynfeat/io/treebank_text.hpp"
 #include "dynfeat/text/spelling.hpp"
 
@@ -126,6 +127,19 @@ std::set<std::string_view> comment_values(const Document& doc, std::string_view 
   return values;
 }
 
+// `glued` says of each token whether no space comes before it.
+void add_sentence(Document& doc, const std::vector<std::string_view>& tokens,
+                  const std::vector<bool>& glued) {
+  doc.detail().add_sentence(
+      tokens.size(), [&](size_t i) { return tokens[i]; }, [&](size_t i) { return glued.at(i); });
+}
+
+void start_document(Document& doc, size_t sentence, std::string_view id) {
+  SentenceRow& row = doc.detail().sentences.at(sentence);
+  row.starts_document = true;
+  row.document = doc.detail().store(id);
+}
+
 void move_labels(Document& doc, std::string_view from, std::string_view to) {
   std::swap(doc.detail().labels[index(to_task(from))], doc.detail().labels[index(to_task(to))]);
 }
@@ -163,8 +177,21 @@ void register_document(py::module_& module) {
            py::arg("sentences") = py::tuple())
       .def("__len__", [](Self doc) { return doc.words().size(); })
       .def("copy", [](Self doc) { return doc; })
+      .def(py::pickle(&document_state, &document_from))
+      .def("add_sentence", &add_sentence)
+      .def("start_document", &start_document)
+      .def("start_paragraph",
+           [](Document& doc, size_t at) { doc.detail().sentences.at(at).starts_paragraph = true; })
+      .def("use_plain_columns",
+           [](Document& doc) {
+             // Only words' lines are rearranged, so the others cannot stay.
+             Columns& columns = doc.detail();
+             columns.column_names.clear();
+             if (!columns.lines.empty())
+               std::erase_if(columns.kept_lines,
+                             [](const KeptLine& line) { return line.kind != KeptLine::comment; });
+           })
       .def("text", [](Self doc) { return to_str(doc.text()); })
-      .def("text_length", [](Self doc) { return count_code_points(doc.text()); })
       .def("form",
            [](Self doc, size_t word) { return to_str(doc.words()[checked(doc, word)].form()); })
       .def("label",

@@ -6,33 +6,78 @@
 #include "dynfeat/io/conllu_writer.hpp"
 #include "dynfeat/io/jsonl_writer.hpp"
 #include "dynfeat/io/token_reader.hpp"
+#include "dynfeat/io/vertical_writer.hpp"
 
 namespace dynfeat::bindings {
 namespace {
 
-py::bytes write(const Document& doc, std::string_view format, size_t first_sentence,
-                size_t first_offset, bool continues, const std::string& id, std::string_view task) {
-  thread_local PaddedText out;
-  {
-    const py::gil_scoped_release unlocked;
-    const WriteOptions options{first_sentence, first_offset, continues, id};
-    out.clear();
-    if (format == "conllu") ConlluWriter(doc.detail(), options, out).write();
-    if (format == "jsonl") JsonlWriter(doc, options, out).write();
-    if (format == "bio") write_columns(doc, to_task(task), out);
+std::vector<u8> to_fields(const std::vector<std::string>& columns) {
+  std::vector<u8> fields;
+  for (const std::string& column : columns) {
+    fields.push_back(fields_named(column == "ner" ? "MISC" : ascii_upper(column)).at(0));
+    if (fields.back() == Field::own) fail("no column is named ", quote(column));
   }
-  py::bytes bytes(out.data(), out.size());
-  constexpr size_t kWorthKeeping = size_t{16} << 20;
-  if (out.size() > kWorthKeeping) out = {};
-  return bytes;
+  return fields;
+}
+
+// The documents follow each other, from where `options` stand. `columns` are those of a vertical
+// file, or the task whose labels a column file shows.
+py::bytes write(const std::vector<const Document*>& docs, std::string_view format,
+                WriteOptions options, const std::vector<std::string>& columns, bool glue) {
+  return written([&](PaddedText& out) {
+    const GilRelease unlocked;
+    for (const Document* doc : docs) {
+      if (format == "conllu") ConlluWriter(doc->detail(), options, out).write();
+      if (format == "jsonl") JsonlWriter(*doc, options, out).write();
+      if (format == "bio") write_columns(*doc, to_task(columns.at(0)), out);
+      if (format == "vrt")
+        VerticalWriter(doc->detail(), to_fields(columns), out).write(options, glue);
+      if (doc != docs.back()) options.move_past(*doc);
+    }
+  });
+}
+
+void register_writers(py::module_& module) {
+  py::class_<WriteOptions>(module, "WriteOptions")
+      .def(py::init<>())
+      .def("copy", [](const WriteOptions& self) { return self; })
+      .def("move_past", &WriteOptions::move_past)
+      .def_readwrite("continues", &WriteOptions::continues)
+      .def_readwrite("entity_key", &WriteOptions::entity_key)
+      .def("start_input",
+           [](WriteOptions& self, const std::string& id) {
+             self.id = id;
+             self.first_offset = 0;
+             if (!id.empty()) self.first_sentence = 1;
+           })
+      // Ends the open elements of a vertical file, and starts a document if it has an id.
+      .def("close_elements", [](WriteOptions& self, const std::string& id) {
+        return written([&](PaddedText& out) {
+          VerticalWriter::close(std::exchange(self.outline, {!id.empty()}), out);
+          if (!id.empty()) VerticalWriter::open_document(id, out);
+        });
+      });
+  module.def("write", &write, py::arg("docs"), py::arg("format"),
+             py::arg("options") = WriteOptions(),
+             py::arg("columns") = std::vector<std::string>{"ner"}, py::arg("glue") = false);
+  module.def("vertical_rows", [](const Document& doc, const std::vector<std::string>& columns) {
+    return written([&](PaddedText& out) {
+      VerticalWriter(doc.detail(), to_fields(columns), out).write_rows();
+    });
+  });
+  module.def("written_columns",
+             [](const Document& doc) { return to_str(written_columns(doc.detail())); });
+  module.attr("ENTITY_KEYS") = kEntityKeys;
 }
 
 }  // namespace
 
 void register_formats(py::module_& module) {
-  py::class_<ReadOptions>(module, "ReadOptions").def(py::init<std::string, size_t, bool, bool>());
+  py::class_<ReadOptions>(module, "ReadOptions")
+      .def(py::init<std::string, size_t, bool, bool, std::string, bool>());
   py::class_<ColumnLayout>(module, "ColumnLayout")
       .def(py::init(&find_columns))
+      .def_readonly("token", &ColumnLayout::token)
       .def_readwrite("label", &ColumnLayout::label)
       .def_property_readonly("task", [](const ColumnLayout& layout) { return name(layout.task); });
   module.def("read_conllu", &read_conllu, Unlocked());
@@ -42,9 +87,7 @@ void register_formats(py::module_& module) {
   module.def("find_invalid_utf8", [](std::string_view bytes) {
     return static_cast<Py_ssize_t>(find_invalid_utf8(bytes));
   });
-  module.def("write", &write, py::arg("doc"), py::arg("format"), py::arg("first_sentence") = 1,
-             py::arg("first_offset") = 0, py::arg("continues") = false, py::arg("id") = "",
-             py::arg("task") = "ner");
+  register_writers(module);
 }
 
 }  // namespace dynfeat::bindings

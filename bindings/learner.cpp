@@ -19,7 +19,7 @@ void fit(Learner& learner, const Array<u64>& keys, const Array<u8>& legal, const
       (offsets && count_rows(*offsets, lanes) != count)) {
     fail("expected one row for each example");
   }
-  const py::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   std::vector<i16> start(lanes);
   std::vector<u32> right;
   for (size_t i = 0; i < count; ++i) {
@@ -38,7 +38,7 @@ Array<float> scores(Learner& learner, const Array<u64>& keys) {
   const size_t lanes = learner.lanes(), count = count_rows(keys, learner.templates());
   std::vector<float> found(count * lanes);
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     for (size_t stage = 0; stage < learner.active(); ++stage) {
       GrowingBlock& block = learner.block(stage);
       for (size_t i = 0; i < count; ++i) {

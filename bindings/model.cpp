@@ -142,6 +142,13 @@ void register_model(py::module_& module) {
            })
       .def("section",
            [](const Model& model, std::string_view name) { return model.file().section(name); })
+      .def("label_names",
+           [](const Model& model) {
+             py::list names;
+             for (u32 i = 0; i < model.names()->size(); ++i)
+               names.append(to_str((*model.names())[i]));
+             return names;
+           })
       .def("tree_layout", &tree_layout)
       .def("parts",
            [](const Model& model) {

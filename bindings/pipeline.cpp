@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common.hpp"
+#include "dynfeat/io/json.hpp"
 #include "observation.hpp"
 #include "word_columns.hpp"
 
@@ -18,8 +19,9 @@ class Call {
     // Ctrl-C is noticed only with the GIL, which is too dear to take for every batch.
     scratch_.detail().checkpoint = [this] {
       if (++batches_ % 64 != 0) return;
-      const py::gil_scoped_acquire locked;
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      unlocked_.with_gil([] {
+        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      });
     };
   }
   Call(const Call&) = delete;
@@ -34,7 +36,7 @@ class Call {
  private:
   static thread_local inline Workspace shared_;
   static thread_local inline bool busy_ = false;  // a signal handler may annotate too
-  py::gil_scoped_release unlocked_;
+  GilRelease unlocked_;
   std::optional<Workspace> own_;
   Workspace& scratch_;
   bool nested_;
@@ -73,6 +75,44 @@ std::vector<Document> annotate_texts(const PythonPipeline& self, const py::list&
   Call call;
   self.pipeline.annotate(views, docs, call.scratch());
   return docs;
+}
+
+// Annotates texts that are wanted only for a moment, in documents that the thread reuses.
+template <class Visit>
+void each_annotated(const Pipeline& pipeline, std::span<const std::string_view> texts,
+                    Workspace& scratch, const Visit& visit) {
+  constexpr size_t kWordsWorthKeeping = 250000;
+  thread_local std::vector<Document> spare;
+  std::vector<Document> docs = std::move(spare);
+  grow(docs, texts.size());
+  for (size_t i = 0; i < texts.size(); ++i) pipeline.tokenize(texts[i], docs[i], scratch);
+  pipeline.annotate(std::span(docs).first(texts.size()), scratch);
+  size_t room = 0;
+  for (size_t i = 0; i < docs.size(); ++i) {
+    if (i < texts.size()) visit(i, docs[i]);
+    room += docs[i].detail().forms.capacity();
+  }
+  if (room <= kWordsWorthKeeping) spare = std::move(docs);
+}
+
+// JSON Lines: each record's object, with the words of its text added as `field`.
+py::bytes annotate_records(const PythonPipeline& self, const std::vector<std::string_view>& records,
+                           const std::vector<std::optional<std::string_view>>& texts,
+                           std::string_view field) {
+  if (records.size() != texts.size()) fail("expected a text for each record");
+  return written([&](PaddedText& out) {
+    std::vector<std::string_view> views;
+    views.reserve(texts.size());
+    for (const auto& text : texts) views.push_back(text.value_or(""));
+    const std::string key = concat(",\"", field, "\":");
+    Call call;
+    each_annotated(self.pipeline, views, call.scratch(), [&](size_t i, const Document& doc) {
+      out.append(records[i].substr(0, records[i].size() - 1));
+      out.append(key);
+      texts[i] ? write_json_words(doc.detail(), out) : out.append("null");
+      out.append("}\n");
+    });
+  });
 }
 
 // Lists of labels hold no cycles, yet making many would have the collector walk the whole heap
@@ -160,21 +200,20 @@ py::dict measure(const PythonPipeline& self, Document& doc, std::optional<std::s
 
 // Texts as Arrow stores them, to words as Arrow stores them.
 py::tuple annotate_column(const PythonPipeline& self, const py::buffer& data,
-                          const Array<std::int64_t>& offsets) {
+                          const Array<std::int64_t>& offsets, bool numbered) {
   const py::buffer_info info = data.request();
   const std::string_view bytes(static_cast<const char*>(info.ptr),
                                static_cast<size_t>(info.size * info.itemsize));
-  WordColumns columns;
+  WordColumns columns(numbered);
   {
     Call call;
-    std::vector<Document> docs;
     std::vector<std::string_view> texts;
     for (Py_ssize_t i = 0; i + 1 < offsets.size(); ++i) {
       const auto start = static_cast<size_t>(offsets.data()[i]);
       texts.push_back(bytes.substr(start, static_cast<size_t>(offsets.data()[i + 1]) - start));
     }
-    self.pipeline.annotate(texts, docs, call.scratch());
-    for (const Document& doc : docs) columns.add(doc);
+    each_annotated(self.pipeline, texts, call.scratch(),
+                   [&](size_t /*number*/, const Document& doc) { columns.add(doc); });
   }
   return columns.to_tuple();
 }
@@ -222,6 +261,7 @@ void register_pipeline(py::module_& module) {
              self.pipeline.tokenize(text, doc, call.scratch());
            })
       .def("annotate_texts", &annotate_texts)
+      .def("annotate_records", &annotate_records)
       .def("annotate_column", &annotate_column)
       .def("tag", &tag)
       .def("measure", &measure, py::arg("doc"), py::arg("text") = py::none())

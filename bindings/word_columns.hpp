@@ -4,19 +4,27 @@
 #include <limits>
 
 #include "common.hpp"
-#include "dynfeat/text/utf8.hpp"
+#include "dynfeat/io/json.hpp"
 
 namespace dynfeat::bindings {
 
 // The words of many documents in Arrow's layout, in the order of dynfeat/_columns.py.
 class WordColumns {
  public:
+  // With `numbered`, all labels but lemmas come as their numbers among the model's names.
+  explicit WordColumns(bool numbered) : numbered_(numbered) {}
+
   void add(const Document& document) {
     const Columns& doc = document.detail();
     const size_t words = doc.forms.size();
     strings_[0].add(words, [&](size_t word) { return doc.view(doc.forms[word]); });
     for (size_t i = 0; i < kLabels.size(); ++i) {
-      if (doc.labels[index(kLabels[i])].empty()) continue;
+      const std::vector<u32>& column = doc.labels[index(kLabels[i])];
+      if (column.empty()) continue;
+      if (numbered_ && kLabels[i] != Task::lemma) {
+        strings_[i + 1].numbers.insert(strings_[i + 1].numbers.end(), column.begin(), column.end());
+        continue;
+      }
       strings_[i + 1].add(words, [&](size_t word) { return doc.label(kLabels[i], word); });
     }
     auto& [sentences, ids, heads, starts, ends] = numbers_;
@@ -26,11 +34,10 @@ class WordColumns {
       sentences.insert(sentences.end(), size, static_cast<i32>(number));
       for (u32 id = 1; id <= size; ++id) ids.push_back(static_cast<i32>(id));
     }
-    const bool ascii = is_ascii(document.text());
-    CodePointCursor cursor(document.text());
+    CharacterOffsets offset(document.text());
     for (const Word word : document.words()) {
-      starts.push_back(static_cast<i32>(ascii ? word.start() : cursor(word.start())));
-      ends.push_back(static_cast<i32>(ascii ? word.end() : cursor(word.end())));
+      starts.push_back(static_cast<i32>(offset(word.start())));
+      ends.push_back(static_cast<i32>(offset(word.end())));
     }
     rows_.push_back(static_cast<i32>(ids.size()));
   }
@@ -40,7 +47,11 @@ class WordColumns {
     const auto words = static_cast<size_t>(rows_.back());
     py::list strings, numbers;
     for (const Strings& column : strings_) {
-      const bool set = column.offsets.size() == words + 1;
+      if (!column.numbers.empty()) {
+        strings.append(flat(column.numbers));
+        continue;
+      }
+      const bool set = words > 0 && column.offsets.size() == words + 1;
       strings.append(
           set ? py::object(py::make_tuple(flat(column.offsets), py::bytes(column.bytes.view())))
               : py::none());
@@ -57,6 +68,7 @@ class WordColumns {
   struct Strings {
     std::vector<i32> offsets{0};
     PaddedText bytes;
+    std::vector<i32> numbers;
 
     template <class Value>
     void add(size_t words, const Value& value) {
@@ -74,6 +86,7 @@ class WordColumns {
     return Array<i32>(static_cast<Py_ssize_t>(values.size()), values.data());
   }
 
+  bool numbered_;
   std::vector<i32> rows_{0};
   std::array<Strings, kLabels.size() + 1> strings_;
   std::array<std::vector<i32>, 5> numbers_;

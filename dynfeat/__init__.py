@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import importlib as _importlib
-import typing as _typing
 
 from dynfeat import _locate
 
 _built = _locate.built_folder(list(__path__))
-if _built is not None and _built not in __path__:
+if _built is None:
+    try:
+        _importlib.import_module("dynfeat._core")
+    except ModuleNotFoundError as _error:
+        raise ImportError(
+            "dynfeat is not built yet; in its checkout, run: pip install ."
+        ) from _error
+elif _built not in __path__:
     __path__.append(_built)
-try:
-    _importlib.import_module("dynfeat._core")
-except ModuleNotFoundError as _error:
-    raise ImportError("dynfeat is not built yet; in its checkout, run: pip install .") from _error
 
-from dynfeat._doc import Confidence, Doc, Entity, Sentence, Word  # noqa: E402
-from dynfeat._errors import Error  # noqa: E402
-from dynfeat._locate import default_model_path, get_cmake_dir, get_include  # noqa: E402
-from dynfeat._pipeline import Pipeline, load  # noqa: E402
-
-if _typing.TYPE_CHECKING:
+# Type checkers know this name, and the module `typing` is slow to import.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
     from dynfeat import teacher
     from dynfeat._distill.run import distill
+    from dynfeat._doc import Confidence, Doc, Entity, Sentence, Word
+    from dynfeat._errors import Error
     from dynfeat._explain.decisions import explain
+    from dynfeat._locate import default_model_path, get_cmake_dir, get_include
+    from dynfeat._pipeline import Pipeline, load
     from dynfeat._scoring.curve import curve
     from dynfeat._scoring.evaluate import evaluate
     from dynfeat._training.order import order
@@ -51,8 +54,12 @@ __all__ = [
     "train",
 ]
 
-# Imported on first use: annotating should not wait for NumPy.
+# Imported on first use: annotating should not wait for NumPy, nor the command for any of them.
 _LAZY = {
+    **dict.fromkeys(("Confidence", "Doc", "Entity", "Sentence", "Word"), "_doc"),
+    **dict.fromkeys(("default_model_path", "get_cmake_dir", "get_include"), "_locate"),
+    **dict.fromkeys(("Pipeline", "load"), "_pipeline"),
+    "Error": "_errors",
     "curve": "_scoring.curve",
     "distill": "_distill.run",
     "evaluate": "_scoring.evaluate",
@@ -66,11 +73,15 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-if not _typing.TYPE_CHECKING:
+if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name == "teacher":
             return _importlib.import_module("dynfeat.teacher")
         if name not in _LAZY:
             raise AttributeError(f"module 'dynfeat' has no attribute {name!r}")
-        return getattr(_importlib.import_module(f"dynfeat.{_LAZY[name]}"), name)
+        globals()[name] = getattr(_importlib.import_module(f"dynfeat.{_LAZY[name]}"), name)
+        return globals()[name]
+
+
+del TYPE_CHECKING

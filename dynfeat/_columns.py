@@ -29,12 +29,6 @@ def _lists(doc: _core.Document) -> dict[str, list[Any]]:
     }
 
 
-def word_dicts(doc: _core.Document) -> list[dict[str, Any]]:
-    columns = _lists(doc)
-    columns["head"] = [head if head >= 0 else None for head in columns["head"]]
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
 def numpy_columns(doc: _core.Document) -> dict[str, NDArray[Any]]:
     """An unset label is "", and an unset head is -1."""
     import numpy as np

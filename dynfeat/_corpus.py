@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from dynfeat import _core
 from dynfeat._errors import Error
 from dynfeat._io.chunks import ChunkReader, Reading
-from dynfeat._io.sniff import sniff
+from dynfeat._io.formats import check_flags, choose_format
 from dynfeat._io.source import Source
 from dynfeat._names import MAX_LABELLED_SENTENCE, TASK_TABLE, TASKS, WORD_LABELS, StrPath
 
@@ -135,6 +135,14 @@ class Corpus:
         self.names = [os.path.basename(path) for path in self._paths] or ["(Python lists)"]
         self.name = ", ".join(os.fspath(path) for path in self._paths) or "the data"
         self.skipped = 0
+        self.layouts: dict[str, str] = {}  # what was taken from each column file
+
+    @staticmethod
+    def check_flags(reading: Reading, *data: Data | None) -> None:
+        """Refuses columns that are named in vain."""
+        listed = [x if isinstance(x, list | tuple) else [x] for x in data if x]
+        paths = [x for some in listed for x in some if isinstance(x, str | os.PathLike)]
+        check_flags(reading.flags, [os.fspath(path) for path in paths])
 
     def pieces(self) -> Iterator[Piece]:
         if self._pairs:
@@ -182,10 +190,18 @@ class Corpus:
         return [sentence for sentence, _ in chosen]
 
     def _read(self, source: Source) -> Iterator[Piece]:
-        format = "conllu" if sniff(source, labelled=True) == "conllu" else "bio"
+        format = choose_format(source, flags=self._reading.flags, otherwise="bio")
+        if format not in ("conllu", "bio"):
+            raise Error(f"{source.name}: this is {format}; expected CoNLL-U or a column file")
         reader = ChunkReader(source, format, self._reading, gold=True)
         if reader.layout is not None and reader.layout.label is None:
             raise Error(f"{source.name}:1: expected CoNLL-U, or a token and a label on each line")
+        if (layout := reader.layout) is not None:
+            task = self._plain.task_for(layout.task == "ner")
+            self.layouts[source.name] = (
+                f"tokens from column {layout.token + 1}, and {task} labels from column "
+                f"{(layout.label or 0) + 1}"
+            )
         for chunk in reader.chunks():
             doc = _core.Document()
             try:
@@ -194,9 +210,8 @@ class Corpus:
                 if format == "bio" and chunk.is_first and _is_prose(chunk.data):
                     raise Error(f"{error}; it looks like raw text, and labels are needed") from None
                 raise
-            if reader.layout is not None:
-                found = reader.layout.task
-                doc.move_labels(found, self._plain.task_for(found == "ner"))
+            if layout is not None:
+                doc.move_labels(layout.task, task)
             yield Piece(doc, source.name, format == "conllu")
 
 

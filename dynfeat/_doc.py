@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from dynfeat import _core
+from dynfeat._reused_list import ReusedList
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -30,7 +31,7 @@ class Word:
         self._at = at
 
     def _label(self, task: str) -> str | None:
-        return self._sentence._doc._core.label(task, self._at)
+        return self._sentence._annotation.core.label(task, self._at)
 
     @property
     def id(self) -> int:
@@ -39,7 +40,7 @@ class Word:
 
     @property
     def form(self) -> str:
-        return self._sentence._doc._core.form(self._at)
+        return self._sentence._annotation.core.form(self._at)
 
     @property
     def lemma(self) -> str | None:
@@ -61,7 +62,7 @@ class Word:
     @property
     def head(self) -> int | None:
         """The head's id; 0 for the root."""
-        head = self._sentence._doc._core.head(self._at)
+        head = self._sentence._annotation.core.head(self._at)
         return head if head >= 0 else None
 
     @property
@@ -76,16 +77,16 @@ class Word:
     @property
     def start(self) -> int:
         """With `end`, the place of the word's token in the document's text."""
-        return self._sentence._doc._offsets[2 * self._at]
+        return self._sentence._annotation.offsets[2 * self._at]
 
     @property
     def end(self) -> int:
-        return self._sentence._doc._offsets[2 * self._at + 1]
+        return self._sentence._annotation.offsets[2 * self._at + 1]
 
     @property
     def confidence(self) -> dict[str, Confidence]:
         """By task; empty unless the pipeline was loaded with `confidence=True`."""
-        found = self._sentence._doc._core.confidence(self._at)
+        found = self._sentence._annotation.core.confidence(self._at)
         return {task: Confidence(*pair) for task, pair in found.items()}
 
     @property
@@ -95,25 +96,25 @@ class Word:
 
     @property
     def children(self) -> list[Word]:
-        return [Word(self._sentence, at) for at in self._sentence._doc._children[self._at]]
+        return [Word(self._sentence, at) for at in self._sentence._annotation.children[self._at]]
 
     @property
     def subtree(self) -> list[Word]:
         """The word and all below it, in the order of the text."""
         found = [self._at]
         for at in found:
-            found += self._sentence._doc._children[at]
+            found += self._sentence._annotation.children[at]
         return [Word(self._sentence, at) for at in sorted(found)]
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Word)
-            and self._sentence._doc is other._sentence._doc
+            and self._sentence._annotation is other._sentence._annotation
             and self._at == other._at
         )
 
     def __hash__(self) -> int:
-        return hash((id(self._sentence._doc), self._at))
+        return hash((id(self._sentence._annotation), self._at))
 
     def __str__(self) -> str:
         return self.form
@@ -127,16 +128,16 @@ class Word:
 class Sentence(Sequence[Word]):
     """A sequence of words."""
 
-    __slots__ = ("_doc", "_end", "_first")
+    __slots__ = ("_annotation", "_end", "_first")
 
-    def __init__(self, doc: Doc, first: int, end: int) -> None:
-        self._doc = doc
+    def __init__(self, annotation: _Annotation, first: int, end: int) -> None:
+        self._annotation = annotation
         self._first = first
         self._end = end
 
     @property
     def text(self) -> str:
-        return self._doc.text[self[0].start : self[-1].end] if self else ""
+        return self._annotation.text[self[0].start : self[-1].end] if self else ""
 
     def __len__(self) -> int:
         return self._end - self._first
@@ -177,10 +178,50 @@ class Entity:
 
     @property
     def text(self) -> str:
-        return self.words[0]._sentence._doc.text[self.start : self.end]
+        return self.words[0]._sentence._annotation.text[self.start : self.end]
 
     def __repr__(self) -> str:
         return f"Entity({self.text!r}, label={self.label!r}, start={self.start}, end={self.end})"
+
+
+class _Annotation:
+    """What a document's views share. It holds none of them, so no cycle keeps it alive."""
+
+    def __init__(self, core: _core.Document) -> None:
+        self.core = core
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Annotation, (self.core,)
+
+    @cached_property
+    def text(self) -> str:
+        return self.core.text()
+
+    @cached_property
+    def ranges(self) -> list[tuple[int, int]]:
+        return self.core.sentences()
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        return self.core.offsets()
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        heads = self.core.heads()
+        children: list[list[int]] = [[] for _ in heads]
+        for first, end in self.ranges:
+            for at in range(first, end):
+                if heads[at] > 0:
+                    children[first + heads[at] - 1].append(at)
+        return children
+
+    def entities(self) -> Iterator[Entity]:
+        for (first, end), span in zip(
+            self.core.entities(), self.core.entity_offsets(), strict=True
+        ):
+            number = bisect_right(self.ranges, first, key=lambda r: r[0]) - 1
+            sentence = Sentence(self, *self.ranges[number])
+            yield Entity([Word(sentence, at) for at in range(first, end)], *span)
 
 
 class Doc:
@@ -188,59 +229,45 @@ class Doc:
 
     def __init__(self, core: _core.Document) -> None:
         self._core = core
+        self._annotation = _Annotation(core)
+        self._words: ReusedList[Word] = ReusedList()
+        self._entities: ReusedList[Entity] = ReusedList()
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return self._core.text()
+        return self._annotation.text
 
     @property
     def sentences(self) -> Sequence[Sentence]:
-        return _Sentences(self)
+        return _Sentences(self._annotation)
 
     @property
     def words(self) -> list[Word]:
-        return [word for sentence in self.sentences for word in sentence]
+        return self._words.get(self.__iter__)
 
     @property
     def entities(self) -> list[Entity]:
-        found = []
-        for (first, end), span in zip(
-            self._core.entities(), self._core.entity_offsets(), strict=True
-        ):
-            sentence = self.sentences[bisect_right(self._ranges, first, key=lambda r: r[0]) - 1]
-            found.append(Entity([Word(sentence, at) for at in range(first, end)], *span))
-        return found
+        return self._entities.get(self._annotation.entities)
 
-    def to_conllu(self) -> str:
-        return _core.write(self._core, "conllu").decode()
+    def to_conllu(self, *, id: str = "", entity_key: str = "NER") -> str:
+        """`id` names the document and starts each sent_id, so that several can share a file.
+
+        `entity_key` is that of entities in MISC; spaCy's converter reads "NE".
+        """
+        options = _core.WriteOptions()
+        options.start_input(id)
+        options.entity_key = entity_key
+        return _core.write([self._core], "conllu", options).decode()
 
     def to_jsonl(self) -> str:
         """One JSON object a sentence."""
-        return _core.write(self._core, "jsonl").decode()
+        return _core.write([self._core], "jsonl").decode()
 
     def to_numpy(self) -> dict[str, NDArray[Any]]:
         """One array for each column, with one item a word, made without Word objects."""
         from dynfeat._columns import numpy_columns
 
         return numpy_columns(self._core)
-
-    @cached_property
-    def _ranges(self) -> list[tuple[int, int]]:
-        return self._core.sentences()
-
-    @cached_property
-    def _offsets(self) -> list[int]:
-        return self._core.offsets()
-
-    @cached_property
-    def _children(self) -> list[list[int]]:
-        heads = self._core.heads()
-        children: list[list[int]] = [[] for _ in heads]
-        for first, end in self._ranges:
-            for at in range(first, end):
-                if heads[at] > 0:
-                    children[first + heads[at] - 1].append(at)
-        return children
 
     def __iter__(self) -> Iterator[Word]:
         return (word for sentence in self.sentences for word in sentence)
@@ -250,7 +277,7 @@ class Doc:
         return len(self._core)
 
     def __repr__(self) -> str:
-        return f"Doc({_shorten(self.text)!r}, sentences={len(self._ranges)}, words={len(self)})"
+        return f"Doc({_shorten(self.text)!r}, sentences={len(self.sentences)}, words={len(self)})"
 
     def _repr_html_(self) -> str:
         from dynfeat._tree_drawing import draw_sentences
@@ -259,11 +286,11 @@ class Doc:
 
 
 class _Sentences(Sequence[Sentence]):
-    def __init__(self, doc: Doc) -> None:
-        self._doc = doc
+    def __init__(self, annotation: _Annotation) -> None:
+        self._annotation = annotation
 
     def __len__(self) -> int:
-        return len(self._doc._ranges)
+        return len(self._annotation.ranges)
 
     @overload
     def __getitem__(self, index: int) -> Sentence: ...
@@ -271,8 +298,8 @@ class _Sentences(Sequence[Sentence]):
     def __getitem__(self, index: slice) -> list[Sentence]: ...
     def __getitem__(self, index: int | slice) -> Sentence | list[Sentence]:
         if isinstance(index, slice):
-            return [Sentence(self._doc, *span) for span in self._doc._ranges[index]]
-        return Sentence(self._doc, *self._doc._ranges[index])
+            return [Sentence(self._annotation, *span) for span in self._annotation.ranges[index]]
+        return Sentence(self._annotation, *self._annotation.ranges[index])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Sequence):

@@ -153,7 +153,15 @@ class Pipeline:
         if isinstance(texts, str | bytes):
             raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
         engine = self._runtime.text_engine(lines)
-        batches = ordered_map(lambda job: engine.annotate_texts(*job), _batches(texts), threads)
+
+        def annotate(job: tuple[list[str], int]) -> Iterable[_core.Document]:
+            batch, first = job
+            try:
+                return engine.annotate_texts(batch, first)
+            except (TypeError, ValueError):  # the texts before the bad one are delivered first
+                return (engine.annotate_texts([x], at)[0] for at, x in enumerate(batch, first))
+
+        batches = ordered_map(annotate, _batches(texts), threads)
         return (Doc(core) for batch in batches for core in batch)
 
     def from_tokens(
@@ -235,11 +243,15 @@ def _batches(texts: Iterable[str]) -> Iterator[tuple[list[str], int]]:
     """Each with the number of its first text, for error messages."""
     batch: list[str] = []
     first = size = 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) if isinstance(text, str) else 0
-        if size >= _CHARACTERS_A_BATCH or len(batch) >= _TEXTS_A_BATCH:
-            yield batch, first
-            batch, first, size = [], first + len(batch), 0
+    try:
+        for text in texts:
+            batch.append(text)
+            size += len(text) if isinstance(text, str) else 0
+            if size >= _CHARACTERS_A_BATCH or len(batch) >= _TEXTS_A_BATCH:
+                yield batch, first
+                batch, first, size = [], first + len(batch), 0
+    except Exception:  # of the caller's own generator, whose earlier texts must not be lost
+        yield batch, first
+        raise
     if batch:
         yield batch, first

@@ -39,7 +39,7 @@ def annotate(
     if output in frame.columns:
         raise Error(f"the frame has a column {output!r} already; pass another name as output=")
     nlp = nlp if isinstance(nlp, Pipeline) else load(nlp)
-    name = None if nlp._bundled else _ship(nlp, frame.sparkSession.sparkContext)
+    name = None if nlp._bundled else _ship(nlp, frame.sparkSession)
     options = tuple((runtime_of(nlp).options | {"tasks": ",".join(nlp.tasks)}).items())
     word = types.StructType(
         [types.StructField(field, types.StringType()) for field in TEXT_COLUMNS]
@@ -51,15 +51,20 @@ def annotate(
     )
 
 
-def _ship(nlp: Pipeline, context: Any) -> str:
+def _ship(nlp: Pipeline, session: Any) -> str:
     """Sends the model to each executor once. The name holds its hash, to tell models apart."""
     name = f"dynfeat-{runtime_of(nlp).model.checksum():016x}.dyn"
-    if (context.applicationId, name) not in _shipped:
+    is_remote = type(session).__module__.startswith("pyspark.sql.connect")
+    application = session.session_id if is_remote else session.sparkContext.applicationId
+    if (application, name) not in _shipped:
         folder = tempfile.mkdtemp()
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         nlp.save(os.path.join(folder, name))
-        context.addFile(os.path.join(folder, name))
-        _shipped.add((context.applicationId, name))
+        if is_remote:
+            session.addArtifact(os.path.join(folder, name), file=True)
+        else:
+            session.sparkContext.addFile(os.path.join(folder, name))
+        _shipped.add((application, name))
     return name
 
 
@@ -76,12 +81,12 @@ def _annotate_batches(
     output: str,
     batches: Iterator[Any],
 ) -> Iterator[Any]:
-    from dynfeat import arrow
+    from dynfeat._word_arrays import WordArrays, slices
 
-    nlp = _worker_pipeline(name, options)
+    arrays = WordArrays(_worker_pipeline(name, options))
     for batch in batches:
         # Words take many times the room of their text, so they go back in small batches.
         first = 0
-        for texts in arrow._slices(batch.column(column)):
-            yield batch.slice(first, len(texts)).append_column(output, arrow.annotate(nlp, texts))
+        for texts in slices(batch.column(column)):
+            yield batch.slice(first, len(texts)).append_column(output, arrays.annotate(texts))
             first += len(texts)

@@ -13,8 +13,9 @@ from dynfeat._annotate.job import INPUTS, Job
 from dynfeat._corpus import Corpus, Data, Sentence, labelled_tasks
 from dynfeat._errors import Error, check_choice, require
 from dynfeat._io.chunks import Reading
-from dynfeat._io.output import open_output
-from dynfeat._io.sniff import format_by_name
+from dynfeat._io.formats import check_flags, format_by_name
+from dynfeat._io.inputs import find_inputs
+from dynfeat._io.output import is_ordinary, open_output
 from dynfeat._names import DEFAULT_ENCODER, PRECISIONS, StrPath
 from dynfeat._pipeline import Pipeline, as_pipeline
 from dynfeat._progress import Progress
@@ -62,6 +63,7 @@ def train(
     check_output(folder)
     if epochs is not None and epochs < 1:
         raise Error(f"epochs must be at least 1, not {epochs}")
+    Corpus.check_flags(reading, data, dev)
     corpus, dev_corpus = Corpus(data, reading), Corpus(dev, reading)
     gold, held_out = corpus.load(), dev_corpus.load()
     _require_libraries()
@@ -106,7 +108,7 @@ def label(
     precision: str | None = None,
     threads: int | None = None,
     input: str | None = None,
-    field: str = "text",
+    field: str | None = None,
     encoding: str | None = None,
     token_column: int | None = None,
     label_column: int | None = None,
@@ -122,16 +124,13 @@ def label(
     named = [files] if isinstance(files, str | os.PathLike) else files
     if format_by_name(out_name) not in (None, "conllu"):
         raise Error(f"{out_name}: a teacher writes CoNLL-U; end the name in .conllu")
-    if (
-        labels is None
-        and out_name != "-"
-        and (os.path.isfile(output) or not os.path.exists(output))
-    ):
+    if labels is None and is_ordinary(output):
         labels = out_name + ".labels"
     ours = {os.path.realpath(path) for path in (output, labels) if path}
     if len(ours) == 1 and labels is not None:
         raise Error(f"{out_name}: the output and --labels must be different files")
-    paths = [path for path, _ in run.expand([os.fspath(path) for path in named])]
+    inputs = find_inputs([os.fspath(path) for path in named], lambda x: os.path.realpath(x) in ours)
+    paths = [file.path for file in inputs]
     for path in paths:
         if path != "-" and os.path.realpath(path) in ours:
             raise Error(f"{path}: it is an input, and would be lost; name another output")
@@ -140,7 +139,9 @@ def label(
         input and check_choice("input", input, INPUTS),
         reading=Reading(encoding, skip_errors, token_column, label_column),
         text_field=field,
+        plain_columns=True,
     )
+    check_flags(job.flags, paths, job.input)
     _require_libraries()
     from dynfeat._teacher import hub
 
@@ -158,7 +159,7 @@ def label(
         writer = LabellingWriter(
             out, description.name, lambda new: teacher().label(new, workers), store, report
         )
-        run.to_stream(job, paths, "conllu", cast(IO[bytes], writer), lambda _: None)
+        run.to_stream(job, run.open_each(job, inputs), "conllu", cast(IO[bytes], writer))
         writer.finish()
     job.report_skipped()
 
@@ -176,7 +177,9 @@ def evaluate(
 ) -> dict[str, float]:
     """The teacher's accuracy, LAS or F1 for each task that the data has, from gold tokens."""
     description = read_description(Path(folder))
-    corpus = Corpus(gold, Reading(encoding, False, token_column, label_column))
+    reading = Reading(encoding, False, token_column, label_column)
+    Corpus.check_flags(reading, gold)
+    corpus = Corpus(gold, reading)
     sentences = corpus.load()
     _check_scorable(corpus, sentences, description.labels)
     _require_libraries()

@@ -33,7 +33,7 @@ def stored():
 def annotated(nlp, text, **options):
     doc = _core.Document()
     _core.Pipeline(runtime_of(nlp).model, **options).annotate_utf8(text.encode(), doc, False)
-    return _core.write(doc, "conllu")
+    return _core.write([doc], "conllu")
 
 
 @pytest.mark.parametrize("isa", _core.supported_isas())

@@ -38,10 +38,11 @@ def annotate(*arguments, **options):
 
 def read_back(path, format, **reading):
     reader, doc = ChunkReader(source.Source(path), format, Reading(**reading)), _core.Document()
-    written = []
+    written, options = [], _core.WriteOptions()
     for chunk in reader.chunks():
         reader.read(chunk, doc)
-        written.append(_core.write(doc, format))
+        written.append(_core.write([doc], format, options))
+        options.move_past(doc)
     return b"".join(written).decode()
 
 
@@ -258,7 +259,7 @@ def test_a_folder_resumes(tmp_path, text):
     assert "1 of 2 files" in cli(*arguments, cwd=tmp_path).stderr
     assert first.stat().st_mtime_ns == written
     assert gzip.decompress((tmp_path / "out/sub/b.conllu.gz").read_bytes()).startswith(
-        b"# newdoc id = sub/b.txt\n"
+        b"# newdoc id = sub/b.txt\n# newpar\n# sent_id = sub%2Fb.txt-1\n"
     )
     assert "other options" in refusal(*arguments, "--tasks", "upos", cwd=tmp_path)
     (tmp_path / "in/a.md").write_text("Another.")
@@ -280,29 +281,4 @@ def test_mistaken_files_are_named_for_what_they_are(tmp_path):
     assert ".jsonl" in refusal("annotate", "-o", tmp_path / "a.json", stdin="Hi.")
     assert "none of its labels" in refusal(
         "evaluate", SAMPLES / "entities.bio", "-m", model, "--tasks", "upos"
-    )
-
-
-def test_vertical_files_keep_their_structure():
-    given = '<text id="a&amp;b">\n<s n="1">\nAT&amp;T\told\n<g/>\n<\n</s>\n'
-    given += "<p>\nIt\nworks\n.\nDogs\nbark\n.\n</p>\n</text>\n"
-    lines = output_of(
-        "annotate", "--input", "vrt", "--columns", "form,lemma,id", stdin=given
-    ).splitlines()
-    assert lines == [
-        *(
-            '<text id="a&amp;b">',
-            '<s n="1">',
-            "AT&amp;T\told\tAT&amp;T\t1",
-            "<g/>",
-            "<\t&lt;\t2",
-            "</s>",
-            "<p>",
-        ),
-        *("<s>", "It\tit\t1", "works\twork\t2", ".\t.\t3", "</s>"),
-        *("<s>", "Dogs\tdog\t1", "bark\tbark\t2", ".\t.\t3", "</s>", "</p>", "</text>"),
-    ]
-    assert (
-        output_of("annotate", "--output", "vrt", "--columns", "form", stdin="a < b")
-        == "<s>\na\n&lt;\nb\n</s>\n"
     )

@@ -1,32 +1,20 @@
-"""Processes, threads and signals; NumPy, Arrow, pandas, Polars, datasets, spaCy, NLTK and Spark."""
+"""Processes, threads and signals; NumPy and datasets."""
 
-import gzip
-import json
+import copy
 import multiprocessing
 import os
 import pickle
-import shutil
 import signal
+import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import TOY_MODEL, need_module, need_program, output_of, refusal, run
+from conftest import TOY_MODEL, cli, need_module, refusal, run
+from words import TEXTS, expected_words
 
 import dynfeat
-
-TEXTS = ["Zoë didn't fly to Oslo. It rained.", None, "", "Ana Ruiz saw the old dogs."]
-FIELDS = ("form", "lemma", "upos", "xpos", "feats", "deprel", "ner", "id", "head", "start", "end")
-
-
-def expected_words(nlp, text):
-    if text is None:
-        return None
-    return [
-        {"sentence": number} | {name: getattr(word, name) for name in FIELDS}
-        for number, sentence in enumerate(nlp(text).sentences)
-        for word in sentence
-    ]
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -36,8 +24,8 @@ def test_pipelines_travel_to_other_processes(nlp, method):
     with multiprocessing.get_context(method).Pool(2) as pool:
         for model in (nlp, dynfeat.load(TOY_MODEL, speed="full")):
             assert pool.map(model.tag, batches) == list(map(model.tag, batches))
-    copy = pickle.loads(pickle.dumps(nlp.with_options(tasks="upos", margin=2)))
-    assert repr(copy) == "Pipeline(tasks=['upos'], margin=2)"
+    loaded = pickle.loads(pickle.dumps(nlp.with_options(tasks="upos", margin=2)))
+    assert repr(loaded) == "Pipeline(tasks=['upos'], margin=2)"
 
 
 def test_threads_share_a_pipeline(nlp, long_text):
@@ -88,76 +76,6 @@ def test_numpy_columns(nlp):
     assert all(column.dtype != object for column in columns.values())
 
 
-def test_arrow_pandas_and_polars(nlp):
-    pa, pd, pl = map(need_module, ("pyarrow", "pandas", "polars"))
-    from dynfeat.arrow import annotate
-
-    expected = [expected_words(nlp, text) for text in TEXTS]
-    array = pa.array(TEXTS)
-    columns = [
-        array,
-        pa.array(["x", *TEXTS])[1:],
-        pa.chunked_array([array[:1], array[1:]]),
-        array.dictionary_encode(),
-        pd.Series(TEXTS),
-        pl.Series(TEXTS),
-    ]
-    for column in columns:
-        words = annotate(nlp, column)
-        words.validate(full=True)
-        assert words.to_pylist() == expected
-    assert pl.from_arrow(annotate(nlp, pl.Series(TEXTS))).to_list() == expected
-    assert annotate(nlp, pa.array(TEXTS * 9000), threads=2)[-4:].to_pylist() == expected
-    assert annotate(nlp, array[:0]).to_pylist() == []
-    assert annotate(nlp, pa.nulls(1)).to_pylist() == [None]
-    tagger = nlp.with_options(tasks="upos")
-    assert annotate(tagger, array).to_pylist() == [expected_words(tagger, text) for text in TEXTS]
-    with pytest.raises(TypeError, match="int64"):
-        annotate(nlp, pa.array([1]))
-    with pytest.raises(TypeError, match="row 1 is int"):
-        annotate(nlp, ["a", 1])
-
-
-def test_records_keep_their_other_fields(tmp_path, nlp):
-    need_module("pyarrow")
-    import pyarrow.parquet as parquet
-
-    records = [{"id": i, "body": text, "tags": ["a"] * i} for i, text in enumerate(TEXTS)]
-    expected = [record | {"words": expected_words(nlp, record["body"])} for record in records]
-    (tmp_path / "a.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
-    parquet.write_table(need_module("pyarrow").Table.from_pylist(records), tmp_path / "a.parquet")
-    for name in ("a.jsonl", "a.parquet"):
-        lines = output_of("annotate", tmp_path / name, "--field", "body").splitlines()
-        assert list(map(json.loads, lines)) == expected
-        output_of("annotate", tmp_path / name, "--field", "body", "-o", tmp_path / "out.parquet")
-        assert parquet.read_table(tmp_path / "out.parquet").to_pylist() == expected
-        assert "no field 'text'" in refusal("annotate", tmp_path / name)
-    assert "<stdin>:2: not JSON" in refusal(
-        "annotate", "--input", "jsonl", stdin='{"text": ""}\n{oops\n'
-    )
-
-
-def test_odd_records_stay_valid(tmp_path):
-    pa = need_module("pyarrow")
-    import pyarrow.parquet as parquet
-
-    parquet.write_table(
-        pa.table({"text": [""], "x": [float("nan")], "y": [b"\xff"]}), tmp_path / "a"
-    )
-    (tmp_path / "a.parquet.gz").write_bytes(gzip.compress((tmp_path / "a").read_bytes()))
-    assert output_of("annotate", tmp_path / "a.parquet.gz").startswith(
-        '{"text":"","x":null,"y":"/w=="'
-    )
-    assert "--input parquet" in refusal("annotate", tmp_path / "a")
-    for name, value in {"a": "null", "b": "1.5", "c": "true"}.items():
-        (tmp_path / f"{name}.jsonl").write_text(f'{{"text": "", "x": {value}}}')
-    output_of("annotate", "a.jsonl", "b.jsonl", "-o", "out.parquet", cwd=tmp_path)
-    assert parquet.read_table(tmp_path / "out.parquet")["x"].to_pylist() == [None, 1.5]
-    assert "'x' mixes" in refusal(
-        "annotate", "b.jsonl", "c.jsonl", "-o", "out.parquet", cwd=tmp_path
-    )
-
-
 def test_datasets_map(nlp):
     dataset = need_module("datasets").Dataset.from_dict(
         {"tokens": [["It", "works"], ["Dogs", "bark"]] * 4}
@@ -166,87 +84,77 @@ def test_datasets_map(nlp):
     assert list(tagged["upos"]) == nlp.tag(dataset["tokens"])
 
 
-@pytest.mark.parametrize("own_tokens", [True, False])
-def test_spacy(tmp_path, own_tokens):
-    spacy = need_module("spacy")
-    import dynfeat.spacy
+def test_a_doc_pickles_and_copies(nlp, text):
+    doc = nlp.with_options(confidence=True)(text)
+    assert doc.entities[0].words[0].end > 0  # fills its caches
+    for other in (pickle.loads(pickle.dumps(doc)), copy.deepcopy(doc)):
+        assert (other.to_conllu(), other.to_jsonl()) == (doc.to_conllu(), doc.to_jsonl())
+    assert pickle.loads(pickle.dumps(doc.words))[3].parent.form == doc.words[3].parent.form
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert [d.to_jsonl() for d in pool.map(nlp, [text, ""])] == [nlp(text).to_jsonl(), ""]
 
-    nlp = dynfeat.spacy.load() if own_tokens else spacy.blank("en")
-    if not own_tokens:
-        nlp.add_pipe("dynfeat")
-    text = " Ana Ruiz didn't see the old dogs in Oslo.\n\nThey  ran. "
+
+def test_words_are_listed_once_and_the_list_is_the_callers(nlp, text):
     doc = nlp(text)
-    assert doc.text == text
-    assert [s.text.strip() for s in doc.sents] == [
-        "Ana Ruiz didn't see the old dogs in Oslo.",
-        "They  ran.",
-    ]
-    assert [chunk.text for chunk in doc.noun_chunks] == ["Ana Ruiz", "the old dogs", "Oslo", "They"]
-    assert [(e.text, e.label_) for e in doc.ents] == [("Ana Ruiz", "PER"), ("Oslo", "LOC")]
-    matcher = spacy.matcher.Matcher(nlp.vocab)
-    matcher.add("m", [[{"POS": "ADJ"}, {"LEMMA": "dog", "MORPH": "Number=Plur", "DEP": "obj"}]])
-    assert [span.text for span in matcher(doc, as_spans=True)] == ["old dogs"]
-    assert "nsubj" in spacy.displacy.render(doc, jupyter=False)
-    assert [d.text for d in nlp.pipe(["", " ", "a"])] == ["", " ", "a"]
-    nlp.to_disk(tmp_path / "saved")
-    assert spacy.load(tmp_path / "saved")(text).to_json() == doc.to_json()
+    assert doc.words is doc.words
+    assert doc.entities is doc.entities
+    forms, words = [word.form for word in doc], doc.words
+    words.sort(key=str)
+    assert [word.form for word in words] == sorted(forms)
+    assert [word.form for word in doc.words] == forms
+    gone = weakref.ref(doc)
+    del doc
+    assert gone() is None  # with no wait for the collector
 
 
-def test_spacy_keeps_earlier_entities_and_its_own_copy_of_the_model(tmp_path):
-    spacy = need_module("spacy")
-    import dynfeat.spacy
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("last", [RuntimeError, None, "\ud800"])
+def test_pipe_delivers_what_came_before_a_fault(nlp, threads, last):
+    def texts():
+        yield from map(str, range(2500))
+        if last is RuntimeError:
+            raise RuntimeError
+        yield last
 
-    nlp = dynfeat.spacy.load(shutil.copy(TOY_MODEL, tmp_path / "m.dyn"))
-    nlp.add_pipe("entity_ruler", first=True).add_patterns([{"label": "PET", "pattern": "dog"}])
-    nlp.to_disk(tmp_path / "saved")
-    (tmp_path / "m.dyn").unlink()
-    doc = spacy.load(tmp_path / "saved")("Mia saw the dog.")
-    assert [(e.text, e.label_) for e in doc.ents] == [("Mia", "PER"), ("dog", "PET")]
-
-
-def test_nltk():
-    nltk = need_module("nltk")
-    from dynfeat.nltk import Tagger, pos_tag
-
-    tokens = ["She", "went", "to", "Oslo", "(", "twice", ")", "."]
-    assert [tag for _, tag in pos_tag(tokens)] == ["PRP", "VBD", "TO", "NNP", "(", "RB", ")", "."]
-    assert [tag for _, tag in pos_tag(tokens, "universal")][:5] == [
-        "PRON",
-        "VERB",
-        "PRT",
-        "NOUN",
-        ".",
-    ]
-    assert isinstance(Tagger(), nltk.tag.api.TaggerI)
-    assert Tagger().accuracy([[("It", "PRP"), ("works", "NN")]]) == 0.5
-    with pytest.raises(TypeError):
-        pos_tag("a string")
+    found = []
+    with pytest.raises((RuntimeError, TypeError, ValueError)):
+        found.extend(doc.text for doc in nlp.pipe(texts(), threads))
+    assert found == list(map(str, range(2500)))
 
 
-def test_spark_with_separate_executors(tmp_path, monkeypatch):
-    pyspark = need_module("pyspark")
-    need_program("java")
-    import dynfeat.spark
+@pytest.mark.parametrize("call", ["nlp('It works. ' * 99)", "nlp('It works. ' * 10**6).to_jsonl()"])
+def test_python_exits_while_a_daemon_thread_annotates(call):
+    code = f"""
+import threading, time, dynfeat
+nlp = dynfeat.load()
+def work():
+    while True: {call}
+class Slow:  # keeps the exit going until the thread wants the GIL again
+    def __del__(self, sleep=time.sleep): sleep(0.3)
+threading.slow = Slow()
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
 
-    for name, value in {
-        "PYSPARK_PYTHON": sys.executable,
-        "SPARK_LOCAL_IP": "127.0.0.1",
-        "SPARK_HOME": os.path.dirname(pyspark.__file__),
-        "SPARK_SCALA_VERSION": "2.13",
-    }.items():
-        monkeypatch.setenv(name, value)
-    builder = pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]")
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-    }
-    with builder.config(map=settings).getOrCreate() as spark:
-        frame = spark.createDataFrame(list(enumerate(TEXTS)), "id int, text string").repartition(2)
-        lines = "".join(json.dumps({"id": i, "text": text}) + "\n" for i, text in enumerate(TEXTS))
-        for model, flags in ((None, []), (TOY_MODEL, ["-m", TOY_MODEL])):
-            rows = sorted(dynfeat.spark.annotate(frame, "text", model).collect())
-            printed = output_of("annotate", "--input", "jsonl", *flags, stdin=lines)
-            assert [row.asDict(recursive=True) for row in rows] == list(
-                map(json.loads, printed.splitlines())
-            )
+
+def test_a_closed_standard_output_is_a_plain_error(tmp_path):
+    closed = {"preexec_fn": lambda: os.close(1), "stdin": "It works."}
+    assert "<stdout>: Bad file descriptor" in refusal("annotate", **closed)
+    assert "<stdout>: Bad file descriptor" in refusal("info", **closed)
+    assert cli("annotate", "-o", tmp_path / "out", **closed).returncode == 0
+    assert "works" in (tmp_path / "out").read_text()
+
+
+@pytest.mark.parametrize("module", ["click", "dynfeat._core", "dynfeat._doc", "xopen"])
+def test_ctrl_c_while_starting_leaves_no_traceback(module):
+    code = f"""
+import runpy, sys
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == {module!r}: raise KeyboardInterrupt
+sys.addaudithook(interrupt)
+runpy.run_module("dynfeat", run_name="__main__")
+"""
+    done = subprocess.run([sys.executable, "-c", code, "annotate"], input=b"", capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

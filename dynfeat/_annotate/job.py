@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from dynfeat import _core
+from dynfeat._errors import Error
 from dynfeat._io.chunks import Reading
+from dynfeat._io.formats import choose_format
+from dynfeat._io.source import Source
 from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._progress import Progress
 
 INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", "jsonl", "parquet")
 OUTPUTS = ("conllu", "jsonl", "bio", "vrt", "parquet")
-RECORDS = ("jsonl", "parquet")
+VERTICAL_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "id", "head", "deprel", "ner")
 
 
 @dataclass
@@ -24,23 +28,54 @@ class Job:
     reading: Reading = field(default_factory=Reading)
     threads: int = 1
     columns: Sequence[str] = ()  # of vertical output
-    text_field: str = "text"
-    skipped: int = 0  # bad records so far
-    damaged: list[str] = field(default_factory=list)  # the files that had them
+    text_field: str | None = None
+    id_field: str | None = None
+    glue: bool = False
+    entity_key: str = "NER"
+    plain_columns: bool = False  # CoNLL-U Plus loses its own
+    # Told each number of bytes that has been read.
+    advance: Callable[[int], None] = lambda _: None
+    skipped: Counter[str] = field(default_factory=Counter)  # bad records, by file
+    left_out: list[str] = field(default_factory=list)  # why, for each whole file
 
-    def engine(self, lines: bool = False) -> _core.Pipeline:
-        return runtime_of(self.nlp).engine(keep=self.keep, lines=lines)
+    @property
+    def flags(self) -> list[str]:
+        """Those that imply a format."""
+        given = {"--field": self.text_field, "--id-field": self.id_field}
+        return [flag for flag, value in given.items() if value is not None] + self.reading.flags
 
-    def report_skipped(self) -> None:
-        if not self.skipped:
-            return
-        more_files = len(self.damaged) - 5
-        where = ", ".join(self.damaged[:5]) + f" and {more_files} more files" * (more_files > 0)
-        count = f"{self.skipped} bad record{'s' * (self.skipped > 1)}"
-        Progress(True).say(f"skipped {count}" + f" in {where}" * bool(where))
+    @property
+    def text_name(self) -> str:
+        return "text" if self.text_field is None else self.text_field
 
     @property
     def label_task(self) -> str:
         """The one that `bio` output shows."""
         tasks = self.nlp.tasks
         return "ner" if "ner" in tasks else next((t for t in tasks if t != "tokenize"), "ner")
+
+    @property
+    def vertical_columns(self) -> Sequence[str]:
+        wanted: list[str] = [c for c in ("upos", "xpos", "lemma") if c in self.nlp.tasks] or [
+            self.label_task
+        ]
+        return self.columns or ["form", *("deprel" if c == "parse" else c for c in wanted)]
+
+    def engine(self, lines: bool = False) -> _core.Pipeline:
+        return runtime_of(self.nlp).engine(keep=self.keep, lines=lines)
+
+    def format_of(self, source: Source) -> str:
+        return choose_format(source, self.input, self.flags)
+
+    def bad_record(self, source: Source, line: int, cause: object) -> None:
+        if not self.reading.skip_errors:
+            raise Error(f"{source.name}:{line}: {cause}") from None
+        self.skipped[source.name] += 1
+
+    def report_skipped(self) -> None:
+        for cause in self.left_out:
+            Progress(True).say(f"skipped {cause}")
+        if files := list(+self.skipped):
+            count, more = self.skipped.total(), len(files) - 5
+            where = ", ".join(files[:5]) + f" and {more} more files" * (more > 0)
+            Progress(True).say(f"skipped {count} bad record{'s' * (count > 1)} in {where}")

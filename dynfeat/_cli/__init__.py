@@ -10,8 +10,9 @@ from typing import NoReturn
 
 import click
 
-from dynfeat import Error, __version__
+from dynfeat import __version__
 from dynfeat._cli import annotate, inspect, learn, teacher
+from dynfeat._errors import Error
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -34,6 +35,11 @@ def _warn(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def main() -> None:
+    # The shell closed them. Reopened so, writing to the first is an error, and the second is mute.
+    if sys.stdout is None:
+        sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     warnings.showwarning = _warn
     # As an exception, so that unfinished files are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

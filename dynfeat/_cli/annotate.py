@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import stat
 import sys
 from typing import Any
 
 import click
 
+from dynfeat import _core
 from dynfeat._annotate import run
-from dynfeat._annotate.job import OUTPUTS, Job
-from dynfeat._annotate.vertical import COLUMNS
+from dynfeat._annotate.job import OUTPUTS, VERTICAL_COLUMNS, Job
 from dynfeat._cli import options
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
-from dynfeat._io.source import plain_suffix
+from dynfeat._io.formats import check_flags
+from dynfeat._io.inputs import Input, find_inputs
+from dynfeat._io.output import is_ordinary
+from dynfeat._io.source import plain_suffix, printable
 from dynfeat._locate import default_model_path
 from dynfeat._names import task_list
 from dynfeat._pipeline import MAX_SENTENCE_LENGTH
@@ -54,8 +59,20 @@ _BYTES_WORTH_A_BAR = 20 << 20
 @click.option(
     "--confidence", is_flag=True, help="Add each word's leads and templates to JSON Lines."
 )
-@click.option("--columns", metavar="LIST", help=f"For vrt output. Of {','.join(COLUMNS)}.")
+@click.option("--columns", metavar="LIST", help=f"For vrt output. Of {','.join(VERTICAL_COLUMNS)}.")
+@click.option("--glue", is_flag=True, help="In vrt output, put <g/> between tokens that touch.")
+@click.option(
+    "--entity-key",
+    type=click.Choice(_core.ENTITY_KEYS),
+    default="NER",
+    help="For entities in CoNLL-U's MISC. spaCy's converter reads NE. By default, NER.",
+)
 @options.field
+@click.option(
+    "--id-field",
+    metavar="NAME",
+    help="Names a record's document in CoNLL-U or vrt. By default, id.",
+)
 @click.option(
     "--max-sentence-length",
     type=int,
@@ -91,22 +108,55 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         ),
         given["threads"],
         [
-            check_choice("column", c.strip(), COLUMNS)
+            check_choice("column", c.strip(), VERTICAL_COLUMNS)
             for c in (given["columns"] or "").split(",")
             if c
         ],
-        given["field"],
+        *(given[key] for key in ("field", "id_field", "glue", "entity_key")),
     )
-    inputs = list(run.expand(files, out_dir))
-    size = sum(os.path.getsize(path) for path, _ in inputs if path != "-")
     progress = Progress(not given["quiet"])
+    inputs = _inputs(files, out, out_dir, progress)
+    check_flags(job.flags, [file.path for file in inputs], job.input)
+    size = sum(os.path.getsize(file.path) for file in inputs if os.path.isfile(file.path))
     # A bar would be torn by results that go to the same terminal.
     bar = size >= _BYTES_WORTH_A_BAR and not (
         out is None and out_dir is None and sys.stdout.isatty()
     )
-    with (progress if bar else Progress(False)).stage("annotating", size or 1) as advance:
+    with (progress if bar else Progress(False)).stage("annotating", size or 1) as job.advance:
         if out_dir is None:
-            run.to_file(job, [path for path, _ in inputs], out, advance)
-        elif finished := run.to_folder(job, inputs, out_dir, given["compress"], advance):
-            progress.say(f"{finished} of {len(inputs)} files were finished already")
+            run.to_file(job, inputs, out)
+        else:
+            from dynfeat._annotate.folder import to_folder
+
+            if finished := to_folder(job, inputs, out_dir, given["compress"]):
+                progress.say(f"{finished} of {len(inputs)} files were finished already")
     job.report_skipped()
+
+
+def _inputs(
+    files: tuple[str, ...], out: str | None, out_dir: str | None, progress: Progress
+) -> list[Input]:
+    """The output is no input, even where it lies in a folder of inputs."""
+    to_stream = out_dir is None and (out is None or not is_ordinary(out))
+    written = None
+    with contextlib.suppress(OSError):
+        written = os.stat(out_dir or (1 if out in (None, "-") else out))
+
+    def is_output(path: str) -> bool:
+        with contextlib.suppress(OSError):
+            if written and (stat.S_ISREG(written.st_mode) or out_dir):
+                return os.path.samestat(written, os.stat(path))
+        return False
+
+    def leaves_out(path: str) -> bool:
+        if (found := is_output(path)) and out_dir is None:
+            progress.say(f"{printable(path)} is the output, so it is not read")
+        return found
+
+    for path in filter(is_output, files):
+        if out_dir is not None:
+            cause = "a second run would read the outputs; choose another --out-dir"
+            raise Error(f"{printable(path)}: {cause}")
+        if to_stream:
+            raise Error(f"{printable(path)}: it is the output too; to replace it, name it with -o")
+    return find_inputs(files, leaves_out)

@@ -11,7 +11,7 @@ import click
 
 import dynfeat
 from dynfeat._cli import options
-from dynfeat._io.output import check_writable
+from dynfeat._io.output import check_writable, is_ordinary
 
 _output = click.option(
     "-o", "--out", required=True, metavar="FILE", help="Written whole or not at all."
@@ -79,7 +79,7 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     _check_output(
         out, *given["data"], given["dev"], given["dictionary"], *given["silver"], *given["text"]
     )
-    checkpoint = out + ".checkpoint" if os.path.isfile(out) or not os.path.exists(out) else None
+    checkpoint = out + ".checkpoint" if is_ordinary(out) else None
     given["templates"] = options.pairs("--templates", given["templates"])
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
     given["clusters"] = options.pairs("--clusters", given["clusters"])
@@ -152,7 +152,7 @@ def order(out: str, quiet: bool, **given: Any) -> None:
 def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> None:
     """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
     _check_output(out, *given["texts"])
-    given["labels"] = given["labels"] or out + ".labels.jsonl"
+    given["labels"] = given["labels"] or (out + ".labels.jsonl" if is_ordinary(out) else None)
     student, agreement = dynfeat.distill(**given, progress=not quiet, **_settings(changes))
     student.save(out)
     measure = "F1" if agreement["task"] == "ner" else "accuracy"

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
-from dynfeat import Pipeline, load
 from dynfeat._annotate.job import INPUTS
 from dynfeat._names import DEFAULT_SPEED, SPEEDS
+from dynfeat._pipeline import Pipeline, load
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -51,7 +51,6 @@ input_format = click.option(
 )
 field = click.option(
     "--field",
-    default="text",
     metavar="NAME",
     help="The text of a jsonl or parquet record. By default, text.",
 )

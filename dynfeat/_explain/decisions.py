@@ -60,7 +60,9 @@ def explain(nlp: Pipeline, text: str, task: str | None = None) -> Explanation:
         else nlp.from_tokens(map(str.split, text.splitlines()))
     )
     engine.annotate(doc._core)
-    sentence_of = [n for n, (first, end) in enumerate(doc._ranges) for _ in range(first, end)]
+    sentence_of = [
+        n for n, (first, end) in enumerate(doc._core.sentences()) for _ in range(first, end)
+    ]
     found = [_decisions(nlp, engine, doc._core, part) for part in PARTS[task]]
     if task != "parse":
         return Explanation(task, doc, sorted(found[0], key=lambda decision: decision.word))

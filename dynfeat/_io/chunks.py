@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from dynfeat import _core
 from dynfeat._errors import Error
-from dynfeat._io.source import BLOCK_BYTES, Source, not_utf8
+from dynfeat._io.source import BLOCK_BYTES, MAX_LINE_BYTES, Source, not_utf8
 
-MAX_SENTENCE_BYTES = 1 << 28
+_MAX_SENTENCE_BYTES = 4 << 20  # of CoNLL-U or columns; annotating takes a hundred times that
 _LONG_WAIT = 1 << 20
-
 # The last blank line, unless it follows a document break, which belongs with what comes next.
-_LAST_BLANK_LINE = re.compile(rb"(?s:.*)\n(?!-DOCSTART-)[^\n]*\n[ \t]*\n")
+_LAST_BLANK_LINE = re.compile(
+    rb"(?s:.*)\n(?!-DOCSTART-|#)[^\n]*\n(?:[ \t\f\v]|\xc2\xa0|\xe3\x80\x80)*\n"
+)
+_COLUMN_NAMES = re.compile(rb"\s*(?:#.*\n)*?#\s*global\.columns\s*=(.*)")
 
 
 class Chunk(NamedTuple):
@@ -32,6 +34,12 @@ class Reading(NamedTuple):
     token_column: int | None = None
     label_column: int | None = None
 
+    @property
+    def flags(self) -> list[str]:
+        """Those that imply a format."""
+        given = {"--token-column": self.token_column, "--label-column": self.label_column}
+        return [flag for flag, column in given.items() if column is not None]
+
 
 class ChunkReader:
     """Turns one source into documents. `read` may run on any thread."""
@@ -48,35 +56,45 @@ class ChunkReader:
         self.format = format
         self._skip = reading.skip_errors
         self._gold = gold
+        self._column_names = b""  # of CoNLL-U Plus
         self.layout = None
         if format == "bio":
             token, label = (
                 None if column is None else max(column - 1, 0)
                 for column in (reading.token_column, reading.label_column)
             )
-            self.layout = _core.ColumnLayout(source.sample(), token, label)
+            sample = source.sample()
+            try:
+                self.layout = _core.ColumnLayout(sample, token, label)
+            except Error as error:
+                raise Error(f"{source.name}:1: {error}") from None
             # Plain labels might be of any tag set, so they pass for UPOS only on request.
             if self.layout.task != "ner" and not (gold or keep_tags):
                 self.layout.label = None
 
     def chunks(self) -> Iterator[Chunk]:
         held, line, is_first, searched, waited = bytearray(), 1, True, 0, 0
+        by_sentence = self.format in ("conllu", "bio")
+        limit = _MAX_SENTENCE_BYTES if by_sentence else MAX_LINE_BYTES
         for block in self.source.blocks():
             held += block
             # Megabytes of white space would be searched again for each block, in quadratic time.
-            if self.format not in ("conllu", "bio") and waited > max(_LONG_WAIT, len(held) // 2):
+            if not by_sentence and max(_LONG_WAIT, len(held) // 2) < waited and len(held) <= limit:
                 continue
             while size := self._complete(held, searched):
                 data = bytes(held[:size])
                 del held[:size]
+                if is_first and self.format == "conllu" and (named := _COLUMN_NAMES.match(data)):
+                    self._column_names = named[1].strip()
                 continues = not held[:4].decode(errors="replace")[:1].isspace()
                 yield Chunk(data, line, is_first, continues)
                 line, is_first, searched = line + data.count(b"\n"), False, 0
             searched, waited = max(0, len(held) - 4096), len(held)
-            if len(held) > MAX_SENTENCE_BYTES:
+            if len(held) > limit:
+                cause = "a blank line must follow each" if by_sentence else "it is all white space"
                 raise Error(
                     f"{self.source.name}:{line}: no sentence ends within the limit of "
-                    f"{MAX_SENTENCE_BYTES >> 20} MiB"
+                    f"{limit >> 20} MiB; {cause}"
                 )
         if held:
             yield Chunk(bytes(held), line, is_first, False)
@@ -86,7 +104,7 @@ class ChunkReader:
             found = _LAST_BLANK_LINE.match(held, searched)
             return found.end() if found else 0
         breaks = 2 if self.format == "text" else 1
-        return _core.complete_passages(bytes(held), breaks, BLOCK_BYTES)
+        return _core.complete_passages(held, breaks, BLOCK_BYTES)
 
     def valid_text(self, chunk: Chunk) -> tuple[bytes, int]:
         """The chunk's text, and the number of lines left out of it."""
@@ -99,11 +117,13 @@ class ChunkReader:
         kept = [line if _core.find_invalid_utf8(line) < 0 else _blanked(line) for line in lines]
         return b"\n".join(kept), sum(a != b for a, b in zip(lines, kept, strict=True))
 
-    def read(self, chunk: Chunk, doc: _core.Document) -> int:
+    def read(self, chunk: Chunk, doc: _core.Document, enhanced: bool = False) -> int:
         """For CoNLL-U and columns. Returns the number of sentences skipped."""
         if not self._skip:
             self.valid_text(chunk)
-        options = _core.ReadOptions(self.source.name, chunk.first_line, self._skip, self._gold)
+        options = _core.ReadOptions(
+            self.source.name, chunk.first_line, self._skip, self._gold, self._column_names, enhanced
+        )
         if self.layout is not None:
             return _core.read_columns(chunk.data, doc, self.layout, options)
         return _core.read_conllu(chunk.data, doc, options)

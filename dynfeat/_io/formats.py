@@ -1,64 +1,117 @@
-"""Tells an input's format from its extension or its first lines."""
+"""Decides an input's format."""
 
 from __future__ import annotations
 
+import json
+import os
 import re
 from collections import Counter
+from collections.abc import Collection, Sequence
 
 from dynfeat import _core
+from dynfeat._errors import Error
+from dynfeat._io.signatures import PARQUET
 from dynfeat._io.source import Source, plain_suffix
 
+RECORDS = ("jsonl", "parquet")
+# The formats that each flag means something for. It implies the first.
+_TAKEN_BY = {
+    "--field": RECORDS,
+    "--id-field": RECORDS,
+    "--token-column": ("bio", "vrt"),
+    "--label-column": ("bio",),
+}
 _BY_SUFFIX = {
-    ".conllu": "conllu",
-    ".conllx": "conllu",
-    ".bio": "bio",
-    ".iob": "bio",
-    ".iob2": "bio",
-    ".vrt": "vrt",
-    ".vert": "vrt",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
+    **dict.fromkeys((".conllu", ".conllx", ".conllup", ".cupt"), "conllu"),
+    **dict.fromkeys((".bio", ".iob", ".iob2"), "bio"),
+    **dict.fromkeys((".vrt", ".vert"), "vrt"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     ".parquet": "parquet",
 }
 _WORD_ID = re.compile(rb"\d+([-.]\d+)?")
+
+Row = list[bytes]
 
 
 def format_by_name(path: str) -> str | None:
     return _BY_SUFFIX.get(plain_suffix(path))
 
 
-def sniff(source: Source, labelled: bool = False) -> str:
-    """A file that must be `labelled` and is not CoNLL-U can only be columns."""
-    if named := format_by_name(source.path):
-        return named
-    lines = [line.strip() for line in source.sample().split(b"\n")]
-    rows = [
-        line.split(b"\t" if b"\t" in line else None)
-        for line in lines
-        if line and not line.startswith((b"#", b"-DOCSTART-"))
-    ][:200]
-    if rows and sum(map(_is_conllu_row, rows)) * 2 >= len(rows):
+def check_flags(flags: Collection[str], paths: Sequence[str], named: str | None = None) -> None:
+    """Refuses a flag that none of the inputs could obey."""
+    formats = {named or format_by_name(path) for path in paths}
+    for flag in flags:
+        if formats and formats.isdisjoint([None, *_TAKEN_BY[flag]]):
+            raise Error(
+                f"{flag} is for {' or '.join(_TAKEN_BY[flag])} input, and "
+                + (f"--input is {named}" if named else f"{paths[0]} is {format_by_name(paths[0])}")
+            )
+
+
+def choose_format(
+    source: Source, named: str | None = None, flags: Sequence[str] = (), otherwise: str = "text"
+) -> str:
+    """`--input`, or the extension, or what a flag implies, or content that is beyond doubt."""
+    if format := named or format_by_name(source.path):
+        return format
+    implied = _TAKEN_BY[flags[0]][0] if flags else None
+    if source.path == "-" and os.isatty(0):  # looking ahead would leave the typist waiting
+        return implied or otherwise
+    if source.start.startswith(PARQUET):
+        return "parquet"
+    is_conll = plain_suffix(source.path) == ".conll"
+    return implied or _by_content(source.sample()) or ("bio" if is_conll else otherwise)
+
+
+def _by_content(sample: bytes) -> str | None:
+    lines = list(filter(None, (line.strip() for line in sample.split(b"\n"))))
+    if lines and re.match(rb"#\s*global\.columns\s*=", lines[0]):
         return "conllu"
-    if labelled or plain_suffix(source.path) == ".conll" or _are_entity_rows(rows):
-        return "bio"
-    return "text"
+    if lines and all(map(_is_json_object, lines[:20])):
+        return "jsonl"
+    lines = [line for line in lines if not line.startswith((b"#", b"-DOCSTART-"))][:200]
+    tabs = any(b"\t" in line for line in lines)
+    rows = [line.split(b"\t" if b"\t" in line else None) for line in lines]
+    if rows and _is_conllu(rows, tabs):
+        return "conllu"
+    return "bio" if len(rows) > 1 and _has_entity_column(rows, tabs) else None
 
 
-def _is_conllu_row(row: list[bytes]) -> bool:
-    # A row with a column or two too few is broken CoNLL-U, and deserves its error.
-    return (
-        8 <= len(row) <= 11
-        and _WORD_ID.fullmatch(row[0]) is not None
-        and any(field == b"_" or field.isdigit() for field in row[5:7])
-        and (b"_" in row or len(row) == 10)
-    )
+def _is_json_object(line: bytes) -> bool:
+    try:
+        return line.startswith(b'{"') and isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
-def _are_entity_rows(rows: list[list[bytes]]) -> bool:
-    tagged = Counter(
-        (len(row), column)
+def _is_conllu(rows: Sequence[Row], tabs: bool) -> bool:
+    # With tabs, a row with a column or two too few is broken CoNLL-U, and deserves its error.
+    widths, heads = (range(8, 12), slice(5, 7)) if tabs else ([10], slice(6, 7))
+    shaped = [
+        row
         for row in rows
-        for column, field in enumerate(row[1:], 1)
-        if _core.is_entity_tag(field)
-    )
-    return len(rows) > 1 and max(tagged.values(), default=0) >= 0.8 * len(rows)
+        if len(row) in widths
+        and _WORD_ID.fullmatch(row[0])
+        and any(field == b"_" or field.isdigit() for field in row[heads])
+    ]
+    marked = sum(b"_" in row[2:] or row[6:8] == [b"0", b"root"] for row in shaped)
+    starts = tabs or re.match(rb"[01]\b", rows[0][0])
+    return bool(starts and marked) and 2 * len(shaped) >= len(rows)
+
+
+def _has_entity_column(rows: Sequence[Row], tabs: bool) -> bool:
+    """Prose has "E-mail" and "I-95", so the tags must also look like a whole tagging."""
+    ((width, _),) = Counter(map(len, rows)).most_common(1)
+    for column in zip(*(row for row in rows if len(row) == width > 1), strict=True):
+        cells = [x.strip().upper() if x.islower() else x.strip() for x in column]
+        tags = list(filter(_core.is_entity_tag, cells))
+        names = [tag for tag in tags if tag != b"O"]
+        if len(tags) + tabs < 0.8 * len(rows) or len(tags) < 2:  # a header row may come first
+            continue
+        if names and len(names) < len(tags):
+            return True
+        if (tabs or width == 2 or len(rows) >= 10) and b"O" in column and not names:
+            return True
+        if (tabs or width == 2) and all(re.fullmatch(rb".-[A-Z_]+", x.strip()) for x in column):
+            return True
+    return False

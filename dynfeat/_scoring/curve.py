@@ -32,9 +32,9 @@ def curve(
     label_column: int | None = None,
 ) -> Curves:
     """For each task, what `evaluate` gives at each `margin`, and then at each named `speed`."""
-    corpus = Corpus(
-        gold, Reading(encoding, False, token_column, label_column), PlainLabels.for_tasks(nlp.tasks)
-    )
+    reading = Reading(encoding, False, token_column, label_column)
+    Corpus.check_flags(reading, gold)
+    corpus = Corpus(gold, reading, PlainLabels.for_tasks(nlp.tasks))
     sentences = corpus.load()
     if margins is None:
         records = stored_info(runtime_of(nlp).model)["tasks"].values()

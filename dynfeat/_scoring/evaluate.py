@@ -41,6 +41,7 @@ def evaluate(
     if not isinstance(nlp, Pipeline):
         raise TypeError(f"expected a pipeline from dynfeat.load(), not {type(nlp).__name__}")
     reading = Reading(encoding, False, token_column, label_column)
+    Corpus.check_flags(reading, gold)
     corpus = Corpus(gold, reading, PlainLabels.for_tasks(nlp.tasks))
     return evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep))
 

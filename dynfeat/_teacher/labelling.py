@@ -6,6 +6,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
+from dynfeat import _core
 from dynfeat._errors import Error
 from dynfeat._names import MAX_LABELLED_SENTENCE, TEACHER_COMMENT
 from dynfeat._teacher.store import Labelled, LabelStore
@@ -34,7 +35,8 @@ class _Sentence:
 
     def fill(self, found: Labelled, teacher: str) -> None:
         self.comments.append(f"{_MARK} = {teacher}")
-        replaced = ("Confidence=", "NER=") if "ner" in found.labels else ("Confidence=",)
+        keys = ["Confidence", *(_core.ENTITY_KEYS if "ner" in found.labels else ())]
+        replaced = tuple(f"{key}=" for key in keys)
         for at, row in enumerate(self.words):
             for task in found.labels.keys() & _COLUMNS:
                 row[_COLUMNS[task]] = found.labels[task][at]

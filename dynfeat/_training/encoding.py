@@ -72,6 +72,7 @@ def read_dataset(
     sources: Sources, plain: PlainLabels, spool: Spool, progress: Progress
 ) -> tuple[Dataset, list[str]]:
     """Also returns what is worth saying about the data."""
+    Corpus.check_flags(sources.reading, sources.data, sources.dev, sources.silver)
     corpora = [Corpus(sources.data, sources.reading, plain)]
     pieces = [(piece, summaries(piece, limited=True)) for piece in corpora[0].pieces_or_error()]
     everything = [sentence for _, found in pieces for sentence in found]
@@ -96,6 +97,8 @@ def read_dataset(
         silver = _add_silver(encoder, corpora[-1], dev, progress)
         if sources.teacher:
             silver = silver._replace(files=gold.files, teacher=sources.teacher)
+    if not sources.teacher:
+        notes += [f"{name}: {taken}" for c in corpora for name, taken in c.layouts.items()]
     notes += [f"{c.name}: skipped {c.skipped} bad sentences" for c in corpora if c.skipped]
     for column in ("form", *(part for task in TASK_TABLE.values() for part in task.parts)):
         encoder.digest.update(repr(encoder.vocabularies.texts(column)).encode())

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from dynfeat._annotate.run import expand
 from dynfeat._corpus import Data, PlainLabels
 from dynfeat._info import stored_info
 from dynfeat._io.chunks import Reading
+from dynfeat._io.inputs import find_inputs
 from dynfeat._names import StrPath, task_list
 from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
 from dynfeat._progress import Progress
@@ -82,7 +82,7 @@ def train(
 def files_in(given: StrPath | Iterable[StrPath] | None) -> list[str]:
     """Folders stand for their files."""
     paths = [given] if isinstance(given, str | os.PathLike) else list(given or ())
-    return [path for path, _ in expand([os.fspath(path) for path in paths])] if paths else []
+    return [file.path for file in find_inputs([os.fspath(path) for path in paths])] if paths else []
 
 
 class Prepared(NamedTuple):

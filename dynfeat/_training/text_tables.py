@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dynfeat import _core
 from dynfeat._errors import Error
 from dynfeat._io.chunks import ChunkReader, Reading
-from dynfeat._io.sniff import sniff
+from dynfeat._io.formats import choose_format
 from dynfeat._io.source import Source
 from dynfeat._progress import Progress
 from dynfeat._threads import available_cores, ordered_map, read_ahead
@@ -26,7 +26,7 @@ def count_text(
     with progress.count("text", "bytes") as advance:
         for path in paths:
             source = Source(path, reading.encoding)
-            if (format := sniff(source)) != "text":
+            if (format := choose_format(source)) != "text":
                 raise Error(f"{source.name}: --text takes unlabelled text, and this is {format}")
             reader = ChunkReader(source, "text", reading)
             for text, _ in read_ahead(map(reader.valid_text, reader.chunks())):

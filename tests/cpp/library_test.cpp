@@ -160,6 +160,19 @@ void test_document_outlives_model(const char* path) {
   CHECK(echo.sentences()[100].text() == "its own");
 }
 
+void test_sentence_ids_go_on(const Pipeline& nlp) {
+  Workspace scratch;
+  Document doc;
+  WriteOptions options{.id = "a b"};
+  std::string written;
+  for (const char* text : {"It works. It does.", "", "Again."}) {
+    nlp.annotate(text, doc, scratch);
+    written += to_conllu(doc, options);
+    options.move_past(doc);
+  }
+  CHECK(written.rfind("# newdoc") == 0 && written.find("= a%20b-3\n") != std::string::npos);
+}
+
 }  // namespace
 
 // Every allocation is counted. The sanitizers still see the malloc beneath.
@@ -196,6 +209,7 @@ int main(int count, char** arguments) try {
   }
   test_threads(nlp, text, expected);
   test_random_text(nlp);
+  test_sentence_ids_go_on(nlp);
   test_no_allocation_when_warm(nlp, text);
   test_document_outlives_model(arguments[1]);
   CHECK(throws([] { return Pipeline::load("missing.dyn"); }, "missing.dyn: No such file"));

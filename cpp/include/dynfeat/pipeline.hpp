@@ -84,10 +84,12 @@ class Pipeline {
       batch.add(doc.detail());
     }
     batch.finish();
-    if (!plan_->running.contains(Task::ner)) return;
+    const Tasks running = plan_->running;
     for (Document& doc : docs) {
-      doc.detail().find_entities();
-      doc.detail().entities_predicted = true;
+      detail::Columns& columns = doc.detail();
+      columns.annotated.add(running);
+      if (running.contains(Task::parse)) columns.keeps_trees = !plan_->overwrites(Task::parse);
+      if (running.contains(Task::ner)) columns.find_entities();
     }
   }
 

@@ -38,12 +38,17 @@ inline u64 hash_text(std::string_view text) {
   return state;
 }
 
+// Ones in the first bytes of sixteen.
+DYNFEAT_INLINE std::array<u64, 2> mask_of(size_t bytes) {
+  static constexpr std::array<u64, 4> kOnesThenZeros{~u64{0}, ~u64{0}, 0, 0};
+  const char* mask = reinterpret_cast<const char*>(kOnesThenZeros.data()) + 16 - bytes;
+  return {load<u64>(mask), load<u64>(mask + 8)};
+}
+
 // A text of up to 16 bytes, filled up with zeros. Reads 16 bytes from its start.
 DYNFEAT_INLINE std::array<u64, 2> load_padded(std::string_view text) {
-  static constexpr std::array<u64, 4> kOnesThenZeros{~u64{0}, ~u64{0}, 0, 0};
-  const char* mask = reinterpret_cast<const char*>(kOnesThenZeros.data()) + 16 - text.size();
-  return {load<u64>(text.data()) & load<u64>(mask),
-          load<u64>(text.data() + 8) & load<u64>(mask + 8)};
+  const auto [low, high] = mask_of(text.size());
+  return {load<u64>(text.data()) & low, load<u64>(text.data() + 8) & high};
 }
 
 // Equals hash_text, with no branch on a word's length. The text must lie in a PaddedText.

@@ -35,6 +35,24 @@ inline std::string_view trim(std::string_view text) {
   return text;
 }
 
+// Files joined by `cat` have byte order marks at the start of any line.
+inline std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+// Of `# key = value`.
+inline std::pair<std::string_view, std::string_view> comment_parts(std::string_view line) {
+  line.remove_prefix(1);
+  const std::string_view key = trim(take_until(line, '='));
+  return {key, trim(line)};
+}
+
+inline std::string ascii_upper(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = static_cast<char>(c >= 'a' && c <= 'z' ? c - 32 : c);
+  return upper;
+}
+
 inline std::optional<u32> parse_number(std::string_view text) {
   u32 value = 0;
   const char* end = text.data() + text.size();

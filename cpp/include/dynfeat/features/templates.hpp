@@ -56,10 +56,9 @@ class TemplateReader {
 
   std::vector<Template> read(std::string_view text) {
     std::vector<Template> templates;
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     bool ours = part_ != Part::relations && part_ != Part::splits;
     for (line_number_ = 1; !text.empty(); ++line_number_) {
-      line_ = take_line(text);
+      line_ = without_mark(take_line(text));
       const std::string_view content = trim(line_.substr(0, line_.find('#')));
       if (content.starts_with('[')) {
         ours = heads_our_part(content);

@@ -1,44 +1,10 @@
 // Files of one token a line with a label beside it: entities, chunks, or any other label set.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <map>
-#include <optional>
-#include <vector>
-
-#include "dynfeat/io/reading.hpp"
-#include "dynfeat/text/entity_tags.hpp"
+#include "dynfeat/io/column_layout.hpp"
 
 namespace dynfeat {
-
-// Columns count from 0.
-struct ColumnLayout {
-  std::size_t columns = 2;
-  std::size_t token = 0;
-  std::optional<std::size_t> label = 1;
-  // Task::ner for entity tags in any scheme; other labels are read as Task::upos.
-  Task task = Task::ner;
-};
-
 namespace detail {
-
-using ColumnFields = std::array<std::string_view, 64>;
-
-inline bool is_document_break(std::string_view line) { return line.starts_with("-DOCSTART-"); }
-
-// "#travel O" and "# O" are tokens; "# text = ..." and "# newdoc" are comments.
-inline bool is_column_comment(std::string_view line) {
-  if (!line.starts_with('#')) return false;
-  std::string_view rest = trim(line.substr(1));
-  const size_t equals = rest.find('=');
-  const bool spaced = line.starts_with("# ");
-  if (equals != std::string_view::npos && equals < rest.find('\t') &&
-      (spaced || (equals > 0 && rest.find(" = ") == equals - 1)))
-    return true;
-  const std::string_view word = take_until(rest, ' ');
-  return spaced && (word == "newdoc" || word == "newpar");
-}
 
 class ColumnReader {
  public:
@@ -76,15 +42,16 @@ class ColumnReader {
 
  private:
   void read_sentence() {
-    SentenceRow sentence{{narrow(doc_.forms.size()), 0}};
-    sentence.starts_document = break_due_;
+    SentenceRow& sentence = next_;
+    sentence.words = {narrow(doc_.forms.size()), 0};
+    bool break_due = false;
     while (!lines_.done()) {
       const std::string_view line = trim(lines_.next());
       if (LineSource::is_blank(line)) break;
-      if (is_document_break(line)) {
-        break_due_ = true;
-        break;
-      }
+      break_due = is_document_break(line);
+      if (break_due) break;
+      if (line == layout_.header) continue;
+      if (is_column_comment(line)) read_outline(doc_, line, sentence);
       const size_t count = split_fields(line, fields_);
       if (is_column_comment(line) ||
           (line[0] == '#' &&
@@ -92,16 +59,18 @@ class ColumnReader {
         continue;
       if (count != layout_.columns)
         lines_.fail_here("expected ", layout_.columns, " columns like the other lines, found ",
-                         count);
-      if (sentence.words.size++ == 0) {
-        sentence.line = narrow(lines_.number());
-        break_due_ = false;
-      }
+                         count,
+                         count > layout_.columns + 2 && line.find('\t') == std::string_view::npos
+                             ? "; for a sentence a line, pass --input tokens"
+                             : "");
+      if (sentence.words.size++ == 0) sentence.line = narrow(lines_.number());
       add_word(sentence.words.size > 1);
     }
-    if (sentence.words.size == 0) return;
-    doc_.sentences.push_back(sentence);
-    doc_.store("\n");
+    if (sentence.words.size > 0) {
+      doc_.sentences.push_back(std::exchange(next_, {}));
+      doc_.store("\n");
+    }
+    next_.starts_document = next_.starts_document || break_due;
   }
 
   void add_word(bool spaced) {
@@ -110,7 +79,10 @@ class ColumnReader {
     if (token.empty() || label.empty())
       lines_.fail_here("the ", token.empty() ? "token" : "label", " is empty");
     if (layout_.task == Task::ner && !is_entity_tag(label)) {
-      lines_.fail_here("expected an entity tag such as O, B-PER or I-PER, found ", quote(label));
+      const std::string tag = recased_tag(label);
+      if (!is_entity_tag(tag))
+        lines_.fail_here("expected an entity tag such as O, B-PER or I-PER, found ", quote(label));
+      doc_.buffer.overwrite(doc_.span_of(label).start, tag);
     }
     if (spaced) doc_.store(" ");
     doc_.forms.push_back(doc_.store(token));
@@ -123,55 +95,10 @@ class ColumnReader {
   const ReadOptions& options_;
   LineSource lines_;
   ColumnFields fields_;
-  bool break_due_ = false;
+  SentenceRow next_;  // breaks and comments that no word has followed yet are for it
 };
 
 }  // namespace detail
-
-// Finds the token and label columns from the start of a file; either may be named instead.
-inline ColumnLayout find_columns(std::string_view sample, std::optional<std::size_t> token = {},
-                                 std::optional<std::size_t> label = {}) {
-  using namespace detail;
-  if (sample.starts_with("\xEF\xBB\xBF")) sample.remove_prefix(3);
-  std::map<size_t, std::vector<ColumnFields>> rows_by_count;
-  for (size_t seen = 0; !sample.empty() && seen < 2000;) {
-    const std::string_view line = trim(take_line(sample));
-    if (LineSource::is_blank(line) || is_document_break(line) || is_column_comment(line)) continue;
-    ColumnFields fields;
-    const size_t count = split_fields(line, fields);
-    rows_by_count[count].push_back(fields);
-    ++seen;
-  }
-  ColumnLayout layout;
-  if (rows_by_count.empty()) return layout;
-  const auto& commonest = *std::max_element(
-      rows_by_count.rbegin(), rows_by_count.rend(),
-      [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
-  const std::vector<ColumnFields>& rows = commonest.second;
-  layout.columns = commonest.first;
-  const bool numbered =
-      layout.columns > 2 && std::all_of(rows.begin(), rows.end(), [](const ColumnFields& row) {
-        return parse_number(row[0]).has_value();
-      });
-  const auto holds_entities = [&](size_t column) {
-    size_t tags = 0, others = 0;
-    for (const ColumnFields& row : rows) {
-      const std::string_view field = column < row.size() ? trim(row[column]) : "";
-      if (field != "O") ++(is_entity_tag(field) ? tags : others);
-    }
-    return tags >= others;
-  };
-  layout.token = token.value_or(numbered ? 1 : 0);
-  layout.label = label;
-  // Entities come last in CoNLL-2003, after chunks, but before their nested ones in numbered files.
-  for (size_t column = 0; !label && column < layout.columns; ++column) {
-    if (column != layout.token && holds_entities(column) && !(numbered && layout.label))
-      layout.label = column;
-  }
-  if (!layout.label && layout.columns > layout.token + 1) layout.label = layout.columns - 1;
-  if (layout.label && !holds_entities(*layout.label)) layout.task = Task::upos;
-  return layout;
-}
 
 // Returns the number of sentences skipped.
 inline std::size_t read_columns(std::string_view chunk, Document& doc, const ColumnLayout& layout,

@@ -4,25 +4,20 @@
 #include <array>
 #include <vector>
 
+#include "dynfeat/io/conllu_columns.hpp"
 #include "dynfeat/io/reading.hpp"
 #include "dynfeat/text/entity_tags.hpp"
 
 namespace dynfeat {
 namespace detail {
 
-// The value of `key` in a MISC field, where the key ends in "=".
-inline std::string_view misc_item(std::string_view misc, std::string_view key) {
-  while (misc.size() > key.size()) {
-    const std::string_view item = take_until(misc, '|');
-    if (item.starts_with(key)) return item.substr(key.size());
-  }
-  return {};
-}
-
 class ConlluReader {
  public:
   ConlluReader(std::string_view chunk, Columns& doc, const ReadOptions& options)
-      : doc_(doc), options_(options), lines_(chunk, doc, Origin::conllu, options) {}
+      : doc_(doc), options_(options), lines_(chunk, doc, Origin::conllu, options) {
+    doc.enhanced = options.enhanced;
+    if (!options.column_names.empty()) use_columns(options.column_names);
+  }
 
   size_t read() {
     size_t skipped = 0;
@@ -53,27 +48,12 @@ class ConlluReader {
   }
 
  private:
-  enum Field : u8 {
-    kId,
-    kForm,
-    kLemma,
-    kUpos,
-    kXpos,
-    kFeats,
-    kHeadField,
-    kRelation,
-    kDeps,
-    kMisc,
-    kFields
-  };
-  static constexpr std::array<std::string_view, kFields> kFieldNames{
-      "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"};
-
   [[nodiscard]] u32 word_count() const { return narrow(doc_.forms.size()) - first_word_; }
 
   void resize_words(size_t size) {
     const auto resize_all = [size](auto&... columns) { (columns.resize(size), ...); };
     resize_all(doc_.forms, doc_.places, doc_.heads, doc_.deps, doc_.misc);
+    if (!columns_.empty()) doc_.lines.resize(size);
     for (const Task task : kAllTasks)
       doc_.labels[index(task)].resize(task == Task::tokenize ? 0 : size);
   }
@@ -98,7 +78,9 @@ class ConlluReader {
     }
     if (word_count() == 0) return;
     if (options_.check_trees) check_tree();
-    doc_.sentences.push_back({{first_word_, word_count()}, narrow(word_lines_.front())});
+    next_.words = {first_word_, word_count()};
+    next_.line = narrow(word_lines_.front());
+    doc_.sentences.push_back(std::exchange(next_, {}));
     doc_.store("\n");
   }
 
@@ -107,16 +89,37 @@ class ConlluReader {
         {narrow(doc_.sentences.size()), narrow(doc_.forms.size()), doc_.span_of(line), kind});
   }
 
-  void read_line(std::string_view line) {
-    // Files joined by `cat` have byte order marks inside.
-    if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
-    if (line.starts_with('#')) {
-      std::string_view value = line.substr(1);
-      if (trim(take_until(value, '=')) == "sent_id") name_ = trim(value);
-      return keep(line, KeptLine::comment);
+  void read_comment(std::string_view line) {
+    const auto [key, value] = comment_parts(line);
+    // In plain CoNLL-U, a header that is repeated says nothing new, and stays a comment.
+    if (key == "global.columns" &&
+        (lines_.number() == 1 || !columns_.empty() || !are_standard(fields_named(value))))
+      return use_columns(value);
+    if (key == "sent_id") name_ = value;
+    read_outline(doc_, line, next_);
+    keep(line, KeptLine::comment);
+  }
+
+  void use_columns(std::string_view names) {
+    const std::vector<u8> columns = fields_named(names);
+    if (!columns_.empty() && names == doc_.column_names) return;
+    if (!doc_.forms.empty() || !columns_.empty())
+      lines_.fail_here("`global.columns` names other columns than those before it");
+    if (std::ranges::count(columns, Field::form) != 1 || columns.size() > kMaxFields)
+      lines_.fail_here("`global.columns` must name FORM, and at most ", kMaxFields, " columns");
+    for (u8 field = 0; field < Field::count; ++field) {
+      if (std::ranges::count(columns, field) > 1)
+        lines_.fail_here("`global.columns` names ", kFieldNames[field], " twice");
     }
+    doc_.column_names = names;
+    if (!are_standard(columns)) columns_ = columns;
+  }
+
+  void read_line(std::string_view line) {
+    if (line.starts_with('#')) return read_comment(line);
     split(line);
-    std::string_view id = fields_[kId];
+    const std::string_view id = fields_[Field::id];
+    if (id.empty()) return add_word(line);
     const size_t mark = id.find_first_of("-.");
     const std::optional<u32> first = parse_number(id.substr(0, mark));
     const std::optional<u32> second =
@@ -128,7 +131,7 @@ class ConlluReader {
       lines_.fail_here("expected ID ", word_count() + 1, ", found ", quote(id),
                        *first == 1 ? "; is a blank line missing before it?" : "");
     }
-    if (mark == std::string_view::npos) return add_word();
+    if (mark == std::string_view::npos) return add_word(line);
     if (*second < *first || range_end_ >= *first)
       lines_.fail_here("the range ", quote(id), " runs backwards or overlaps another");
     keep(line, KeptLine::range);
@@ -138,53 +141,66 @@ class ConlluReader {
     doc_.multiwords.push_back({{narrow(doc_.forms.size()), *second - *first + 1}, token_});
   }
 
+  // A field that the file has no column for is left empty.
   void split(std::string_view line) {
-    const size_t count = split_fields(line, fields_);
-    if (count != kFields && line.find('\t') == std::string_view::npos) {
-      lines_.fail_here("expected 10 tab-separated columns, found no tab and ", count,
-                       " space-separated; spaces serve only where they give exactly 10");
+    const size_t count = split_fields(line, found_);
+    const size_t wanted = columns_.empty() ? size_t{Field::count} : columns_.size();
+    if (count != wanted && line.find('\t') == std::string_view::npos) {
+      lines_.fail_here("expected ", wanted, " tab-separated columns, found no tab and ", count,
+                       " space-separated; spaces serve only where they give exactly ", wanted);
     }
-    if (count != kFields) lines_.fail_here("expected 10 tab-separated columns, found ", count);
-    for (size_t i = 0; i < kFields; ++i) {
-      if (i != kForm && i != kLemma) fields_[i] = trim(fields_[i]);
-      if (fields_[i].empty())
-        lines_.fail_here("column ", i + 1, " (", kFieldNames[i],
+    if (count != wanted)
+      lines_.fail_here("expected ", wanted, " tab-separated columns, found ", count);
+    if (!columns_.empty()) fields_.fill(line.substr(0, 0));
+    for (size_t i = 0; i < wanted; ++i) {
+      const size_t field = columns_.empty() ? i : columns_[i];
+      if (field == Field::own) continue;
+      fields_[field] = field == Field::form || field == Field::lemma ? found_[i] : trim(found_[i]);
+      if (fields_[field].empty())
+        lines_.fail_here("column ", i + 1, " (", kFieldNames[field],
                          ") is empty; write _ for no value");
     }
   }
 
+  [[nodiscard]] bool has(u8 field) const {
+    return !fields_[field].empty() && fields_[field] != "_";
+  }
+
   void add_token() {
     if (space_due_) doc_.store(" ");
-    token_ = doc_.store(fields_[kForm]);
-    space_due_ = misc_item(fields_[kMisc], "SpaceAfter=") != "No";
+    token_ = doc_.store(fields_[Field::form]);
+    space_due_ = misc_item(fields_[Field::misc], "SpaceAfter=") != "No";
   }
 
   void add_label(Task task, std::string_view label, bool present) {
     doc_.labels[index(task)].push_back(present ? doc_.own(doc_.span_of(label)) : 0);
   }
 
-  void add_word() {
+  void add_word(std::string_view line) {
     i32 head = kNoHead;
-    if (fields_[kHeadField] != "_") {
-      const std::optional<u32> number = parse_number(fields_[kHeadField]);
+    if (has(Field::head)) {
+      const std::optional<u32> number = parse_number(fields_[Field::head]);
       if (!number || *number > kMaxDocumentBytes)
-        lines_.fail_here("expected a number or _ as HEAD, found ", quote(fields_[kHeadField]));
+        lines_.fail_here("expected a number or _ as HEAD, found ", quote(fields_[Field::head]));
       head = static_cast<i32>(*number);
     }
     if (word_count() >= range_end_) add_token();
     word_lines_.push_back(lines_.number());
-    doc_.forms.push_back(doc_.span_of(fields_[kForm]));
+    doc_.forms.push_back(doc_.span_of(fields_[Field::form]));
     doc_.places.push_back(token_);
     doc_.heads.push_back(head);
-    doc_.deps.push_back(doc_.span_of(fields_[kDeps]));
-    doc_.misc.push_back(doc_.span_of(fields_[kMisc]));
-    add_label(Task::lemma, fields_[kLemma], fields_[kLemma] != "_" || fields_[kForm] == "_");
-    add_label(Task::upos, fields_[kUpos], fields_[kUpos] != "_");
-    add_label(Task::xpos, fields_[kXpos], fields_[kXpos] != "_");
-    add_label(Task::feats, fields_[kFeats], fields_[kFeats] != "_");
-    add_label(Task::parse, fields_[kRelation], fields_[kRelation] != "_");
-    const std::string_view entity = misc_item(fields_[kMisc], "NER=");
-    add_label(Task::ner, entity, is_entity_tag(entity));
+    doc_.deps.push_back(doc_.span_of(fields_[Field::deps]));
+    doc_.misc.push_back(doc_.span_of(fields_[Field::misc]));
+    if (!columns_.empty()) doc_.lines.push_back(doc_.span_of(line));
+    // CoNLL-X has a number here.
+    doc_.enhanced = doc_.enhanced || fields_[Field::deps].find(':') != std::string_view::npos;
+    add_label(Task::lemma, fields_[Field::lemma],
+              has(Field::lemma) || fields_[Field::lemma] == fields_[Field::form]);
+    for (const u8 field : {Field::upos, Field::xpos, Field::feats, Field::relation})
+      add_label(kFieldTasks[field], fields_[field], has(field));
+    std::string_view entity, misc = fields_[Field::misc];
+    while (entity.empty() && misc.size() > 3) entity = entity_in(take_until(misc, '|'));
+    add_label(Task::ner, entity, !entity.empty());
   }
 
   template <class... Words>
@@ -218,8 +234,11 @@ class ConlluReader {
   Columns& doc_;
   const ReadOptions& options_;
   LineSource lines_;
-  std::array<std::string_view, kFields> fields_;
+  std::vector<u8> columns_;  // the Field in each; empty for plain CoNLL-U
+  std::array<std::string_view, kMaxFields> found_;
+  std::array<std::string_view, Field::count> fields_;
   // Of the present sentence.
+  SentenceRow next_;
   std::vector<size_t> word_lines_;
   std::vector<u32> walked_;
   std::string_view name_;

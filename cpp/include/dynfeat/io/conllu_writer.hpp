@@ -3,28 +3,51 @@
 #include <string>
 
 #include "dynfeat/base/strings.hpp"
+#include "dynfeat/io/conllu_columns.hpp"
+#include "dynfeat/io/reading.hpp"
 #include "dynfeat/io/writing.hpp"
 #include "dynfeat/text/entity_tags.hpp"
 
 namespace dynfeat {
 namespace detail {
 
+// A CoNLL-U Plus document's own columns, and then any that it lacks for what was annotated.
+inline std::string written_columns(const Columns& doc) {
+  std::string names = doc.column_names;
+  const std::vector<u8> fields = fields_named(names);
+  for (u8 field = 0; field < Field::count && !fields.empty(); ++field) {
+    const Task task = field == Field::id ? Task::parse : kFieldTasks[field];
+    if (task != Task::tokenize && doc.annotated.contains(task) &&
+        std::ranges::count(fields, field) == 0)
+      names += concat(" ", kFieldNames[field]);
+  }
+  return names;
+}
+
 class ConlluWriter {
  public:
   ConlluWriter(const Columns& doc, const WriteOptions& options, PaddedText& out)
-      : doc_(doc), options_(options), out_(out), number_(options.first_sentence) {}
+      : doc_(doc), options_(options), out_(out), number_(options.first_sentence) {
+    if (std::ranges::count(kEntityKeys, options.entity_key) == 0)
+      fail("the key for entities must be NER, ner, NE or name, not ", quote(options.entity_key));
+  }
 
   void write() {
+    if (!doc_.column_names.empty()) write_header();
     for (u32 i = 0; i < doc_.sentences.size(); ++i) {
       const SentenceRow& sentence = doc_.sentences[i];
       if (sentence.words.size == 0) continue;
-      if (number_ == 1 && !options_.id.empty()) write_document_id();
+      write_document_id(sentence);
       if (doc_.origin != Origin::conllu) write_comments(sentence);
+      fills_deps_ =
+          doc_.enhanced && doc_.keeps_trees && (sentence.parsed_anew || lacks_deps(sentence));
       for (u32 word = sentence.words.start; word < sentence.words.end(); ++word) {
         word = write_plain_words(sentence, word);
         if (word == sentence.words.end()) break;
         write_kept_lines(i, word, sentence.parsed_anew);
+        const size_t start = out_.size();
         write_word(sentence, word);
+        if (!columns_.empty()) rearrange(start, doc_.view(doc_.lines[word]));
       }
       write_kept_lines(i, sentence.words.end(), sentence.parsed_anew);
       out_.append('\n');
@@ -34,25 +57,75 @@ class ConlluWriter {
   }
 
  private:
-  void write_document_id() {
-    for (const KeptLine& line : doc_.kept_lines) {
-      if (line.sentence > 0) break;
-      if (doc_.view(line.text).starts_with("# newdoc")) return;
+  void write_header() {
+    const std::string names = written_columns(doc_);
+    columns_ = fields_named(names);
+    added_columns_ = columns_.size() - fields_named(doc_.column_names).size();
+    if (doc_.lines.empty()) columns_.clear();
+    if (!options_.wrote_header) out_.append(concat("# global.columns = ", names, "\n"));
+  }
+
+  // Puts the line that was just written into the document's own order of columns.
+  void rearrange(size_t start, std::string_view source) {
+    line_ = out_.view().substr(start, out_.size() - start - 1);
+    out_.end_at(out_.data() + start);
+    std::array<std::string_view, Field::count> fields;
+    std::array<std::string_view, kMaxFields> own;
+    split_fields(line_, fields);
+    split_fields(source, own);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      out_.append(columns_[i] == Field::own ? own[i] : fields[columns_[i]]);
+      out_.append(i + 1 < columns_.size() ? '\t' : '\n');
     }
-    out_.append("# newdoc id = ");
-    append_field(options_.id, out_);
+  }
+
+  [[nodiscard]] bool lacks_deps(const SentenceRow& sentence) const {
+    return doc_.deps[sentence.words.start].size < 2;
+  }
+
+  // A tree is an enhanced graph too.
+  std::string_view basic_arc(u32 word) {
+    deps_.clear();
+    append_number(static_cast<size_t>(doc_.head(word)), deps_);
+    deps_.append(':');
+    const std::string_view relation = doc_.label(Task::parse, word);
+    deps_.append(relation.empty() ? "dep" : relation);
+    return deps_.view();
+  }
+
+  void write_document_id(const SentenceRow& sentence) {
+    // CoNLL-U keeps its own comment.
+    if (doc_.origin == Origin::conllu && sentence.starts_document) return;
+    Outline outline;
+    if (!outline.enter(doc_, sentence, options_.id_at(number_))) return;
+    out_.append(outline.document.empty() ? "# newdoc" : "# newdoc id = ");
+    if (!outline.document.empty()) append_field(outline.document, out_);
     out_.append('\n');
   }
 
+  // UD allows no white space in an id, and keeps the slash for parallel treebanks. Those are
+  // written as in a URL, so that different names stay different.
+  void append_id(std::string_view id) {
+    for (size_t at = 0; at < id.size();) {
+      const auto [point, bytes] = decode(id, at);
+      const bool plain = point > ' ' && point != '/' && point != '%' && point != kReplacement &&
+                         !CharProperties(point).space();
+      for (const char c : id.substr(at, bytes)) {
+        const auto digit = [c](u32 shift) {
+          return "0123456789ABCDEF"[(static_cast<u8>(c) >> shift) & 15U];
+        };
+        const std::array escaped{'%', digit(4), digit(0)};
+        out_.append(plain ? std::string_view(&c, 1) : std::string_view(escaped.data(), 3));
+      }
+      at += bytes;
+    }
+  }
+
   void write_comments(const SentenceRow& sentence) {
-    if (sentence.starts_document && (number_ > 1 || options_.id.empty())) out_.append("# newdoc\n");
     if (sentence.starts_paragraph) out_.append("# newpar\n");
     out_.append("# sent_id = ");
-    if (!options_.id.empty()) {
-      // UD allows no white space in an id, and keeps the slash for parallel treebanks.
-      for (const char c : options_.id) out_.append(c == '/' || static_cast<u8>(c) <= ' ' ? '_' : c);
-      out_.append('-');
-    }
+    append_id(options_.id);
+    if (!options_.id.empty()) out_.append('-');
     append_number(number_, out_);
     out_.append("\n# text = ");
     const u32 start = doc_.place(sentence.words.start).start;
@@ -90,16 +163,17 @@ class ConlluWriter {
         }
       }
       out_.append(text);
+      for (size_t i = 0; line.kind != KeptLine::comment && i < added_columns_; ++i)
+        out_.append("\t_");
       out_.append('\n');
     }
   }
 
   // Whether the token that ends with this word touches the next.
   [[nodiscard]] bool touches_next(u32 word) const {
-    if (doc_.origin != Origin::text) return false;
-    const u32 end = doc_.places[word].end();
-    return word + 1 < doc_.places.size() ? end == doc_.places[word + 1].start
-                                         : options_.continues && end == doc_.text.end();
+    const u32 end = doc_.place(word).end();
+    return word + 1 < doc_.forms.size() ? end == doc_.place(word + 1).start
+                                        : options_.continues && end == doc_.text.end();
   }
 
   // Writes the range line if a multiword token starts here. Returns whether the word is in one.
@@ -188,12 +262,13 @@ class ConlluWriter {
     if (doc_.origin == Origin::tokens) clean(fields);
     const std::string_view relation = doc_.label(Task::parse, word);
     const bool has_source = doc_.origin == Origin::conllu;
-    const std::string_view deps =
-        has_source && !sentence.parsed_anew ? doc_.view(doc_.deps[word]) : std::string_view();
+    std::string_view deps;
+    if (has_source && !sentence.parsed_anew) deps = doc_.view(doc_.deps[word]);
+    if (fills_deps_) deps = basic_arc(word);
     std::string_view misc{kSpaceAfter, !in_range && touches_next(word) ? size_t{13} : 0};
     if (has_source) misc = doc_.view(doc_.misc[word]);
     const std::string_view entity = doc_.label(Task::ner, word);
-    if (has_source ? doc_.entities_predicted : entity.size() > 2) misc = with_entity(misc, entity);
+    if (has_source ? rewrites_entities_ : entity.size() > 2) misc = with_entity(misc, entity);
 
     size_t size = 64 + relation.size() + deps.size() + misc.size();
     for (const std::string_view field : fields) size += field.size();
@@ -217,22 +292,23 @@ class ConlluWriter {
     }
   }
 
-  // MISC with its NER item replaced.
+  // MISC with its entity tag replaced.
   std::string_view with_entity(std::string_view misc, std::string_view entity) {
     misc_.clear();
     if (entity.size() > 2) {
-      misc_.append("NER=");
+      misc_.append(options_.entity_key);
+      misc_.append('=');
       for (const char c : entity) misc_.append(c == '|' ? '_' : c);
-    } else if (misc.find("NER=") == std::string_view::npos) {
-      return misc;
     }
-    while (!misc.empty() && misc != "_") {
-      const std::string_view item = take_until(misc, '|');
-      if (item.starts_with("NER=") && is_entity_tag(item.substr(4))) continue;
+    bool changed = misc_.size() > 0;
+    for (std::string_view rest = misc; !rest.empty() && rest != "_";) {
+      const std::string_view item = take_until(rest, '|');
+      changed = changed || !entity_in(item).empty();
+      if (!entity_in(item).empty()) continue;
       if (misc_.size() > 0) misc_.append('|');
       misc_.append(item);
     }
-    return misc_.view();
+    return changed ? misc_.view() : misc;
   }
 
   static constexpr char kSpaceAfter[PaddedText::kSlack] = "SpaceAfter=No";
@@ -243,7 +319,12 @@ class ConlluWriter {
   PaddedText& out_;
   size_t number_;
   size_t kept_ = 0, multiword_ = 0;
-  PaddedText misc_;
+  bool rewrites_entities_ = doc_.annotated.contains(Task::ner) || options_.entity_key != "NER";
+  bool fills_deps_ = false;  // for the present sentence
+  std::vector<u8> columns_;  // the Field in each; empty for plain CoNLL-U
+  size_t added_columns_ = 0;
+  PaddedText misc_, deps_;
+  std::string line_;
   std::array<PaddedText, 5> cleaned_;
 };
 

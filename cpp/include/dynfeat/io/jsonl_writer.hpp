@@ -3,45 +3,26 @@
 #include <cmath>
 #include <string>
 
-#include "dynfeat/io/writing.hpp"
+#include "dynfeat/io/json.hpp"
 
 namespace dynfeat {
 namespace detail {
 
-// A view with no data is null. Characters that some readers take for line breaks are escaped.
-inline void append_json(std::string_view text, PaddedText& out) {
-  if (text.data() == nullptr) return out.append("null");
-  char* to = out.room(text.size() * 6 + 2);
-  *to++ = '"';
-  for (size_t at = 0; at < text.size();) {
-    const auto [point, bytes] = decode(text, at);
-    if (point < ' ' || point == 0x85 || point == 0x2028 || point == 0x2029 ||
-        point == kReplacement) {
-      *to++ = '\\';
-      *to++ = 'u';
-      for (const u32 shift : {12U, 8U, 4U, 0U}) *to++ = "0123456789abcdef"[(point >> shift) & 15U];
-    } else {
-      if (point == '"' || point == '\\') *to++ = '\\';
-      for (u32 i = 0; i < bytes; ++i) *to++ = text[at + i];
-    }
-    at += bytes;
-  }
-  *to++ = '"';
-  out.end_at(to);
-}
-
 class JsonlWriter {
  public:
   JsonlWriter(const Document& doc, const WriteOptions& options, PaddedText& out)
-      : doc_(doc), first_offset_(options.first_offset), out_(out), cursor_(doc.text()) {}
+      : doc_(doc), options_(options), out_(out), json_(doc.detail()), offset_(doc.text()) {}
 
   void write() {
-    size_t entity = 0;
+    size_t entity = 0, number = options_.first_sentence;
+    Outline outline = options_.outline;
     for (size_t i = 0; i < doc_.sentences().size(); ++i) {
       const Sentence sentence = doc_.sentences()[i];
       if (sentence.empty()) continue;
       text("{\"text\":", sentence.text());
       offsets(sentence[0].start(), sentence[sentence.size() - 1].end());
+      outline.enter(doc_.detail(), doc_.detail().sentences[i], options_.id_at(number++));
+      if (!outline.document.empty()) text(",\"document\":", outline.document);
       out_.append(",\"words\":[");
       const Span words = doc_.detail().sentences[i].words;
       for (u32 word = words.start; word < words.end(); ++word) {
@@ -70,24 +51,22 @@ class JsonlWriter {
 
   void offsets(size_t start, size_t end) {
     out_.append(",\"start\":");
-    append_number(first_offset_ + cursor_(start), out_);
+    append_number(options_.first_offset + offset_(start), out_);
     out_.append(",\"end\":");
-    append_number(first_offset_ + cursor_(end), out_);
+    append_number(options_.first_offset + offset_(end), out_);
   }
 
   void write_word(u32 number, u32 id) {
     const Word word = doc_.words()[number];
-    out_.append("{\"id\":");
-    append_number(id, out_);
-    text(",\"form\":", word.form());
-    text(",\"lemma\":", word.lemma());
-    text(",\"upos\":", word.upos());
-    text(",\"xpos\":", word.xpos());
-    text(",\"feats\":", word.feats());
-    out_.append(word.head() < 0 ? ",\"head\":null" : ",\"head\":");
-    if (word.head() >= 0) append_number(static_cast<size_t>(word.head()), out_);
-    text(",\"deprel\":", word.deprel());
-    text(",\"ner\":", word.ner());
+    char* to = put_number(id, put("{\"id\":", json_.room(number, out_)));
+    to = json_.put_form(number, put(",\"form\":", to));
+    to = json_.put_label(Task::lemma, number, put(",\"lemma\":", to));
+    to = json_.put_label(Task::upos, number, put(",\"upos\":", to));
+    to = json_.put_label(Task::xpos, number, put(",\"xpos\":", to));
+    to = json_.put_label<5>(Task::feats, number, put(",\"feats\":", to));
+    to = json_.put_head(number, put(",\"head\":", to));
+    to = json_.put_label(Task::parse, number, put(",\"deprel\":", to));
+    out_.end_at(json_.put_label(Task::ner, number, put(",\"ner\":", to)));
     offsets(word.start(), word.end());
     write_confidence(number);
     out_.append('}');
@@ -118,9 +97,10 @@ class JsonlWriter {
   }
 
   const Document& doc_;
-  size_t first_offset_;
+  const WriteOptions& options_;
   PaddedText& out_;
-  CodePointCursor cursor_;
+  JsonWords json_;
+  CharacterOffsets offset_;
 };
 
 }  // namespace detail

@@ -18,6 +18,10 @@ struct ReadOptions {
   bool skip_bad_sentences = false;
   // Refuse heads that do not make a tree.
   bool check_trees = false;
+  // For a later chunk of CoNLL-U Plus: the names in the file's `# global.columns`.
+  std::string column_names{};
+  // Whether another chunk has DEPS. Where trees are then kept, every sentence gets them.
+  bool enhanced = false;
 };
 
 namespace detail {
@@ -31,7 +35,6 @@ class LineSource {
     // The readers store at most this much more, so their views stay valid.
     doc.buffer.room(doc.text.size + 2);
     rest_ = doc.view(doc.text);
-    if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
     all_valid_ = find_invalid_utf8(rest_) == std::string_view::npos;
   }
 
@@ -40,7 +43,7 @@ class LineSource {
 
   std::string_view next() {
     ++number_;
-    const std::string_view line = take_line(rest_);
+    const std::string_view line = without_mark(take_line(rest_));
     if (!all_valid_ && find_invalid_utf8(line) != std::string_view::npos)
       fail_here("the line is not UTF-8");
     return line;
@@ -67,6 +70,16 @@ class LineSource {
   size_t number_;
   bool all_valid_;
 };
+
+// Notes what a comment says about the sentence that follows it.
+inline void read_outline(const Columns& doc, std::string_view comment, SentenceRow& sentence) {
+  auto [key, value] = comment_parts(comment);
+  const std::string_view first = take_until(key, ' ');
+  sentence.starts_paragraph = sentence.starts_paragraph || first == "newpar";
+  if (first != "newdoc") return;
+  sentence.starts_document = true;
+  if (trim(key) == "id" && !value.empty()) sentence.document = doc.span_of(value);
+}
 
 // Splits at tabs, or else at runs of spaces. Returns the number of fields, which may exceed the
 // room.

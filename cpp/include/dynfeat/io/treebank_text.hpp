@@ -18,9 +18,8 @@ void each_comment(const Columns& doc, u32 sentence, const Visit& visit) {
   auto line = std::ranges::lower_bound(doc.kept_lines, sentence, {}, &KeptLine::sentence);
   for (; line != doc.kept_lines.end() && line->sentence == sentence; ++line) {
     if (line->kind != KeptLine::comment) continue;
-    std::string_view rest = doc.view(line->text).substr(1);
-    const std::string_view key = trim(take_until(rest, '='));
-    visit(key, trim(rest));
+    const auto [key, value] = comment_parts(doc.view(line->text));
+    visit(key, value);
   }
 }
 
@@ -37,6 +36,8 @@ struct TypedSentence {
   TypedSentence(const Columns& doc, u32 number) {
     const Span words = doc.sentences[number].words;
     if (words.size == 0) return;
+    starts_paragraph = doc.origin == Origin::conllu && (doc.sentences[number].starts_paragraph ||
+                                                        doc.sentences[number].starts_document);
     const u32 start = doc.place(words.start).start;
     text = doc.view({start, doc.place(words.end() - 1).end() - start});
     for (u32 word = words.start; word < words.end(); ++word) {
@@ -46,8 +47,6 @@ struct TypedSentence {
     }
     each_comment(doc, number, [this](std::string_view key, std::string_view value) {
       if (key == "text") prefer(value);
-      const std::string_view first = take_until(key, ' ');
-      starts_paragraph = starts_paragraph || first == "newpar" || first == "newdoc";
     });
   }
 

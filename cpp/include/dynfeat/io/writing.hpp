@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,22 +11,69 @@
 
 namespace dynfeat {
 
+namespace detail {
+
+// What the sentences that were written so far have left open.
+struct Outline {
+  bool in_document = false, in_paragraph = false;
+  std::string document{};  // its id, which may be empty
+
+  // Moves on to a sentence. Returns whether that starts a document. `stream` is the id of the
+  // whole input, for its first sentence alone.
+  bool enter(const Columns& doc, const SentenceRow& sentence, std::string_view stream) {
+    const bool starts = sentence.starts_document || !stream.empty();
+    if (starts) document = sentence.document.size > 0 ? doc.view(sentence.document) : stream;
+    in_document = in_document || starts;
+    in_paragraph = sentence.starts_paragraph || (in_paragraph && !starts);
+    return starts;
+  }
+};
+
+}  // namespace detail
+
 // Where a document stands in a longer stream.
 struct WriteOptions {
   std::size_t first_sentence = 1;  // its sent_id
   std::size_t first_offset = 0;    // code points before it, for JSON Lines
   bool continues = false;          // its last token touches the next document's first
   std::string id{};  // of the stream; if set, it is the `# newdoc id` and prefixes each sent_id
+  std::string entity_key = "NER";  // in CoNLL-U's MISC; spaCy's converter reads "NE"
+
+  // For the library's own use; not covered by the compatibility promise.
+  detail::Outline outline{};
+  bool wrote_header = false;
+
+  // Call it after writing each document, and the next one's numbers go on from there.
+  void move_past(const Document& doc) {
+    for (const detail::SentenceRow& sentence : doc.detail().sentences) {
+      if (sentence.words.size > 0) outline.enter(doc.detail(), sentence, id_at(first_sentence++));
+    }
+    first_offset += detail::count_code_points(doc.text());
+    wrote_header = wrote_header || !doc.words().empty() || !doc.detail().column_names.empty();
+  }
+
+  [[nodiscard]] std::string_view id_at(std::size_t sentence) const {
+    return sentence == 1 ? std::string_view(id) : std::string_view();
+  }
 };
 
 namespace detail {
 
+// Needs room for 20 digits.
 DYNFEAT_INLINE char* put_number(size_t number, char* out) {
-  if (number >= 100) return std::to_chars(out, out + 20, number).ptr;
-  const size_t tens = number / 10, wide = tens != 0 ? 1 : 0;
-  out[0] = static_cast<char>('0' + tens);
-  out[wide] = static_cast<char>('0' + number % 10);
-  return out + wide + 1;
+  static constexpr auto kSmall = [] {
+    std::array<std::array<char, 4>, 1000> numbers{};  // the digits, and last their count
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      const size_t digits = i < 10 ? 1 : i < 100 ? 2 : 3;
+      numbers[i][3] = static_cast<char>(digits);
+      for (size_t at = digits, rest = i; at-- > 0; rest /= 10)
+        numbers[i][at] = static_cast<char>('0' + rest % 10);
+    }
+    return numbers;
+  }();
+  if (number >= kSmall.size()) return std::to_chars(out, out + 20, number).ptr;
+  std::memcpy(out, &kSmall[number], 4);
+  return out + kSmall[number][3];
 }
 
 inline void append_number(size_t number, PaddedText& out) {

@@ -30,10 +30,13 @@ class LabelNames {
     spans_.push_back({narrow(text_.size()), narrow(name.size())});
     text_.append(name);
     longest_ = (std::max)(longest_, name.size());
+    for (const char c : name) plain_ = plain_ && c >= ' ' && c <= '~' && c != '"' && c != '\\';
     return narrow(spans_.size() - 1);
   }
   [[nodiscard]] size_t size() const { return spans_.size(); }
   [[nodiscard]] size_t longest() const { return longest_; }
+  // Whether all are ASCII that JSON need not escape.
+  [[nodiscard]] bool plain() const { return plain_; }
 
   // Small enough for a loop to keep in registers.
   struct View {
@@ -52,6 +55,7 @@ class LabelNames {
   PaddedText text_;
   std::vector<Span> spans_{Span{}};
   size_t longest_ = 0;
+  bool plain_ = true;
 };
 
 // A label is a number in the model's LabelNames or, with this bit, in the document's own strings.
@@ -64,6 +68,7 @@ struct SentenceRow {
   bool starts_paragraph = false;
   bool starts_document = false;
   bool parsed_anew = false;  // so its DEPS and empty nodes no longer hold
+  Span document{};           // the id of the document that it starts, if that has one
 };
 
 // A token of several words, such as "didn't".
@@ -109,7 +114,13 @@ struct Columns {
   std::vector<EntityRow> entities;
   std::vector<KeptLine> kept_lines;
   std::vector<Span> own_labels;
-  bool entities_predicted = false;  // so those in MISC no longer hold
+  Tasks annotated;  // by a pipeline
+
+  // Of CoNLL-U: whether it has DEPS, and whether a pipeline has kept those trees that were whole.
+  bool enhanced = false, keeps_trees = false;
+  // Of CoNLL-U Plus: its `# global.columns`, and each word's line, for the columns of its own.
+  std::string column_names;
+  std::vector<Span> lines;
   // Shared with the model, so that a document outlives it.
   std::shared_ptr<const LabelNames> names;
 
@@ -119,10 +130,11 @@ struct Columns {
     text = {};
     text_room_end = 0;
     origin = Origin::tokens;
-    entities_predicted = false;
+    annotated = {};
+    enhanced = keeps_trees = false;
     const auto clear_all = [](auto&... vectors) { (vectors.clear(), ...); };
     clear_all(sentences, forms, places, heads, deps, misc, multiwords, entities, kept_lines,
-              own_labels);
+              own_labels, column_names, lines);
     for (auto& column : labels) column.clear();
     for (auto& column : confidence) column.clear();
   }
@@ -180,6 +192,16 @@ struct Columns {
       throw;
     }
     sentences.push_back({{narrow(first), narrow(count)}});
+  }
+
+  // The same, with no space before a token where glued(i) holds.
+  template <class Token, class Glued>
+  void add_sentence(size_t count, const Token& token, const Glued& glued) {
+    add_sentence(0, token);
+    for (size_t i = 0; i < count; ++i, ++sentences.back().words.size) {
+      if (i > 0 && !glued(i)) append_text(" ");
+      forms.push_back(append_text(token(i)));
+    }
   }
 
   // The usual case, where the text ends the buffer. Returns how many tokens it wrote.
@@ -270,9 +292,12 @@ struct Columns {
   // Labels from another model become the document's own.
   void use_names(const std::shared_ptr<const LabelNames>& other) {
     if (names == other) return;
+    std::vector<u32> owned(names ? names->size() : 0);
     for (auto& column : labels) {
       for (u32& number : column) {
-        if (number != 0 && (number & kOwnLabel) == 0) number = own(store((*names)[number]));
+        if (number == 0 || (number & kOwnLabel) != 0) continue;
+        if (owned[number] == 0) owned[number] = own(store((*names)[number]));
+        number = owned[number];
       }
     }
     names = other;

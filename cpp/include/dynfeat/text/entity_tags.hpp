@@ -33,12 +33,16 @@ void each_entity(size_t words, const Tag& tag, const Found& found) {
   }
 }
 
-// Rewrites the entity column as IOB2, and finds the entities.
+// Rewrites the entity column as IOB2, and finds the entities. In a sentence that has any tag, a
+// word without one is outside.
 inline void normalise_entities(Columns& doc) {
   std::vector<u32>& column = doc.labels[index(Task::ner)];
   if (column.empty()) return;
+  const u32 outside = doc.own(doc.store("O"));
   for (const SentenceRow& sentence : doc.sentences) {
     const u32 start = sentence.words.start;
+    const std::span tags = std::span(column).subspan(start, sentence.words.size);
+    if (std::ranges::any_of(tags, std::identity())) std::ranges::replace(tags, 0U, outside);
     const auto tag = [&](size_t i) { return doc.label(Task::ner, start + i); };
     each_entity(sentence.words.size, tag, [&](size_t first, size_t end, const std::string& type) {
       for (size_t i = first; i < end; ++i) {

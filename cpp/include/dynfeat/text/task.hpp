@@ -63,6 +63,7 @@ class Tasks {
     for (const Task task : tasks) add(task);
   }
   constexpr void add(Task task) { bits_ |= 1U << detail::index(task); }
+  constexpr void add(Tasks others) { bits_ |= others.bits_; }
   [[nodiscard]] constexpr bool contains(Task task) const {
     return ((bits_ >> detail::index(task)) & 1U) != 0;
   }

@@ -1,0 +1,151 @@
+"""`--out-dir`: one output for each input, with a record of what made each."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from dynfeat._annotate import run
+from dynfeat._annotate.job import Job
+from dynfeat._errors import Error
+from dynfeat._io.database import open_database
+from dynfeat._io.formats import format_by_name
+from dynfeat._io.inputs import Input, with_ids
+from dynfeat._io.output import open_output, whole_file
+from dynfeat._io.source import COMPRESSED_SUFFIXES, printable
+from dynfeat._pipeline import runtime_of
+
+_MARK, _RECORD = ".dynfeat-job", ".dynfeat-outputs"
+_TABLE = (
+    "outputs (name BLOB, content TEXT, input BLOB, input_content TEXT, PRIMARY KEY (name, content))"
+)
+
+
+class _Target(NamedTuple):
+    file: Input
+    path: str
+    name: bytes  # within the folder
+    format: str
+
+
+def to_folder(job: Job, inputs: Sequence[Input], folder: str, compress: str | None) -> int:
+    """Each output is whole or absent. Returns how many were finished already."""
+    targets = _targets(job, with_ids(inputs), folder, compress)
+    os.makedirs(folder, exist_ok=True)
+    mark, record = (os.path.join(folder, name) for name in (_MARK, _RECORD))
+    busy = f"{printable(folder)}: another job is writing there"
+    with open_database(record, b"DYNO", _TABLE, "record of outputs", "move it", busy) as database:
+        _check_mark(job, folder, mark)
+        # The mark is written last, so alone it is release 1.0's, which recorded no inputs.
+        if database.execute("PRAGMA user_version").fetchone() == (0,):
+            if os.path.exists(mark):
+                _adopt(database, targets, os.path.getmtime(mark))
+            database.execute("PRAGMA user_version = 1")
+        # Every refusal comes before any work.
+        waiting = [target for target in targets if not _is_finished(database, target, job)]
+        with whole_file(mark) as file:
+            file.write(_describe(job))
+        for target in waiting:
+            _write(job, target, database)
+    return len(targets) - len(waiting)
+
+
+def _targets(job: Job, inputs: Sequence[Input], folder: str, compress: str | None) -> list[_Target]:
+    targets: dict[str, _Target] = {}
+    sources = {os.path.realpath(file.path) for file in inputs}
+    for file in inputs:
+        if file.path == "-":
+            raise Error("--out-dir needs files or a folder, not standard input")
+        found = job.input or format_by_name(file.path)
+        if os.path.isfile(file.path):
+            opened = next(run.open_each(replace(job, advance=lambda _: None), [file]), None)
+            if opened is None:
+                continue
+            found = opened.format
+        stem, suffix = os.path.splitext(file.name)
+        stem = os.path.splitext(stem)[0] if suffix.lower() in COMPRESSED_SUFFIXES else stem
+        format = run.output_format(job, found)
+        name = f"{stem}.{format}" + (f".{compress}" if compress else "")
+        path = os.path.join(folder, name)
+        if path in targets:
+            first = targets[path].file.path
+            raise Error(f"{first} and {file.path} would both be written to {path}; rename one")
+        if os.path.realpath(path) in sources:
+            raise Error(f"{path} is also an input; choose another --out-dir")
+        # The output's own folders give a Parquet data set its partitions.
+        file = file._replace(partition={}) if format == "parquet" else file
+        targets[path] = _Target(file, path, os.fsencode(name), format)
+    return list(targets.values())
+
+
+def _describe(job: Job) -> bytes:
+    runtime = runtime_of(job.nlp)
+    choices = (job.input, job.reading, job.keep, job.columns, job.text_name)
+    more = (job.id_field, job.glue, job.entity_key)
+    said = f" {more}" if more != (Job.id_field, Job.glue, Job.entity_key) else ""
+    return f"{runtime.model.checksum():016x} {runtime.options} {choices}{said}\n".encode()
+
+
+def _check_mark(job: Job, folder: str, mark: str) -> None:
+    if os.path.exists(mark) and any(name[0] != "." for name in os.listdir(folder)):
+        with open(mark, "rb") as stored:
+            if stored.read() != _describe(job):
+                raise Error(f"{folder}: it holds the output of another model or other options")
+
+
+def _digest(path: str) -> str | None:
+    """A pipe cannot be read twice, and so has none."""
+    if not os.path.isfile(path):
+        return None
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _record(database: sqlite3.Connection, target: _Target, written: str, read: str | None) -> None:
+    row = target.name, _digest(written), os.fsencode(os.path.abspath(target.file.path)), read
+    with database:
+        database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?, ?)", row)
+
+
+def _adopt(database: sqlite3.Connection, targets: Sequence[_Target], since: float) -> None:
+    """As outputs of unknown inputs, which are made again."""
+    for target in targets:
+        if os.path.isfile(target.path) and os.path.getmtime(target.path) >= since:
+            _record(database, target, target.path, None)
+
+
+def _is_finished(database: sqlite3.Connection, target: _Target, job: Job) -> bool:
+    if not os.path.lexists(target.path):
+        return False
+    query = "SELECT input, input_content FROM outputs WHERE name = ? AND content = ?"
+    made_from = database.execute(query, (target.name, _digest(target.path))).fetchone()
+    if made_from is None:
+        raise Error(
+            f"{printable(target.path)}: dynfeat did not write it, or it has changed since, and it "
+            "would be lost; move it, or choose another --out-dir"
+        )
+    if made_from[1] is not None and made_from[1] == _digest(target.file.path):
+        job.advance(os.path.getsize(target.file.path))
+        return True
+    earlier = os.fsdecode(made_from[0])
+    if os.path.realpath(earlier) != os.path.realpath(target.file.path):
+        raise Error(
+            f"{printable(target.path)}: it is the output of {printable(earlier)}, and would be "
+            "lost; move it, or choose another --out-dir"
+        )
+    return False
+
+
+def _write(job: Job, target: _Target, database: sqlite3.Connection) -> None:
+    """The record comes before the output's name does, so that a kill between them is harmless."""
+    read = _digest(target.file.path)
+    os.makedirs(os.path.dirname(target.path), exist_ok=True)
+    with open_output(target.path, lambda whole: _record(database, target, whole, read)) as out:
+        run.to_stream(job, run.open_each(job, [target.file]), target.format, out)

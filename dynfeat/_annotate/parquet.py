@@ -1,0 +1,206 @@
+"""Reads and writes Parquet."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import math
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from dynfeat._annotate import records
+from dynfeat._annotate.job import Job
+from dynfeat._annotate.json_table import JsonTable
+from dynfeat._errors import Error, require
+from dynfeat._io.inputs import Input
+from dynfeat._io.signatures import PARQUET
+from dynfeat._io.source import BLOCK_BYTES, Source
+from dynfeat._threads import ordered_map
+
+_pa, _parquet = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
+
+from dynfeat._word_arrays import WORD_TYPE, WordArrays, slices  # noqa: E402
+
+_ROWS_A_READ = 2048
+_BYTES_A_GROUP = 48 << 20  # in memory
+_FAILURES = (OSError, ValueError, TypeError, OverflowError, _pa.ArrowException)
+
+
+@contextlib.contextmanager
+def _placed(place: str) -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as error:
+        cause = str(getattr(error, "strerror", None) or error).partition("\n")[0]
+        raise Error(f"{place}: {cause}") from None
+
+
+class Table:
+    """One file, with its partition columns."""
+
+    def __init__(self, job: Job, file: Input, source: Source) -> None:
+        self.name, self._job, self._path = source.name, job, source.path
+        # The index is at the end, so a pipe or a compressed file is read whole.
+        self._held = None if _is_plain_file(source) else _pa.py_buffer(b"".join(source.binary()))
+        with _placed(self.name), self._open() as stored:
+            self.schema = stored.schema_arrow
+            self._partition = {
+                k: v for k, v in file.partition.items() if k not in self.schema.names
+            }
+            for key, value in self._partition.items():
+                kind = {int: _pa.int32(), str: _pa.string()}.get(type(value), _pa.null())
+                self.schema = self.schema.append(_pa.field(key, kind))
+            names = self.schema.names
+            records.check_fields(names, job)
+            if len(set(names)) < len(names):
+                raise Error(f"two columns are named {max(names, key=names.count)!r}")
+
+    def _open(self) -> Any:
+        # In nanoseconds, Spark's and Hive's timestamps wrap round outside the years 1677 to 2262.
+        stored = self._path if self._held is None else _pa.BufferReader(self._held)
+        return _parquet.ParquetFile(stored, coerce_int96_timestamp_unit="us", pre_buffer=False)
+
+    def batches(self) -> Iterator[Any]:
+        with _placed(self.name), self._open() as stored:
+            groups = map(stored.metadata.row_group, range(stored.num_row_groups))
+            size = sum(
+                g.column(i).total_compressed_size for g in groups for i in range(g.num_columns)
+            )
+            for batch in stored.iter_batches(_ROWS_A_READ, use_threads=False):
+                if self._held is None:
+                    self._job.advance(size * len(batch) // stored.metadata.num_rows)
+                for key, value in self._partition.items():
+                    value = _pa.scalar(value, self.schema.field(key).type)
+                    batch = batch.append_column(key, _pa.repeat(value, len(batch)))
+                yield from _by_text(batch, self._job.text_name)
+
+    def as_json(self) -> Iterator[records.Batch]:
+        first = 1
+        for batch in self.batches():
+            columns = {}
+            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                with _placed(f"{self.name}: the field {name!r}"):
+                    columns[name] = _json_values(column)
+            rows = [dict(zip(columns, x, strict=True)) for x in zip(*columns.values(), strict=True)]
+            numbers = list(range(first, first := first + len(rows)))
+            yield records.Batch(numbers, rows, list(map(records.to_json, rows)))
+
+
+def _is_plain_file(source: Source) -> bool:
+    if not source.is_file:
+        return False
+    with _placed(source.name), open(source.path, "rb") as file:
+        return file.read(4) == PARQUET[:4]
+
+
+def _by_text(batch: Any, name: str) -> Iterator[Any]:
+    """In slices of a like amount of work."""
+    first = 0
+    with _placed(f"the field {name!r}"):
+        for texts in slices(batch.column(name), BLOCK_BYTES):
+            texts.validate(full=True)
+            yield batch.slice(first, len(texts))
+            first += len(texts)
+
+
+def _without_nanoseconds(kind: Any, as_text: bool) -> Any:
+    """Python's own times stop at microseconds."""
+    types = _pa.types
+
+    def changed(field: Any) -> Any:
+        return field.with_type(_without_nanoseconds(field.type, as_text))
+
+    if getattr(kind, "unit", None) == "ns":
+        coarse = _pa.time64("us") if types.is_time(kind) else _pa.duration("us")
+        coarse = _pa.timestamp("us", kind.tz) if types.is_timestamp(kind) else coarse
+        return _pa.string() if as_text else coarse
+    if types.is_struct(kind):
+        return _pa.struct(map(changed, kind))
+    if types.is_map(kind):
+        return _pa.map_(changed(kind.key_field), changed(kind.item_field))
+    if types.is_list(kind) or types.is_large_list(kind):
+        return (_pa.list_ if types.is_list(kind) else _pa.large_list)(changed(kind.value_field))
+    return kind
+
+
+def _json_values(column: Any) -> list[object]:
+    if (coarse := _without_nanoseconds(column.type, False)) != column.type:
+        try:
+            column = column.cast(coarse)
+        except _pa.ArrowInvalid:  # it would lose digits
+            column = column.cast(_without_nanoseconds(column.type, True))
+    values: list[object] = column.to_pylist()
+    is_plain = _pa.types.is_integer(column.type) or _pa.types.is_string(column.type)
+    return values if is_plain else list(map(_plain, values))
+
+
+def _plain(value: object) -> object:
+    """JSON has no NaN, no infinity and no bytes."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_parquet(job: Job, inputs: Iterable[tuple[Input, Source, str]], out: IO[bytes]) -> None:
+    """Parquet needs its schema first, so all the inputs are looked through before any is used."""
+    with contextlib.closing(JsonTable(job)) as json:
+        tables = [
+            Table(job, file, source) if format == "parquet" else json.add(file, source)
+            for file, source, format in inputs
+        ]
+        schema = json.schema() if json.has_records or not tables else None
+        for table in tables:
+            with _placed(f"{table.name}: its columns do not fit those of the files before it"):
+                if isinstance(table, Table):
+                    schema = _united(schema, table.schema)
+        schema = schema or json.schema()
+        arrays = WordArrays(job.nlp)
+
+        def with_words(item: tuple[str, Any]) -> Any:
+            name, batch = item
+            words = arrays.annotate(batch.column(job.text_name).cast(_pa.large_string()), True)
+            columns = [_column(batch, field, name) for field in schema]
+            fields = schema.append(_pa.field(records.WORDS, words.type))
+            return _pa.RecordBatch.from_arrays([*columns, words], schema=fields)
+
+        batches = ((table.name, batch) for table in tables for batch in table.batches())
+        _write(ordered_map(with_words, batches, job.threads), schema, arrays.numbered_type, out)
+
+
+def _united(schema: Any, other: Any) -> Any:
+    if schema is None or schema.equals(other):
+        return other
+    both = _pa.unify_schemas([schema, other], promote_options="permissive")
+    return _pa.schema([field.with_nullable(True) for field in both])
+
+
+def _column(batch: Any, field: Any, place: str) -> Any:
+    if field.name not in batch.schema.names:
+        return _pa.nulls(len(batch), field.type)
+    column = batch.column(field.name)
+    with _placed(f"{place}: the field {field.name!r}"):
+        return column if column.type == field.type else column.cast(field.type)
+
+
+def _write(batches: Iterable[Any], schema: Any, word_type: Any, out: IO[bytes]) -> None:
+    """Labels come as numbers, which is twice as quick; the file's schema has them as strings."""
+    texts = [f"{records.WORDS}.list.element.{x.name}" for x in WORD_TYPE if x.type == _pa.string()]
+    given, shown = (
+        schema.append(_pa.field(records.WORDS, _pa.list_(kind))) for kind in (word_type, WORD_TYPE)
+    )
+    options = {"use_dictionary": [*schema.names, *texts], "write_statistics": schema.names}
+    with _parquet.ParquetWriter(out, given, store_schema=False, **options) as writer:
+        stored = base64.b64encode(shown.serialize().to_pybytes())
+        writer.add_key_value_metadata({**(schema.metadata or {}), b"ARROW:schema": stored})
+        group, size = [], 0
+        for batch in batches:
+            group.append(batch)
+            if (size := size + batch.nbytes) >= _BYTES_A_GROUP:
+                writer.write_table(_pa.Table.from_batches(group))
+                group, size = [], 0
+        if group:
+            writer.write_table(_pa.Table.from_batches(group))

@@ -1,0 +1,101 @@
+"""Lets any thread format its own part of one stream of output."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from dynfeat import _core
+from dynfeat._annotate.job import Job
+from dynfeat._errors import Error
+from dynfeat._io.inputs import Input
+from dynfeat._io.source import printable
+
+Result = TypeVar("Result")
+
+_PLAIN_COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+
+
+class Writer:
+    """A part's numbers depend on the parts before it, so each waits its turn to learn them."""
+
+    def __init__(self, job: Job, format: str) -> None:
+        self.job, self.format = job, format
+        self.position = _core.WriteOptions()
+        self.position.entity_key = job.entity_key
+        self.column_names: str | None = None  # of CoNLL-U, once some has been written
+        self._changed = threading.Condition()
+        self._turn: float = 0
+
+    def in_turn(self, number: int, work: Callable[[], Result]) -> Result:
+        with self._changed:
+            self._changed.wait_for(lambda: self._turn >= number)
+            try:
+                return work()
+            finally:
+                self._turn += 1
+                self._changed.notify_all()
+
+    def abandon(self) -> None:
+        """So that no thread waits for a part that will never come."""
+        with self._changed:
+            self._turn = float("inf")
+            self._changed.notify_all()
+
+    def ending(self) -> bytes:
+        return self.position.close_elements("") if self.format == "vrt" else b""
+
+
+class Part:
+    """One piece of work's place in the stream."""
+
+    def __init__(self, writer: Writer, number: int, file: Input, is_first: bool) -> None:
+        self._writer, self._number, self._file, self._is_first = writer, number, file, is_first
+        self._has_had_turn = False
+
+    def run(self, work: Work) -> tuple[bytes, int]:
+        try:
+            return work(self)
+        finally:
+            if not self._has_had_turn:
+                self._in_turn(lambda: None)
+
+    def format(self, docs: Sequence[_core.Document], continues: bool = False) -> bytes:
+        job, format = self._writer.job, self._writer.format
+        position = self._in_turn(lambda: self._move_past(docs))
+        position.continues = continues
+        columns = job.vertical_columns if format == "vrt" else [job.label_task]
+        return _core.write(docs, format, position, columns, job.glue)
+
+    def opening(self, has_own_documents: bool) -> bytes:
+        """What stands before a vertical file that passes through."""
+        if not self._is_first:
+            return b""
+        id = "" if has_own_documents else self._file.id
+        return self._in_turn(lambda: self._writer.position.close_elements(id))
+
+    def _in_turn(self, work: Callable[[], Result]) -> Result:
+        self._has_had_turn = True
+        return self._writer.in_turn(self._number, work)
+
+    def _move_past(self, docs: Sequence[_core.Document]) -> _core.WriteOptions:
+        writer = self._writer
+        if self._is_first:
+            writer.position.start_input(self._file.id)
+        before = writer.position.copy()
+        for doc in docs:
+            writer.position.move_past(doc)
+        if writer.format == "conllu" and any(map(len, docs)):
+            names = " ".join(_core.written_columns(docs[0]).split()) or _PLAIN_COLUMNS
+            if names != (writer.column_names or names):
+                raise Error(
+                    f"{printable(self._file.path)}: its columns are not those of the CoNLL-U "
+                    "before it, so they cannot share one output; use --out-dir"
+                )
+            writer.column_names = names
+        return before
+
+
+# Runs on any thread. Returns its output, and the number of bad records that it skipped.
+Work = Callable[[Part], tuple[bytes, int]]
