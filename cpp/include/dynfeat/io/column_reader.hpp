@@ -1,6 +1,8 @@
 // Files of one token a line with a label beside it: entities, chunks, or any other label set.
 #pragma once
 
+#include <utility>
+
 #include "dynfeat/io/column_layout.hpp"
 
 namespace dynfeat {
