@@ -142,17 +142,18 @@ py::bytes tag_numbers(const Document& doc, const PartModel& part) {
 py::tuple parser_state(const std::vector<u32>& heads, const std::vector<u32>& moves, u32 repairs) {
   const WordTables tables;
   const Featurizer featurizer(Needs::of(Part::moves, {}), tables, Lexicon());
+  const ParserLayout layout({}, {}, false, featurizer);
   Records records;
-  featurizer.start(records);
+  layout.start(records);
   const Span sentence{records.add_sentence(narrow(heads.size())), narrow(heads.size())};
   const auto number = [&](u32 word) { return word / records.width() - sentence.start + 1; };
   std::vector<Gold> gold;
   for (u32 i = 0; i < sentence.size; ++i) {
     if (heads[i] > sentence.size) fail("a head is out of range");
     gold.push_back({0, heads[i], 1});
-    records[sentence.start + i][featurizer.column("word")] = i + 1;
+    records[sentence.start + i][kWord] = i + 1;
   }
-  const ArcEager system(records, featurizer, static_cast<Repairs>(repairs));
+  const ArcEager system(records, layout, static_cast<Repairs>(repairs));
   ParserState state = system.start(sentence);
   for (const u32 move : moves) {
     if (move >= kMoveCount || (system.next_choice(state) >> move & 1U) == 0)
@@ -170,8 +171,9 @@ py::tuple parser_state(const std::vector<u32>& heads, const std::vector<u32>& mo
   }
   py::list words;
   for (u32 i = 0; i < sentence.size; ++i) {
-    const u32* cells = system.at((sentence.start + i) * records.width());
-    words.append(py::make_tuple(system.head_number(sentence, i), cells[kRightSet], cells[kMarker]));
+    const u32 word = (sentence.start + i) * records.width();
+    words.append(py::make_tuple(system.head_number(sentence, i), system.get(word, kRightSet),
+                                system.get(word, kMarker)));
   }
   return py::make_tuple(costs, words);
 }

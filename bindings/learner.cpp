@@ -64,6 +64,7 @@ void register_learner(py::module_& module) {
       .def_readwrite("admission", &LearnerSettings::admission)
       .def_readwrite("max_bytes", &LearnerSettings::max_bytes)
       .def_readwrite("rates", &LearnerSettings::rates)
+      .def_readwrite("slots", &LearnerSettings::slots)
       .def_readwrite("dropout", &LearnerSettings::dropout)
       .def_readwrite("prefix_weights", &LearnerSettings::prefix_weights)
       .def_readwrite("temperatures", &LearnerSettings::temperatures)

@@ -28,7 +28,7 @@ py::tuple tree_layout(const Model& model, std::string_view name) {
   return py::make_tuple(layout.nodes, layout.starts, layout.follows);
 }
 
-void register_writers(py::module_& module) {
+void register_section_writers(py::module_& module) {
   module.def("write_model",
              [](const SectionViews& sections) { return py::bytes(ModelFile::write(sections)); });
   module.def("write_word_table", &WordTable::write);
@@ -100,6 +100,7 @@ void register_model(py::module_& module) {
                                return texts;
                              })
       .def_property_readonly("lanes", [](const PartModel& part) { return part.weights.lanes; })
+      .def_property_readonly("slots", [](const PartModel& part) { return part.weights.slots(); })
       .def_property_readonly("repairs",
                              [](const PartModel& part) { return static_cast<u32>(part.repairs); })
       .def("dictionary",
@@ -165,7 +166,8 @@ void register_model(py::module_& module) {
             return LexiconBuilder(model, words).sections();
           },
           Unlocked());
-  register_writers(module);
+  register_section_writers(module);
+  module.attr("GROUP") = kGroup;
   module.def("parse_templates", &parse_templates);
 }
 

@@ -18,6 +18,7 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
 TOY_MODEL = ROOT / "tests" / "released" / "format-1.dyn"
+RELEASED = sorted(TOY_MODEL.parent.glob("*.dyn"))
 
 
 def lacking(what):

@@ -74,7 +74,9 @@ class Weights:
         self.bytes = bytearray(weights[1])
         self.scale, self.lanes, count = struct.unpack_from("<fII", self.bytes)
         self.width = next(w for w in (8, 16, 32, *range(64, 1088, 64)) if w >= self.lanes + 2)
+        self.end = 12
         self.blocks = list(self._tables(self.bytes, 12, count, with_keys=False))
+        self.hashed = list(self._hashed()) if weights[0] > 1 else []
         self.added = list(self._tables(added[1], 0, count, with_keys=True)) if added else None
 
     def _tables(self, data, at, count, with_keys):
@@ -85,15 +87,31 @@ class Weights:
             at = -(-(at + 8 + 4 * buckets) // 64) * 64
             yield pilots, np.frombuffer(data, np.int8, slots * self.width, at).reshape(slots, -1)
             at += slots * self.width
+            self.end = at
+
+    def _hashed(self):
+        (count,) = struct.unpack_from("<I", self.bytes, self.end)
+        at, width = -(-(self.end + 4 + 4 * count) // 64) * 64, 4 if self.lanes <= 4 else self.width
+        for slots in struct.unpack_from(f"<{count}I", self.bytes, self.end + 4):
+            yield np.frombuffer(self.bytes, np.int8, slots * width, at).reshape(slots, -1)
+            at += slots * width
+
+    def tests_after(self, prefix):
+        return prefix <= len(self.blocks) or (prefix - len(self.blocks)) % 8 == 0
 
     def rows(self, keys):
         found = np.zeros((len(keys), self.lanes))
         for tables in filter(None, (self.blocks, self.added)):
-            for i, (key, (pilots, rows)) in enumerate(zip(map(int, keys), tables, strict=True)):
+            for i, (key, (pilots, rows)) in enumerate(zip(map(int, keys), tables, strict=False)):
                 pilot, bloom = map(int, pilots[(key >> 32) * len(pilots) >> 32])
                 if not bloom >> (key >> 8 & 15) & bloom >> (key >> 12 & 15) & 1:
                     continue
                 row = rows[(((key ^ pilot) * 0xBF58476D1CE4E5B9 & MASK) >> 32) * len(rows) >> 32]
                 if row[-2:].view("<u2")[0] == key >> 16 & 0xFFFF:
                     found[i] = row[: self.lanes]
+        for i, rows in enumerate(self.hashed, len(self.blocks)):
+            key = int(keys[i])
+            found[i] = rows[
+                ((key ^ key >> 15) * 0x85EBCA6B % 2**32) * len(rows) >> 32, : self.lanes
+            ]
         return found

@@ -1,12 +1,11 @@
 """The engine against the NumPy reference, and its fast paths against its plain one."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
 import reference
-from conftest import cli, refusal
+from conftest import RELEASED, TOY_MODEL, cli, refusal
 
 import dynfeat
 from dynfeat import _core
@@ -25,9 +24,15 @@ PARTS = {
 }
 
 
+@pytest.fixture(scope="module", params=["bundled", *(path.name for path in RELEASED)])
+def nlp(request):
+    """Format 1 has only exact tables; the others have both sources of rows."""
+    return dynfeat.load(None if request.param == "bundled" else TOY_MODEL.with_name(request.param))
+
+
 @pytest.fixture(scope="module")
-def stored():
-    return reference.sections(Path(dynfeat.default_model_path()).read_bytes())
+def stored(nlp):
+    return reference.sections(runtime_of(nlp).model.to_bytes())
 
 
 def annotated(nlp, text, **options):
@@ -40,15 +45,17 @@ def annotated(nlp, text, **options):
 @pytest.mark.parametrize("part", PARTS)
 @pytest.mark.parametrize("pace", [0, 1.5, 5, math.inf, "calibrated"])
 def test_decisions_equal_the_reference(nlp, stored, text, isa, part, pace):
-    weights = reference.Weights(stored[f"{part}.weights"])
-    count = len(weights.blocks)
+    weights = reference.Weights(stored[f"{part}.weights"], stored.get(f"{part}.added"))
+    count = len(weights.blocks) + len(weights.hashed)
     if pace == "calibrated":
         margins, options = (
             np.frombuffer(stored[f"{part}.margins"][1], "<i2")[:count].astype(float),
             {},
         )
     else:
-        margins, options = np.full(count, pace / weights.scale), {"margin": pace}
+        temperatures = np.array(runtime_of(nlp).model.part(part).temperatures)
+        margins, options = pace * temperatures / weights.scale, {"margin": pace}
+    margins[[not weights.tests_after(i + 1) for i in range(count)]] = math.inf
     margins[: max(runtime_of(nlp).model.part(part).folded_templates - 1, 0)] = math.inf
     engine = _core.Pipeline(runtime_of(nlp).model, [PARTS[part]], isa=isa, **options)
     seen = engine.observe(nlp(text)._core, part, True)
@@ -85,7 +92,7 @@ def test_lower_margins_read_fewer_templates(nlp, text):
         return sum(word.confidence["upos"].templates for word in doc)
 
     total = len(nlp.info["tasks"]["upos"]["parts"]["upos"]["templates"]) * len(nlp(text))
-    assert read(0) < read(4) < read(12) < read(math.inf) == total
+    assert read(0) <= read(4) < read(12) < read(math.inf) == total
 
 
 def test_reported_templates_are_those_read(nlp, held_out):

@@ -10,7 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, SAMPLES, lacking, need_program, run
+from conftest import RELEASED, ROOT, SAMPLES, lacking, need_program, run
 
 import dynfeat
 
@@ -254,4 +254,4 @@ def test_the_fuzzers_run():
         [ROOT / "tests/fuzz/run", "2"], capture_output=True, text=True, errors="replace"
     )
     assert done.returncode == 0, done.stderr[-4000:]
-    assert len(re.findall(r"^Done \d+ runs", done.stderr, re.MULTILINE)) == 5
+    assert len(re.findall(r"^Done \d+ runs", done.stderr, re.MULTILINE)) == 4 + len(RELEASED)

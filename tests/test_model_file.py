@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import reference
 import toy
-from conftest import TOY_MODEL, refusal
+from conftest import RELEASED, TOY_MODEL, refusal
 
 import dynfeat
 from dynfeat import _core
@@ -16,9 +16,7 @@ from dynfeat._pipeline import runtime_of
 GOOD = TOY_MODEL.read_bytes()
 
 
-@pytest.mark.parametrize(
-    "model", sorted(TOY_MODEL.parent.glob("*.dyn")), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("model", RELEASED, ids=lambda path: path.name)
 def test_released_models_give_their_released_output(model, text):
     nlp = dynfeat.load(model)
     assert len(nlp.tasks) == 7
@@ -63,15 +61,14 @@ def test_the_checksum_covers_every_byte():
             _core.Model.from_bytes(GOOD[:at] + bytes([GOOD[at] ^ 1]) + GOOD[at + 1 :])
 
 
-def test_a_valid_checksum_earns_no_trust(text):
-    rng, refused = random.Random(0), 0
-    for name, (version, section) in list(reference.sections(GOOD).items()) * 8:
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
+def test_a_valid_checksum_earns_no_trust(path, text):
+    rng, refused, good = random.Random(0), 0, reference.sections(path.read_bytes())
+    for name, (version, section) in list(good.items()) * 8:
         at = rng.randrange(min(len(section), 80) or 1)
         broken = rng.choice([section[:at], section[:at] + b"\xff\xff" + section[at + 2 :]])
         try:
-            model = _core.Model.from_bytes(
-                _core.write_model(reference.sections(GOOD) | {name: (version, broken)})
-            )
+            model = _core.Model.from_bytes(_core.write_model(good | {name: (version, broken)}))
             doc = dynfeat.Pipeline(model)(text)
         except dynfeat.Error:
             refused += 1

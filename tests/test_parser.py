@@ -1,10 +1,9 @@
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
 import reference
-from conftest import TOY_MODEL
+from conftest import RELEASED
 
 import dynfeat
 from dynfeat import _core
@@ -40,16 +39,20 @@ def test_a_crossing_arc_is_learned(tmp_path):
     assert [(w.form, w.head, w.deprel) for w in nlp.from_tokens([[row[0] for row in rows]])] == rows
 
 
+@pytest.mark.parametrize("model", RELEASED, ids=lambda path: path.name)
 @pytest.mark.parametrize("seed", range(6))
-def test_random_weights_still_give_one_tree(seed, text):
-    sections, rng = reference.sections(Path(TOY_MODEL).read_bytes()), np.random.default_rng(seed)
+def test_random_weights_still_give_one_tree(model, seed, text):
+    sections, rng = reference.sections(model.read_bytes()), np.random.default_rng(seed)
     for part in ("moves", "relations"):
         weights = reference.Weights(sections[f"{part}.weights"])
         for _, rows in weights.blocks:
             rows[:, :-2] = rng.integers(-128, 128, rows[:, :-2].shape)
-        sections[f"{part}.weights"] = 1, bytes(weights.bytes)
+        for rows in weights.hashed:
+            rows[:] = rng.integers(-128, 128, rows.shape)
+        sections[f"{part}.weights"] = sections[f"{part}.weights"][0], bytes(weights.bytes)
+    exact = len(reference.Weights(sections["moves.weights"]).blocks)
     sections["moves.decoder"] = _core.write_decoder(
-        ["shift", "left", "right", "reduce"], seed % 3, 0
+        ["shift", "left", "right", "reduce"], seed % 3, 0, exact
     )
     nlp = dynfeat.Pipeline(_core.Model.from_bytes(_core.write_model(sections)))
     words = ["the", "old", "dogs", "saw", "Ana", "in", "Oslo", ".", "did", "n't"]

@@ -21,6 +21,7 @@ from dynfeat._scoring.evaluate import predict
 from dynfeat._scoring.metrics import score_task
 from dynfeat._scoring.segments import compare, raw_text
 from dynfeat._training.settings import Settings
+from dynfeat._training.templates import stopping_prefixes
 
 NEVER_STOP = 32767
 WORD_BUDGETS = (0.05, 0.2, 1.0)
@@ -40,12 +41,12 @@ _MAX_WORDS = 60_000
 
 @dataclass
 class _Decisions:
-    """One part's dev decisions. Each array has a row for each prefix."""
+    """One part's dev decisions. Each array has a row for each prefix that may stop."""
 
     leads: NDArray[np.int32]
     regrets: NDArray[np.float32]
     steps_a_nat: NDArray[np.float32]
-    first: int  # the first prefix that may stop
+    lengths: list[int]
 
     def margins(self, price: float) -> tuple[list[int], float]:
         """Minimises templates + price * regret, a prefix at a time. Also returns the regret."""
@@ -55,8 +56,8 @@ class _Decisions:
             stops = self.leads >= np.array(margins)[:, None]
             stopped_before = np.logical_or.accumulate(stops)
             onward, regret = np.zeros(count, np.float32), np.zeros(count, np.float32)
-            for i in reversed(range(self.first, prefixes - 1)):
-                onward += 1
+            for i in reversed(range(prefixes - 1)):
+                onward += self.lengths[i + 1] - self.lengths[i]
                 here = price * self.regrets[i]
                 reached = np.flatnonzero(~stopped_before[i - 1]) if i else slice(None)
                 margins[i] = self._threshold(
@@ -65,7 +66,9 @@ class _Decisions:
                 stop = self.leads[i] >= margins[i]
                 np.copyto(onward, here, where=stop)
                 np.copyto(regret, self.regrets[i], where=stop)
-        return margins, float(regret.sum(dtype=np.float64))
+        by_length = dict(zip(self.lengths, margins, strict=True))
+        every = [by_length.get(i + 1, NEVER_STOP) for i in range(self.lengths[-1])]
+        return every, float(regret.sum(dtype=np.float64))
 
     @staticmethod
     def _threshold(
@@ -86,16 +89,17 @@ def _observe(
     model: _core.Model, task: str, part: str, doc: _core.Document, nat: float
 ) -> _Decisions:
     seen = _core.Pipeline(model, [task], speed=0).observe(doc.copy(), part, False)
-    steps_a_nat = nat / model.part(part).scale
-    regrets = np.tanh(seen["deficits"].T / np.float32(2 * steps_a_nat), order="C", dtype=np.float32)
-    leads = np.ascontiguousarray(seen["leads"].T)
+    stored = model.part(part)
+    lengths = stopping_prefixes(len(stored.slots), stored.folded_templates, stored.slots.count(0))
+    steps_a_nat, stops = nat / stored.scale, np.array(lengths) - 1
+    regrets = np.tanh(seen["deficits"].T[stops] / np.float32(2 * steps_a_nat), dtype=np.float32)
+    leads = seen["leads"].T[stops]
     # A small dev set may never show a narrow lead going wrong, so some doubt is assumed.
-    by_prefix = np.array(model.part(part).temperatures, np.float32) * np.float32(steps_a_nat)
+    by_prefix = np.array(stored.temperatures, np.float32)[stops] * np.float32(steps_a_nat)
     doubts = np.exp(leads / -by_prefix[:, None], dtype=np.float32)
     regrets += min(1, _DOUBTFUL_DECISIONS / max(leads.shape[1], 1)) * doubts
     regrets *= _REGRET_WEIGHTS.get(part, 1)
-    first = max(model.part(part).folded_templates - 1, 0)
-    return _Decisions(leads, regrets, by_prefix, first)
+    return _Decisions(leads, regrets, by_prefix, lengths)
 
 
 def calibrate(

@@ -11,6 +11,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from dynfeat import _core
 
 NO_BRANCH = 0xFFFFFFFF
+_OWN_QUESTIONS = 1 << 24  # from here on, a question serves one node
+_RARE = 0.02
 
 # A label's answer to each question. One that it does not answer has the answer None.
 Answers = Mapping[Hashable, Hashable]
@@ -38,15 +40,36 @@ class LabelTree:
 
     @classmethod
     def factored(
-        cls, answers: Mapping[str, Answers], contexts: Sequence[Counter[str]], max_lanes: int
+        cls,
+        answers: Mapping[str, Answers],
+        contexts: Sequence[Counter[str]],
+        max_lanes: int,
+        at_once: int = 0,
     ) -> LabelTree:
-        """Each node asks the question that says most about the labels that are still possible."""
+        """Each node asks the question that says most about the labels that are still possible.
+
+        Where `at_once` lanes hold nearly all of a context's words, one decision picks among those.
+        """
         number = {label: i for i, label in enumerate(answers)}
         counts = [{number[label]: n for label, n in context.items()} for context in contexts]
         lanes = _to_lanes(list(answers.values()), sum(map(Counter, counts), Counter()), max_lanes)
         tree = cls(list(answers), 1 + max((n for row in lanes for n in row.values()), default=0))
-        tree.starts = [tree._grow(context, lanes) for context in counts]
+        tree.starts = [tree._start(context, lanes, at_once) for context in counts]
+        tree.lanes = max([tree.lanes, *(max(branches) + 1 for _, branches in tree._nodes)])
         return tree
+
+    def _start(
+        self, counts: Mapping[int, int], lanes: Sequence[Mapping[int, int]], at_once: int
+    ) -> int:
+        ranked = sorted(counts, key=lambda label: -counts[label])
+        common, rare = ranked[: at_once - 1], {x: counts[x] for x in ranked[at_once - 1 :]}
+        if not at_once or len(counts) == 1 or sum(rare.values()) > _RARE * sum(counts.values()):
+            return self._grow(counts, lanes)
+        branches = dict(enumerate(common))
+        target = self._add_node(_OWN_QUESTIONS + len(self._nodes), branches)
+        if rare:
+            branches[len(common)] = self._grow(rare, lanes)
+        return target
 
     @classmethod
     def of(cls, model: _core.Model, part: str) -> LabelTree:

@@ -13,7 +13,7 @@ from dynfeat._training.dataset import Dataset
 from dynfeat._training.label_tree import Answers, LabelTree
 from dynfeat._training.sections import Section
 from dynfeat._training.settings import Settings
-from dynfeat._training.templates import Template, folded_first
+from dynfeat._training.templates import Template, folded_first, stopping_prefixes
 
 UNKNOWN = 0xFFFFFFFF
 
@@ -43,11 +43,16 @@ class Layout:
     templates: Sequence[Template] = ()
     temperatures: Sequence[float] = ()
     folded: int = 0
+    exact: int = 0  # the first templates have exact tables, and the others are grouped
     repairs: int = 0
 
     @property
     def lanes(self) -> int:
         return self.tree.lanes if self.tree else len(self.labels)
+
+    @property
+    def stops(self) -> list[int]:
+        return stopping_prefixes(len(self.templates), self.folded, self.exact)
 
     def numbers(self, given: Sequence[str]) -> list[int]:
         number = {label: i for i, label in enumerate(self.labels)}
@@ -57,22 +62,31 @@ class Layout:
         made = {
             "templates": _core.write_templates([found.text for found in self.templates[:active]]),
             "temperatures": _core.write_temperatures(self.temperatures[:active]),
-            "decoder": _core.write_decoder(self.labels, self.repairs, self.folded),
+            "decoder": _core.write_decoder(
+                self.labels, self.repairs, self.folded, len(self.templates[: self.exact][:active])
+            ),
         } | ({"tree": self.tree.section()} if self.tree else {})
         return {f"{self.part}.{kind}": section for kind, section in made.items()}
 
     def reading(self, templates: Sequence[Template], settings: Settings) -> Layout:
         chosen, folded = list(templates[: settings.max_templates]), 0
-        # Where a task reads the word's tag, that comes first and settles most words by itself.
-        may_fold = self.tree is not None and not self.tree.is_deep and self.part != "boundaries"
-        if settings.fold and may_fold and chosen[0].foldable:
-            chosen, folded = folded_first(chosen)
+        if settings.fold and self.tree is not None and self.part != "boundaries":
+            chosen, folded = folded_first(chosen, self.tree.is_deep)
         temperatures = settings.temperatures(len(chosen))
-        return replace(self, templates=chosen, temperatures=temperatures, folded=folded)
+        # What a word itself says is worth knowing exactly, and the lexicon seldom needs it twice.
+        exact = folded if settings.fold and settings.group else len(chosen)
+        return replace(
+            self, templates=chosen, temperatures=temperatures, folded=folded, exact=exact
+        )
 
     def adapting(self, templates: Sequence[Template], base: _core.Part) -> Layout:
-        temperatures, folded = base.temperatures, base.folded_templates
-        return replace(self, templates=templates, temperatures=temperatures, folded=folded)
+        return replace(
+            self,
+            templates=templates,
+            temperatures=base.temperatures,
+            folded=base.folded_templates,
+            exact=base.slots.count(0),
+        )
 
 
 @dataclass(frozen=True)
@@ -119,8 +133,10 @@ def _factored(
     answers: Callable[[str], Answers],
     contexts: Sequence[Counter[str]],
     lanes: int,
+    at_once: int = 0,
 ) -> LabelTree:
-    return LabelTree.factored({label: answers(label) for label in sorted(labels)}, contexts, lanes)
+    answered = {label: answers(label) for label in sorted(labels)}
+    return LabelTree.factored(answered, contexts, lanes, at_once)
 
 
 def _rare_labels_last(labels: Counter[str]) -> LabelTree:
@@ -153,7 +169,7 @@ def _features(given: Labelling) -> list[Layout]:
     # The last context serves for any other UPOS.
     untagged = by_upos.get("", Counter())
     seen = [*(by_upos.get(tag, Counter()) + untagged for tag in given.upos), labels]
-    tree = _factored(labels, answers, [counts or labels for counts in seen], _NARROW)
+    tree = _factored(labels, answers, [counts or labels for counts in seen], _NARROW, _WIDE)
     return [replace(given.layout(given.task, tree, seen), contexts=given.upos)]
 
 

@@ -21,7 +21,7 @@ def of_model(model: _core.Model) -> Sections:
     return {
         name: model.section(name)
         for name in model.section_sizes()
-        if name not in ("info", "requires", "lexicon", "lexicon.words")
+        if name not in ("info", "requires", "lexicon", "lexicon.words", "lemma.texts")
         and not name.endswith(".folded")
     }
 

@@ -37,6 +37,8 @@ class Settings:
     dual_averaging: bool = False
     max_templates: int = 128
     fold: bool = True
+    group: bool = True
+    room: float = 1.0
     silver_weight: float = 0.5
     repairs: bool = True
     lift: bool = True
@@ -50,7 +52,10 @@ class Settings:
         boost = self.sharpness_boost * (self.training == "dynamic" and self.loss == "logistic")
         return [1 / (1 + boost / i - boost / templates) for i in range(1, templates + 1)]
 
-    def for_learner(self, temperatures: Sequence[float], folded: int = 0) -> _core.LearnerSettings:
+    def for_learner(
+        self, temperatures: Sequence[float], stops: Sequence[int] = (), slots: Sequence[int] = ()
+    ) -> _core.LearnerSettings:
+        """`stops` are the lengths of the prefixes that may stop; by default, all."""
         made = _core.LearnerSettings()
         for name in (
             "margin",
@@ -67,9 +72,12 @@ class Settings:
         made.temperatures, numbers = temperatures, range(1, len(temperatures) + 1)
         # Most decisions stop early, so the first templates must do the work of many.
         made.rates = [self.rate * (1 + self.rate_boost / i) for i in numbers]
-        first = max(folded, 1) if self.training == "dynamic" else math.inf
+        made.slots = slots
+        stops = (stops or numbers) if self.training == "dynamic" else ()
+        # The first prefixes do the most stopping. Folded templates count as one.
+        before = stops[0] - 1 if stops and not (slots and slots[0]) else 0
         made.prefix_weights = [
-            self.prefix_weight * (1 + self.weight_boost / (i - first + 1)) if i >= first else 0
+            self.prefix_weight * (1 + self.weight_boost / (i - before)) if i in stops else 0
             for i in numbers
         ]
         return made
@@ -115,7 +123,7 @@ _HINGE = {
 _KINDS: dict[str, Any] = {
     f.name: type(f.default) for f in fields(Settings) if f.name not in ("training", "loss")
 }
-_POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates", "max_megabytes")
+_POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates", "max_megabytes", "room")
 
 
 @dataclass(frozen=True)

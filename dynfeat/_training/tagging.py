@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from dynfeat._training.spool import Place
 from dynfeat._training.trainer import Advance, Trainer
 
 JACKKNIVES = 4
+_JACKKNIFE_EPOCHS = 4  # their mistakes need only be like the real tagger's
 
 
 def train_jackknife(
@@ -27,6 +29,8 @@ def train_jackknife(
         return shard.gold and shard.fold % JACKKNIVES != number
 
     model = before(model, task.name)
+    epochs = min(task.settings.epochs, _JACKKNIFE_EPOCHS)
+    task = replace(task, settings=replace(task.settings, epochs=epochs))
     return Trainer(task, task.layouts, dataset, model, seed, wanted).run(advance).sections
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ MAX_TEMPLATES = 128
 COUNTED = {"class": "upos", "entry": "upos", "xclass": "xpos", "stems": "lemma", "names": "ner"}
 # The tables that unlabelled text gives. A preset's line that reads an absent one is dropped.
 FROM_TEXT = ("context", "cluster", "abbreviation", "casing", "frequency")
+_MOST_FOLDED_WITH_TAGS = 4
 _NAME = re.compile(r"(?<![\w.@])[a-z]\w*")
 
 
@@ -32,6 +34,10 @@ class Template:
     def atoms(self) -> list[str]:
         """Its attributes, each with its position."""
         return [atom for atom in re.split(r"[\s&]+", self.text) if atom != "bias"]
+
+    @property
+    def reads_own_word(self) -> bool:
+        return all(atom == "path" or atom.endswith("@0") for atom in self.atoms)
 
 
 def parse(text: str, part: str, tables: Iterable[str], source: str = "templates") -> list[Template]:
@@ -126,7 +132,17 @@ def _available(atom: str, have: Collection[str], tables: Collection[str]) -> str
     return "|".join(choices) + at + position if choices else ""
 
 
-def folded_first(templates: list[Template]) -> tuple[list[Template], int]:
-    """Moves the templates of the word's own spelling to the front, and counts them."""
-    own = [template for template in templates if template.foldable]
-    return own + [template for template in templates if not template.foldable], len(own)
+def stopping_prefixes(templates: int, folded: int, exact: int) -> list[int]:
+    """The lengths of the prefixes after which a margin is tested, and of the whole."""
+    singles = range(max(folded, 1), exact + 1)
+    return sorted({*singles, *range(exact + _core.GROUP, templates, _core.GROUP), templates})
+
+
+def folded_first(templates: list[Template], is_deep: bool) -> tuple[list[Template], int]:
+    """Also counts the templates whose outcome the lexicon is to hold."""
+    if templates[0].foldable and not is_deep:
+        own = [template for template in templates if template.foldable]
+        return own + [template for template in templates if not template.foldable], len(own)
+    # A word without its usual tags reads all of these, for each of its decisions.
+    first = itertools.takewhile(lambda template: template.reads_own_word, templates)
+    return templates, min(len(list(first)), _MOST_FOLDED_WITH_TAGS)

@@ -16,6 +16,7 @@ from dynfeat._training.dataset import Dataset, Shard
 from dynfeat._training.layouts import Layout
 from dynfeat._training.plan import TaskPlan
 from dynfeat._training.sections import Section, Sections
+from dynfeat._training.slots import choose_slots
 
 _EXPLORATION = 0.9
 _SECONDS_A_CHECKPOINT = 20  # a quicker epoch is not worth saving
@@ -47,14 +48,18 @@ class Trainer:
         self._settings, self._layouts, self._seed = task.settings, layouts, seed
         self._shards = list(filter(wanted, dataset.with_labels(layouts[0].part)))
         self._batches = Batches(layouts, dataset, model, task.settings.silver_weight)
+        bases = [task.base_part(layout.part) for layout in layouts]
+        slots = [base.slots for base in bases if base] or choose_slots(
+            layouts, self._batches, self._shards, task.settings.room
+        )
         self._learners = [
             _core.Learner(
                 layout.lanes,
-                task.settings.for_learner(layout.temperatures, layout.folded),
+                task.settings.for_learner(layout.temperatures, layout.stops, own_slots),
                 seed,
-                task.base_part(layout.part),
+                base,
             )
-            for layout in layouts
+            for layout, base, own_slots in zip(layouts, bases, slots, strict=True)
         ]
 
     def run(

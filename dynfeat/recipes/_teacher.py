@@ -17,7 +17,7 @@ from dynfeat.recipes._silver import passages, write_whole
 ENCODER = "distilbert/distilroberta-base"
 NEWS_LABELLER = "dslim/bert-base-NER"
 
-_EPOCHS = 4
+_EPOCHS = 3
 _TYPES = ("PER", "ORG", "LOC")
 # Enough to learn each kind of text. With more, their conventions would outweigh Universal NER's.
 _NEWS_WORDS, _DOCRED_WORDS, _HELD_OUT_WORDS = 40_000, 25_000, 8_000

@@ -66,7 +66,12 @@ void fuzz_templates(std::string_view data) {
   for (const Part part : kAllParts) {
     try {
       const std::vector<Template> templates = TemplateReader(part, tables, "fuzz").read(data);
-      resolve(templates, Featurizer(Needs::of(part, templates), tables, Lexicon()), true);
+      const Featurizer words(Needs::of(part, templates), tables, Lexicon());
+      if (task_of(part) == Task::parse) {
+        const Extractor made(templates, 0, ParserLayout(templates, {}, true, words), true);
+      } else {
+        const Extractor made(templates, data.size() % 4, words, true);
+      }
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     }
   }

@@ -10,12 +10,16 @@ namespace dynfeat::detail {
 // Gathers sentences, from any number of documents, and runs a plan's tasks over them. The labellers
 // take a block at a time, whose wide records stay in the cache. The parser needs many sentences to
 // fill each step, so it collects several blocks, in narrow records of its own.
+#ifndef BLK
+#define BLK 2048
+#endif
 class Batch {
  public:
-  static constexpr size_t kBlockWords = 4096;
+  static constexpr size_t kBlockWords = BLK;
   Batch(const Plan& plan, Scratch& scratch) : plan_(plan), s_(scratch) {
     start(plan_.word_features, s_.words);
-    start(plan_.tree_features, s_.trees);
+    s_.trees.sentences.clear();
+    if (plan_.parser) start(plan_.parser->layout(), s_.trees);
   }
 
   void add(Columns& doc) {
@@ -37,8 +41,9 @@ class Batch {
   }
 
  private:
-  static void start(const Featurizer& featurizer, BatchRecords& batch) {
-    featurizer.start(batch.records);
+  template <class Layout>
+  static void start(const Layout& layout, BatchRecords& batch) {
+    layout.start(batch.records);
     batch.sentences.clear();
   }
 
@@ -70,12 +75,14 @@ class Batch {
     const Task task = task_of(part);
     const Stopwatch watch(s_.clock(task));
     Trace* trace = start_trace(0);
-    labeller->run(s_.words.records, contexts(*labeller), s_.labeller, trace);
+    const Contexts starts = contexts(*labeller);
+    if (part == Part::upos) kept_upos_ = starts.has_given;
+    labeller->run(s_.words.records, starts, s_.labeller, trace);
     s_.collect(part, s_.labeller.board);
     s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
       // In tagged input, no features may be the right answer: a mere prerequisite leaves it so.
       if (part == Part::feats && from.had_upos && !plan_.options.tasks.contains(task)) return;
-      store_labels(labeller->model(), from, positions);
+      store_labels(*labeller, from, positions);
     });
     if (part == Part::upos && plan_.labeller(Part::feats) != nullptr)
       s_.upos_labels.swap(s_.labeller.labels);
@@ -83,8 +90,7 @@ class Batch {
     report(labeller->model(), trace, s_.words);
   }
 
-  // Null in the usual case: nothing is given, and every word starts at the same node.
-  const u32* contexts(const Labeller& labeller) {
+  Contexts contexts(const Labeller& labeller) {
     const Task task = task_of(labeller.model().part);
     const bool by_upos = task == Task::feats && plan_.labeller(Part::upos) != nullptr;
     const bool keeps =
@@ -92,7 +98,7 @@ class Batch {
                                                [task](const BatchSentence& from) {
                                                  return !from.doc->labels[index(task)].empty();
                                                });
-    if (!by_upos && !keeps) return nullptr;
+    if (!keeps && !(by_upos && kept_upos_)) return {by_upos ? s_.upos_labels.data() : nullptr};
     grow(s_.contexts, s_.words.records.size());
     s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
       for (u32 i = 0; i < positions.size; ++i) {
@@ -102,7 +108,7 @@ class Batch {
       }
       if (keeps) mark_given(labeller, from, positions);
     });
-    return s_.contexts.data();
+    return {s_.contexts.data(), keeps};
   }
 
   [[nodiscard]] u32 upos_number(const Columns& doc, u32 word) const {
@@ -129,30 +135,33 @@ class Batch {
     }
   }
 
-  void store_labels(const PartModel& model, const BatchSentence& from, Span positions) {
-    Columns& doc = *from.doc;
+  void store_labels(const Labeller& labeller, const BatchSentence& from, Span positions) {
+    const PartModel& model = labeller.model();
     const u32* labels = &s_.labeller.labels[positions.start];
-    u32* column = &doc.column(task_of(model.part))[from.first_word];
-    if (model.part != Part::lemma) {
-      const u32 first_label = model.first_label;
-      for (u32 i = 0; i < positions.size; ++i)
-        column[i] = labels[i] == kGiven ? column[i] : first_label + labels[i];
-      return;
-    }
-    for (u32 i = 0; i < positions.size; ++i) {
-      if (labels[i] == kGiven) continue;
-      const Span form = doc.forms[from.first_word + i];
-      const std::string_view listed =
-          plan_.dictionary != nullptr ? listed_lemma(positions.start + i, doc.view(form)) : "";
-      column[i] = doc.own(listed.empty() ? plan_.lemma_scripts[labels[i]].apply(doc, form, s_.lemma)
-                                         : doc.store(listed));
-    }
+    u32* column = &from.doc->column(task_of(model.part))[from.first_word];
+    if (model.part == Part::lemma) return store_lemmas(labeller, from, positions, column);
+    const u32 first_label = model.first_label;
+    for (u32 i = 0; i < positions.size; ++i)
+      column[i] = labels[i] == kGiven ? column[i] : first_label + labels[i];
   }
 
-  std::string_view listed_lemma(u32 position, std::string_view form) {
-    const u32* record = s_.words.records[position];
-    const auto [word, upos] = plan_.dictionary_cells;
-    return plan_.dictionary->find(record[word], record[upos], form, s_.lemma.spelling);
+  void store_lemmas(const Labeller& labeller, const BatchSentence& from, Span positions,
+                    u32* column) {
+    Columns& doc = *from.doc;
+    const Lemmatizer& lemmatizer = *plan_.lemmatizer;
+    const std::optional<Verdicts> verdicts =
+        lemmatizer.stores_lemmas() ? labeller.verdicts() : std::nullopt;
+    const u32* scripts = &s_.labeller.labels[positions.start];
+    const u32* record = s_.words.records[positions.start];
+    const size_t width = s_.words.records.width();
+    for (u32 i = 0; i < positions.size; ++i, record += width) {
+      if (scripts[i] == kGiven) continue;
+      const bool foreseen = verdicts && verdicts->leads_to(record, scripts[i]);
+      const std::string_view stored = foreseen ? lemmatizer.stored(record) : "";
+      column[i] = doc.own(!stored.empty() ? doc.store_padded(stored)
+                                          : lemmatizer.make(doc, doc.forms[from.first_word + i],
+                                                            scripts[i], record, s_.lemma));
+    }
   }
 
   [[nodiscard]] bool keeps_tree(const BatchSentence& from, u32 words) const {
@@ -168,13 +177,8 @@ class Batch {
     start_confidence(Task::parse);
     s_.words.each_sentence([&](const BatchSentence& from, Span positions) {
       if (keeps_tree(from, positions.size)) return;
-      u32* to = s_.trees.records[s_.trees.add(from)];
-      const u32* cells = s_.words.records[positions.start];
-      const size_t narrow_width = s_.trees.records.width(), wide_width = s_.words.records.width();
-      const std::span<const std::pair<u32, u32>> copied(plan_.tree_cells);
-      for (u32 i = 0; i < positions.size; ++i, to += narrow_width, cells += wide_width) {
-        for (const auto& [target, source] : copied) to[target] = cells[source];
-      }
+      const u32 first = s_.trees.add(from);
+      plan_.parser->layout().copy(s_.words.records, positions, s_.trees.records[first]);
     });
   }
 
@@ -202,7 +206,7 @@ class Batch {
     });
     report(*plan_.model->find(Part::moves), moves, s_.trees);
     report(*plan_.model->find(Part::relations), relations, s_.trees);
-    start(plan_.tree_features, s_.trees);
+    start(plan_.parser->layout(), s_.trees);
   }
 
   Trace* start_trace(size_t number) {
@@ -238,6 +242,7 @@ class Batch {
 
   const Plan& plan_;
   Scratch& s_;
+  bool kept_upos_ = false;  // in the present block
 };
 
 }  // namespace dynfeat::detail

@@ -8,7 +8,7 @@
 
 #include "dynfeat/engine/options.hpp"
 #include "dynfeat/io/model.hpp"
-#include "dynfeat/tasks/lemma_script.hpp"
+#include "dynfeat/tasks/lemmatizer.hpp"
 #include "dynfeat/tasks/parser.hpp"
 
 namespace dynfeat::detail {
@@ -34,10 +34,7 @@ class Plan {
         isa(choose_isa(options.isa)),
         running(with_prerequisites(options.tasks, *model)),
         unit_features(needs(Part::boundaries, Part::splits), model->tables(), model->lexicon()),
-        word_features(needs(Part::upos, Part::ner).without_parser_state(), model->tables(),
-                      model->lexicon()),
-        tree_features(needs(Part::moves, Part::relations), model->tables(), Lexicon()),
-        tree_cells(tree_features.cells_shared_with(word_features)) {
+        word_features(needs(Part::upos, Part::ner), model->tables(), model->lexicon()) {
     for (const Part part : kAllParts) {
       const PartModel* data = running_part(part);
       if (data == nullptr || !data->tree) continue;
@@ -48,21 +45,15 @@ class Plan {
     if (const Labeller* boundaries = labeller(Part::boundaries)) {
       tokenizer = std::make_unique<Tokenizer>(unit_features, *boundaries, labeller(Part::splits),
                                               options.sentence_per_line,
-                                              narrow(options.max_sentence_length));
+                                              narrow(options.max_sentence_length), isa);
     }
     if (const PartModel* moves = running_part(Part::moves)) {
       const PartModel& relations = *model->find(Part::relations);
-      parser = std::make_unique<Parser>(*moves, relations, tree_features,
+      parser = std::make_unique<Parser>(*moves, relations, word_features,
                                         cascade(*moves, overrides), cascade(relations, overrides));
     }
-    if (const PartModel* lemma = running_part(Part::lemma)) {
-      for (size_t i = 0; i < lemma->labels.size(); ++i)
-        lemma_scripts.emplace_back(lemma->labels[i], lemma->guards.empty() ? "" : lemma->guards[i]);
-      if (lemma->dictionary) {
-        dictionary = &*lemma->dictionary;
-        dictionary_cells = {word_features.column("word"), word_features.column("upos")};
-      }
-    }
+    if (const PartModel* lemma = running_part(Part::lemma))
+      lemmatizer = std::make_unique<Lemmatizer>(*lemma, word_features);
   }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
@@ -77,13 +68,10 @@ class Plan {
   Options options;
   Isa isa;
   Tasks running;
-  Featurizer unit_features, word_features, tree_features;
-  std::vector<std::pair<u32, u32>> tree_cells;  // each, and the cell of a word that it copies
+  Featurizer unit_features, word_features;
   std::unique_ptr<Tokenizer> tokenizer;
   std::unique_ptr<Parser> parser;
-  std::vector<LemmaScript> lemma_scripts;
-  const LemmaDictionary* dictionary = nullptr;
-  std::pair<u32, u32> dictionary_cells;  // of the word and its UPOS
+  std::unique_ptr<Lemmatizer> lemmatizer;
 
  private:
   static Options checked(Options options, const Model& model) {
@@ -135,7 +123,8 @@ class Plan {
       const PartModel* data = running_part(part);
       if (data == nullptr || part < first || part > last) continue;
       data->add_needs(needs);
-      if (data->has_verdicts) needs.spelling.push_back(verdict_column(part));
+      Verdicts::add_needs(*data, needs);
+      if (!data->lemma_texts.empty()) needs.spelling.emplace_back(kLemmaColumn);
     }
     return needs;
   }
@@ -154,7 +143,7 @@ class Plan {
     margins.resize(part.templates.size(), kNeverStop);
     // Folded templates are one stage, even for a word that the lexicon lacks.
     for (size_t i = 0; i + 1 < part.folded_templates; ++i) margins[i] = kNeverStop;
-    return {part.weights, std::move(margins), isa};
+    return {part.weights, margins, isa};
   }
 
   std::array<std::unique_ptr<Labeller>, kAllParts.size()> labellers_;

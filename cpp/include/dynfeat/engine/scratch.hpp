@@ -56,7 +56,6 @@ struct Scratch {
   void forget_words() {
     words.records.recent_words.forget();
     tokenizer.records.recent_words.forget();
-    std::fill(labeller.recent.table.begin(), labeller.recent.table.end(), RecentAnswers::Answer{});
   }
 
   double* clock(Task task) { return statistics.timed ? &statistics.seconds[index(task)] : nullptr; }

@@ -18,7 +18,6 @@ struct Needs {
   std::vector<std::string> spelling;  // word attributes, and verdicts that only the lexicon has
   std::vector<std::string> others{"question", "path"};
   u32 padding = 1;
-  bool parser = false;
 
   static void add_once(std::vector<std::string>& names, std::string_view name) {
     if (std::find(names.begin(), names.end(), name) == names.end()) names.emplace_back(name);
@@ -29,22 +28,15 @@ struct Needs {
   }
 
   Needs& add(Part part, const std::vector<Template>& templates) {
-    if (task_of(part) == Task::parse) {
-      parser = true;
-      add_once(spelling, "word");  // for `marker`
-    }
+    const bool parser = task_of(part) == Task::parse;  // which has records of its own
+    if (parser) add_once(spelling, "word");            // for `marker`
     for (const Template& feature : templates) {
       for (const Atom& atom : feature.atoms) {
-        padding = (std::max)(padding, static_cast<u32>(std::abs(atom.offset)));
-        if (atom.source == Atom::decoder && task_of(part) == Task::parse) continue;
+        if (!parser) padding = (std::max)(padding, static_cast<u32>(std::abs(atom.offset)));
+        if (parser && atom.source == Atom::decoder) continue;
         add_once(atom.source == Atom::spelling ? spelling : others, atom.attribute);
       }
     }
-    return *this;
-  }
-
-  Needs& without_parser_state() {
-    parser = false;
     return *this;
   }
 };
@@ -64,7 +56,6 @@ class Featurizer {
     }
     copied_ = narrow(round_up(used, Lexicon::kCellsABlock));
     columns_.resize((std::max)(copied_, 1U));
-    if (needs.parser) lay_out_for_parser(needs);
     for (const std::string& name : needs.spelling) {
       Needs::add_once(columns_, name);
       if (auto attribute = WordAttribute::named(name, tables)) {
@@ -73,14 +64,13 @@ class Featurizer {
       }
     }
     for (const std::string& name : needs.others) Needs::add_once(columns_, name);
-    width_ = narrow(round_up(columns_.size(), needs.parser ? kCellsALine : 4));
+    width_ = narrow(round_up(columns_.size(), 4));
     space_ = find_column("space").value_or(0);
   }
 
   [[nodiscard]] u32 width() const { return width_; }
   [[nodiscard]] u32 padding() const { return padding_; }
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
-  [[nodiscard]] u32 parser_cells() const { return parser_cells_; }
 
   [[nodiscard]] std::optional<u32> find_column(std::string_view name) const {
     const auto found = std::find(columns_.begin(), columns_.end(), name);
@@ -93,86 +83,75 @@ class Featurizer {
     return *found;
   }
 
-  // Pairs of an attribute's cell here and its cell there.
-  [[nodiscard]] std::vector<std::pair<u32, u32>> cells_shared_with(const Featurizer& other) const {
-    std::vector<std::pair<u32, u32>> shared;
-    for (u32 cell = 0; cell < columns_.size(); ++cell) {
-      const std::string& name = columns_[cell];
-      if (name.empty() || name == "question" || name == "path") continue;
-      if (const std::optional<u32> found = other.find_column(name))
-        shared.emplace_back(cell, *found);
-    }
-    return shared;
-  }
+  // Counted in 16 bits, the place of an attribute's high half, which is what grouped templates
+  // read.
+  [[nodiscard]] u32 half(std::string_view name) const { return 2 * column(name) + 1; }
 
   void start(Records& records) const { records.start(width(), padding_); }
 
   // Fills the records of sentences `first` onwards.
   void describe(Records& records, Spelling& spelling, size_t first = 0) const {
+    // The usual sizes of a copy are constants, which makes it a few instructions.
+    const size_t blocks = copied_ / Lexicon::kCellsABlock;
+    const auto with = [&]<size_t... Blocks>(std::index_sequence<Blocks...>) {
+      return (
+          (blocks == Blocks &&
+           (describe(records, spelling, first, std::integral_constant<size_t, Blocks>{}), true)) ||
+          ...);
+    };
+    if (!with(std::index_sequence<2, 3, 4, 5, 6>{})) describe(records, spelling, first, blocks);
+  }
+
+  void mark_space(u32* record, bool touches_next) const {
+    if (space_ != 0) record[space_] = space_value(touches_next);
+  }
+
+ private:
+  static constexpr size_t kBlockBytes = Lexicon::kCellsABlock * sizeof(u32);
+
+  template <class Blocks>
+  void describe(Records& records, Spelling& spelling, size_t first, Blocks blocks) const {
     const std::vector<Span>& sentences = records.sentences();
     // Each sentence's entries travel from memory while the one before it is copied.
-    if (first < sentences.size()) look_up(records, sentences[first]);
+    if (first < sentences.size()) look_up(records, sentences[first], blocks);
     for (size_t i = first; i < sentences.size(); ++i) {
-      if (i + 1 < sentences.size()) look_up(records, sentences[i + 1]);
-      fill(records, sentences[i], spelling);
+      if (i + 1 < sentences.size()) look_up(records, sentences[i + 1], blocks);
+      fill(records, sentences[i], spelling, blocks);
       if (space_ != 0) mark_spaces(records, sentences[i]);
     }
   }
 
-  void mark_space(u32* record, bool touches_next) const {
-    if (space_ != 0) record[space_] = to_value(touches_next ? kOddB : kOddC);
-  }
-
- private:
-  static constexpr size_t kCellsALine = kCacheLine / sizeof(u32);
-
-  // What the first templates read shares one cache line. The links between words have the line
-  // before it, which they share with what only the last templates read.
-  void lay_out_for_parser(const Needs& needs) {
-    Needs::add_once(columns_, "question");
-    Needs::add_once(columns_, "path");
-    parser_cells_ = narrow(round_up(columns_.size() + kDeprel, kCellsALine)) - kDeprel;
-    for (auto name = needs.spelling.rbegin(); name != needs.spelling.rend(); ++name) {
-      if (columns_.size() < parser_cells_) Needs::add_once(columns_, *name);
-    }
-    columns_.resize(parser_cells_ + kDeprel);
-    columns_.insert(columns_.end(), kParserAttributes.begin(), kParserAttributes.end());
-    for (const std::string& name : needs.others) Needs::add_once(columns_, name);
-  }
-
-  void look_up(Records& records, Span sentence) const {
+  template <class Blocks>
+  void look_up(Records& records, Span sentence, Blocks blocks) const {
     const PerfectTable entries = entries_;
     const std::string_view* forms = records.forms.data();
     u64* hashes = records.hashes.data();
     u32* slots = records.slots.data();
-    const size_t bytes = copied_ * sizeof(u32);
-    for (u32 position = sentence.start; position < sentence.end(); ++position) {
-      const u64 key = hashes[position] = hash_padded(forms[position]);
-      if (bytes == 0) continue;
-      const u32 slot = slots[position] = entries.slot(key);
-      for (size_t at = 0; at < bytes; at += kCacheLine) prefetch(entries.row(slot) + at);
-      prefetch(entries.row(slot) + bytes - 1);
+    for (size_t at = sentence.start, end = sentence.end(); at < end; ++at) {
+      const u64 key = hashes[at] = hash_padded(forms[at]);
+      slots[at] = blocks != 0 ? entries.slot(key) : 0;
+      const char* entry = entries.row(slots[at]);
+      for (size_t block = 0; block < blocks; block += 2) prefetch(entry + block * kBlockBytes);
+      if (blocks != 0 && blocks % 2 == 0) prefetch(entry + blocks * kBlockBytes - 1);
     }
   }
 
-  void fill(Records& records, Span sentence, Spelling& spelling) const {
-    constexpr size_t kBlockBytes = Lexicon::kCellsABlock * sizeof(u32);
+  template <class Blocks>
+  void fill(Records& records, Span sentence, Spelling& spelling, Blocks blocks) const {
     const PerfectTable entries = entries_;
     const u64* hashes = records.hashes.data();
     const u32* slots = records.slots.data();
-    const size_t bytes = copied_ * sizeof(u32), width = records.width();
+    const size_t width = records.width();
     u32* record = records[sentence.start];
-    for (u32 position = sentence.start; position < sentence.end(); ++position, record += width) {
-      const char* entry = bytes == 0 ? nullptr : entries.row(slots[position]);
-      if (entry != nullptr && load<u32>(entry) == static_cast<u32>(hashes[position])) {
-        for (size_t at = 0; at < bytes; at += kBlockBytes) {
-          std::memcpy(reinterpret_cast<char*>(record) + at, entry + at, kBlockBytes);
-        }
-        record[0] = slots[position];
-        continue;
+    for (size_t at = sentence.start, end = sentence.end(); at < end; ++at, record += width) {
+      const char* entry = entries.row(slots[at]);
+      if (blocks != 0 && load<u32>(entry) == static_cast<u32>(hashes[at])) [[likely]] {
+        std::memcpy(record, entry, blocks * kBlockBytes);
+        record[0] = slots[at];
+      } else {
+        record[0] = Records::kUnlisted;
+        describe_unlisted(records, narrow(at), spelling);
       }
-      record[0] = Records::kUnlisted;
-      describe_unlisted(records, position, spelling);
     }
   }
 
@@ -194,12 +173,15 @@ class Featurizer {
 
   // The tokeniser's units are views into one text, so a gap between two is white space.
   void mark_spaces(Records& records, Span sentence) const {
-    for (u32 position = sentence.start; position < sentence.end(); ++position) {
-      const std::string_view form = records.forms[position];
-      const bool touches = position + 1 < sentence.end() &&
-                           form.data() + form.size() == records.forms[position + 1].data();
-      mark_space(records[position], touches);
-    }
+    const std::string_view* form = &records.forms[sentence.start];
+    const size_t width = records.width();
+    u32* cell = records[sentence.start] + space_;
+    for (u32 left = sentence.size; left > 0; --left, ++form, cell += width)
+      *cell = space_value(left > 1 && form->data() + form->size() == form[1].data());
+  }
+
+  static u32 space_value(bool touches_next) {
+    return to_value(kOddC) + narrow(opaque(touches_next)) * (to_value(kOddB) - to_value(kOddC));
   }
 
   PerfectTable entries_;
@@ -208,7 +190,7 @@ class Featurizer {
   std::vector<const WordTable*> tables_;  // that those read
   u64 identity_ = next_identity();        // keeps featurizers apart in a shared RecentWords
   u32 padding_;
-  u32 width_ = 0, parser_cells_ = 0;
+  u32 width_ = 0;
   u32 copied_ = 0;
   u32 space_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dynfeat/features/featurizer.hpp"
@@ -31,6 +32,12 @@ class LabelCells {
       return;
     }
     for (size_t i = 0; i < count; ++i) record[cells_[i]] = values_[label * count + i];
+  }
+
+  // For a loop that writes many: cell number `i`, and its value for each label, `cells()` apart.
+  [[nodiscard]] size_t cells() const { return cells_.size(); }
+  [[nodiscard]] std::pair<size_t, const u32*> cell(size_t i) const {
+    return {cells_[i], &values_[i]};
   }
 
   // For a label that came with the input, which the model may never have seen.

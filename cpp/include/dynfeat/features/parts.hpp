@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string_view>
+#include <utility>
 
 #include "dynfeat/base/error.hpp"
 #include "dynfeat/text/task.hpp"
@@ -33,42 +34,9 @@ inline Part part_named(std::string_view name) {
   fail("no part is named ", quote(name));
 }
 
-// The words that a parser's template can name: s is the stack, b the buffer, and then h a head,
-// l and r the outermost dependents. From `h` on they exist only while an arc (head h, dependent d)
-// waits for its relation.
-enum Anchor : u8 {
-  s0,
-  s1,
-  s2,
-  b0,
-  b1,
-  b2,
-  b3,
-  s0h,
-  s0h2,
-  s0l,
-  s0l2,
-  s0r,
-  s0r2,
-  s1r,
-  b0l,
-  b0l2,
-  arc_h,
-  arc_d,
-  arc_hh,
-  arc_hl,
-  arc_hr,
-  arc_dl,
-  arc_dl2,
-  arc_dr,
-  kAnchorCount
-};
-inline constexpr std::array<std::string_view, kAnchorCount> kAnchorNames{
-    "s0",   "s1",  "s2",  "b0",   "b1", "b2", "b3", "s0h", "s0h2", "s0l", "s0l2", "s0r",
-    "s0r2", "s1r", "b0l", "b0l2", "h",  "d",  "hh", "hl",  "hr",   "dl",  "dl2",  "dr"};
-
-// What the parser keeps about each word, in this order. Templates read those from kDeprel on.
+// What the parser keeps about each word, in this order. The first eight link it to other words.
 enum ParserCell : u8 {
+  kSelf,
   kHead,
   kBelow,
   kAfter,
@@ -76,22 +44,76 @@ enum ParserCell : u8 {
   kLeft2,
   kRight1,
   kRight2,
-  kUnshifted,
+  kLinks,
+  kUnshifted = kLinks,
   kRelationNumber,
+  kWord,
+  kLeftBits,
+  kRightBits,
   // What its head had before this word became a right dependent, for a repair to put back.
   kOldRight2,
-  kOldRightSet,
+  kOldRightBits,
   kOldMarker,
-  kDeprel,
-  kLeftCount,
-  kRightCount,
-  kLeftSet,
-  kRightSet,
-  kMarker,
-  kDistance,
   kParserCells
 };
-inline constexpr std::array<std::string_view, kParserCells - kDeprel> kParserAttributes{
-    "deprel", "lcount", "rcount", "lset", "rset", "marker", "distance"};
+
+// What the parser tells templates about each word. Those read most come last, next to its tags.
+enum ParserAttribute : u8 {
+  kDirection,
+  kDistance,
+  kLeftCount,
+  kRightCount,
+  kRightSet,
+  kMarker,
+  kLeftSet,
+  kDeprel,
+  kOwnAttributes
+};
+inline constexpr std::array<std::string_view, kOwnAttributes> kParserAttributes{
+    "question", "distance", "lcount", "rcount", "rset", "marker", "lset", "deprel"};
+
+// An anchor is a word that a parser's template can name. A decision's anchors are copies of five
+// words' links, with three further words in places that no template needs.
+enum Anchor : u8 {
+  kTop = 0,
+  kFront = kLinks,
+  kSecond = 2 * kLinks,
+  kArcHead = 3 * kLinks,
+  kArcDependent = 4 * kLinks,
+  kAnchorsAParse = 5 * kLinks,
+  kThirdInBuffer = kSecond + u8{kHead},
+  kFourthInBuffer = kSecond + u8{kAfter},
+  kGrandparent = kSecond + u8{kLeft1}
+};
+
+// s is the stack, b the buffer, and then h a head, l and r the outermost dependents. From `h` on
+// they exist only while an arc (head h, dependent d) waits for its relation.
+constexpr u8 link(Anchor word, ParserCell cell) { return static_cast<u8>(u8{word} + u8{cell}); }
+inline constexpr auto kAnchorNames = std::to_array<std::pair<std::string_view, u8>>({
+    {"s0", kTop},
+    {"s1", kSecond},
+    {"s2", link(kSecond, kBelow)},
+    {"b0", kFront},
+    {"b1", link(kFront, kAfter)},
+    {"b2", kThirdInBuffer},
+    {"b3", kFourthInBuffer},
+    {"s0h", link(kTop, kHead)},
+    {"s0h2", kGrandparent},
+    {"s0l", link(kTop, kLeft1)},
+    {"s0l2", link(kTop, kLeft2)},
+    {"s0r", link(kTop, kRight1)},
+    {"s0r2", link(kTop, kRight2)},
+    {"s1r", link(kSecond, kRight1)},
+    {"b0l", link(kFront, kLeft1)},
+    {"b0l2", link(kFront, kLeft2)},
+    {"h", kArcHead},
+    {"d", kArcDependent},
+    {"hh", link(kArcHead, kHead)},
+    {"hl", link(kArcHead, kLeft1)},
+    {"hr", link(kArcHead, kRight1)},
+    {"dl", link(kArcDependent, kLeft1)},
+    {"dl2", link(kArcDependent, kLeft2)},
+    {"dr", link(kArcDependent, kRight1)},
+});
 
 }  // namespace dynfeat::detail

@@ -17,7 +17,8 @@ class Records {
   // Cell 0 of a record is the word's slot in the lexicon, or this.
   static constexpr u32 kUnlisted = ~0U;
 
-  void start(u32 width, u32 padding) {
+  void start(u32 width, u32 padding, u32 blank = kBlank) {
+    blank_ = blank;
     if (width != width_) offsets_.clear();
     width_ = width;
     padding_ = padding;
@@ -64,19 +65,19 @@ class Records {
     size_ += count;
     if (offsets_.size() < size_) {
       const size_t room = size_t{size_} + size_ / 4;
-      grow(cells_, room * width_);
+      grow(cells_, room * width_ + 4);  // they are read sixteen bytes at a time
       grow(forms, room);
       grow(hashes, room);
       grow(slots, room);
       while (offsets_.size() < room) offsets_.push_back(narrow(offsets_.size()) * width_);
     }
-    std::fill_n((*this)[first], size_t{count} * width_, kBlank);
+    std::fill_n((*this)[first], size_t{count} * width_, blank_);
   }
 
   AlignedVector<u32> cells_;
   std::vector<u32> offsets_;
   std::vector<Span> sentences_;
-  u32 width_ = 0, padding_ = 0, size_ = 0, words_ = 0;
+  u32 blank_ = kBlank, width_ = 0, padding_ = 0, size_ = 0, words_ = 0;
 };
 
 }  // namespace dynfeat::detail

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -33,6 +32,13 @@ struct Template {
   [[nodiscard]] bool reads_own_spelling() const {
     return std::all_of(atoms.begin(), atoms.end(), [](const Atom& atom) {
       return atom.source == Atom::spelling && atom.offset == 0;
+    });
+  }
+
+  // The same, given the word's tags and the earlier decisions about it.
+  [[nodiscard]] bool reads_own_word() const {
+    return std::all_of(atoms.begin(), atoms.end(), [](const Atom& atom) {
+      return atom.offset == 0 && (atom.source != Atom::decoder || atom.attribute == "path");
     });
   }
 };
@@ -129,7 +135,7 @@ class TemplateReader {
       return {std::string(meant), Atom::label};
     }
     std::vector<std::string> valid{"path"};
-    if (parser_) valid.assign(kParserAttributes.begin(), kParserAttributes.end());
+    if (parser_) valid.assign(kParserAttributes.begin() + kDistance, kParserAttributes.end());
     if (part_ == Part::boundaries) valid.emplace_back("space");
     if (std::find(valid.begin(), valid.end(), name) != valid.end()) {
       return {std::string(name), Atom::decoder};
@@ -156,13 +162,16 @@ class TemplateReader {
   void read_position(std::string_view position, Atom& atom) const {
     if (parser_) {
       const std::string_view name = position.substr(0, position.find_first_of("+-"));
-      const std::span valid(kAnchorNames.data(), part_ == Part::moves ? arc_h : kAnchorCount);
+      std::vector<std::string_view> valid;
+      for (const auto& [known, anchor] : kAnchorNames) {
+        if (part_ == Part::relations || anchor < kArcHead) valid.push_back(known);
+      }
       const auto found = std::find(valid.begin(), valid.end(), name);
       if (found == valid.end()) {
         fail_at(name, "unknown position ", quote(name), "; did you mean ",
                 quote(nearest(name, valid)), "?");
       }
-      atom.anchor = static_cast<u8>(found - valid.begin());
+      atom.anchor = kAnchorNames[static_cast<size_t>(found - valid.begin())].second;
       position.remove_prefix(name.size());
       if (position.empty()) return;
     }

@@ -41,6 +41,9 @@ class Model {
         (find(Part::splits) != nullptr && find(Part::boundaries) == nullptr)) {
       fail("damaged model: a task lacks one of its parts");
     }
+    if (find(Part::moves) != nullptr &&
+        (find(Part::moves)->exact_templates == 0) != (find(Part::relations)->exact_templates == 0))
+      fail("damaged model: its parser is only partly grouped");
   }
 
   [[nodiscard]] const ModelFile& file() const { return file_; }

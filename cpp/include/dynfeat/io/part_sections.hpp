@@ -29,7 +29,7 @@ inline Section write_templates(const std::vector<std::string>& templates) {
   return section;
 }
 
-// Version 1 has only partial repairs.
+// Version 1 has only partial repairs, and exact templates.
 inline void read_decoder(PartModel& model, ByteReader in) {
   const u32 version = in.version_up_to(2);
   const u32 count = in.between(1, LabelTree::kMaxLabels, "an impossible number of labels");
@@ -44,14 +44,22 @@ inline void read_decoder(PartModel& model, ByteReader in) {
   model.repairs = static_cast<Repairs>(in.between(0, version, "an unknown kind of repair"));
   model.folded_templates =
       in.between(0, narrow(model.templates.size()), "too many folded templates");
+  const u32 all = narrow(model.templates.size());
+  model.exact_templates =
+      version == 1 ? all : in.between(model.folded_templates, all, "too many exact templates");
+  in.require(task_of(model.part) != Task::parse || model.exact_templates == 0 ||
+                 model.exact_templates == all,
+             "a parser that is only partly grouped");
 }
 
-inline Section write_decoder(const std::vector<std::string>& labels, u32 repairs, u32 folded) {
+inline Section write_decoder(const std::vector<std::string>& labels, u32 repairs, u32 folded,
+                             u32 exact) {
   ByteWriter out;
   out.write(narrow(labels.size()));
   for (const std::string& label : labels) out.text(label);
   out.write(repairs);
   out.write(folded);
+  out.write(exact);
   return std::move(out).section(2);
 }
 
@@ -96,15 +104,20 @@ inline Section write_temperatures(const std::vector<float>& temperatures) {
   return std::move(out).section();
 }
 
-inline void read_folded_rows(PartModel& model, ByteReader in, const Lexicon& lexicon) {
-  in.version_up_to(1);
-  in.require(
-      model.tree && !model.tree->deep() && model.folded_templates > 0 && !lexicon.columns.empty() &&
-          std::all_of(model.templates.begin(), model.templates.begin() + model.folded_templates,
-                      [](const Template& feature) { return feature.reads_own_spelling(); }),
-      "rows for templates that cannot be folded");
-  model.has_verdicts = true;
+// The version says what kind of verdict the lexicon holds.
+inline void read_folded_rows(PartModel& model, ByteReader in, const Lexicon& lexicon,
+                             bool has_upos) {
+  model.verdicts = in.version_up_to(2) == 1 ? PartModel::lanes : PartModel::targets;
   const std::string_view rows = in.rest();
+  const bool one_node =
+      model.tree && !model.tree->deep() && !model.tree->is_label(model.tree->start(0));
+  in.require(can_fold(model) && !lexicon.columns.empty() &&
+                 (one_node || (rows.empty() && model.verdicts == PartModel::targets)),
+             "rows for templates that cannot be folded");
+  model.assumed_tags = assumed_tags(model, has_upos);
+  // Format 1's verdicts assume no tag, so those that hang on the UPOS go unused.
+  if (model.verdicts == PartModel::lanes && !model.assumed_tags.empty())
+    model.verdicts = PartModel::none;
   if (rows.empty()) return;
   in.require(rows.size() >= u64{lexicon.entries.slots()} * model.weights.width * sizeof(i16),
              "too few bytes");
@@ -114,6 +127,19 @@ inline void read_folded_rows(PartModel& model, ByteReader in, const Lexicon& lex
 inline Section write_folded_rows(const std::vector<i16>& rows) {
   ByteWriter out;
   for (const i16 score : rows) out.write(score);
+  return std::move(out).section(2);
+}
+
+inline void read_lemma_texts(PartModel& model, ByteReader in) {
+  in.version_up_to(1);
+  model.lemma_texts = in.text();
+  in.bytes(PaddedText::kSlack);
+}
+
+inline Section write_lemma_texts(std::string_view texts) {
+  ByteWriter out;
+  out.text(texts);
+  out.bytes.append(PaddedText::kSlack, '\0');
   return std::move(out).section();
 }
 
@@ -145,7 +171,8 @@ class PartReader {
     Weights weights(reader("weights"));
     if (has("added")) weights.read_added(reader("added"));
     PartModel model = layout(tables, weights.lanes);
-    reader("weights").require(model.templates.size() == weights.blocks.size(),
+    reader("weights").require(model.templates.size() == weights.templates &&
+                                  model.exact_templates == weights.exact.size(),
                               "weights for other templates");
     model.weights = std::move(weights);
     model.temperatures.assign(model.templates.size(), 1);
@@ -153,7 +180,10 @@ class PartReader {
     if (has("guards")) read_guards(model, reader("guards"));
     if (has("dictionary")) model.dictionary.emplace(reader("dictionary"));
     if (has("margins")) read_margins(model, reader("margins"));
-    if (has("folded")) read_folded_rows(model, reader("folded"), lexicon);
+    if (has("folded"))
+      read_folded_rows(model, reader("folded"), lexicon, sections_.contains("upos.weights"));
+    if (has("texts") && model.verdicts == PartModel::targets)
+      read_lemma_texts(model, reader("texts"));
     return model;
   }
 

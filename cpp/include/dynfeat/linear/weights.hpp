@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 #include <vector>
 
+#include "dynfeat/base/groups.hpp"
 #include "dynfeat/base/memory.hpp"
 #include "dynfeat/base/table_writer.hpp"
 
@@ -43,7 +46,12 @@ struct KeyedRows {
   std::vector<i8> weights;
 };
 
-// One row-major block of weights for each template.
+// A hashed row has no fingerprint. The four moves of a parser take four bytes; what is read beyond
+// them lands in illegal lanes.
+constexpr size_t hashed_row_bytes(size_t lanes) { return lanes <= 4 ? 4 : row_width(lanes); }
+
+// One row-major block of weights for each template. The first blocks are exact tables, and the
+// others are hashed: a key leads straight to a row, which it may share with other keys.
 struct Weights {
   // A table cannot take new keys, since it does not store its own. So the rows that adapting a
   // model has changed stand apart, and take the place of the block's.
@@ -55,44 +63,91 @@ struct Weights {
   float scale = 1;  // the score that a weight of 1 stands for
   u32 lanes = 0;
   u32 width = 0;
-  std::vector<PerfectTable> blocks;
-  std::vector<AddedRows> added;  // none, or some for each block
+  size_t templates = 0;
+  std::vector<PerfectTable> exact;
+  std::vector<AddedRows> added;  // none, or some for each exact table
+  std::vector<GroupBlocks> groups;
+  const char* hashed_rows = nullptr;
 
   Weights() = default;
+  // Version 1 has only exact tables.
   explicit Weights(ByteReader in) {
-    in.version_up_to(1);
+    const u32 version = in.version_up_to(2);
     scale = in.read<float>();
     in.require(std::isfinite(scale) && scale > 0, "an impossible scale");
     lanes = in.between(1, kMaxLanes, "an impossible number of labels");
     width = narrow(row_width(lanes));
-    const u32 templates = in.between(1, kMaxTemplates, "an impossible number of templates");
-    for (u32 i = 0; i < templates; ++i) blocks.emplace_back(in, width);
+    templates =
+        in.between(version == 1 ? 1 : 0, kMaxTemplates, "an impossible number of templates");
+    while (exact.size() < templates) exact.emplace_back(in, width);
+    if (version > 1) read_hashed(in);
   }
 
-  // rows_of(template) gives its KeyedRows.
-  template <class Rows>
-  static Section write(float scale, size_t lanes, size_t templates, const Rows& rows_of) {
-    ByteWriter out = start(scale, lanes, templates);
-    for (size_t stage = 0; stage < templates; ++stage) write_table(out, rows_of(stage), lanes);
-    return std::move(out).section();
+  // A cascade's stages are the exact templates, one at a time, and then the groups.
+  [[nodiscard]] size_t stages() const { return exact.size() + groups.size(); }
+  [[nodiscard]] DYNFEAT_INLINE size_t templates_within(size_t first_stages) const {
+    const size_t singles = (std::min)(first_stages, exact.size());
+    return (std::min)(singles + (first_stages - singles) * kGroup, templates);
+  }
+  [[nodiscard]] size_t stages_within(size_t first_templates) const {
+    const size_t singles = (std::min)(first_templates, exact.size());
+    return first_templates >= templates ? stages() : singles + (first_templates - singles) / kGroup;
   }
 
-  // The blocks again, with zeros in further lanes.
-  [[nodiscard]] Section write_wider(size_t more_lanes) const {
-    const size_t wider = row_width(more_lanes);
-    ByteWriter out = start(scale, more_lanes, blocks.size());
-    for (const PerfectTable& block : blocks) {
-      block.rewrite(out, wider, [&](u32 slot, char* to) {
-        std::memcpy(to, block.row(slot), lanes);
-        std::memcpy(to + wider - sizeof(u16), block.row(slot) + width - sizeof(u16), sizeof(u16));
-      });
+  // Of each template; 0 for an exact one.
+  [[nodiscard]] std::vector<u32> slots() const {
+    std::vector<u32> found(exact.size());
+    for (const GroupBlocks& group : groups)
+      found.insert(found.end(), group.slots.begin(), group.slots.end());
+    found.resize(templates);
+    return found;
+  }
+
+  // write_exact(out, template) writes its table. fill(template, its zeroed rows) is for the others.
+  template <class WriteExact, class Fill>
+  static Section write(float scale, size_t lanes, std::span<const u32> slots,
+                       const WriteExact& write_exact, const Fill& fill) {
+    const auto singles = static_cast<size_t>(std::ranges::count(slots, 0U));
+    ByteWriter out;
+    out.write(scale);
+    out.write(narrow(lanes));
+    out.write(narrow(singles));
+    for (size_t number = 0; number < singles; ++number) write_exact(out, number);
+    if (singles == slots.size()) return std::move(out).section();
+    out.write(narrow(slots.size() - singles));
+    for (const u32 count : slots.subspan(singles)) out.write(count);
+    out.align();
+    for (size_t number = singles; number < slots.size(); ++number) {
+      const size_t start = out.bytes.size();
+      out.bytes.resize(start + slots[number] * hashed_row_bytes(lanes));
+      fill(number, reinterpret_cast<i8*>(&out.bytes[start]));
     }
-    return std::move(out).section();
+    out.bytes.resize(out.bytes.size() + row_width(lanes));
+    return std::move(out).section(2);
+  }
+
+  static void write_table(ByteWriter& out, const KeyedRows& rows, size_t lanes) {
+    const size_t width = row_width(lanes);
+    TableWriter(rows.keys).write(out, width, [&](size_t i, char* to) {
+      const u16 print = fingerprint(rows.keys[i]);
+      std::memcpy(to, &rows.weights[i * lanes], lanes);
+      std::memcpy(to + width - sizeof print, &print, sizeof print);
+    });
+  }
+
+  // An exact table again, with zeros in further lanes.
+  void write_wider(ByteWriter& out, size_t number, size_t more_lanes) const {
+    const size_t wider = row_width(more_lanes);
+    const PerfectTable& table = exact[number];
+    table.rewrite(out, wider, [&](u32 slot, char* to) {
+      std::memcpy(to, table.row(slot), lanes);
+      std::memcpy(to + wider - sizeof(u16), table.row(slot) + width - sizeof(u16), sizeof(u16));
+    });
   }
 
   void read_added(ByteReader in) {
     in.version_up_to(1);
-    for (size_t stage = 0; stage < blocks.size(); ++stage) {
+    for (size_t stage = 0; stage < exact.size(); ++stage) {
       const std::string_view keys = in.bytes(u64{in.read<u32>()} * sizeof(u64));
       added.push_back({keys, PerfectTable(in, width)});
     }
@@ -119,32 +174,47 @@ struct Weights {
                : otherwise;
   }
 
+  [[nodiscard]] const i8* hashed_row(size_t block, u32 slot) const {
+    const size_t number = block - exact.size();
+    const GroupBlocks& group = groups[number / kGroup];
+    return reinterpret_cast<const i8*>(hashed_rows) + group.starts[number % kGroup] +
+           size_t{slot} * group.row_bytes;
+  }
+
   [[nodiscard]] const i8* row(size_t block, u64 key) const {
-    const char* found = blocks[block].candidate(key, kZeroRow.data());
+    if (block >= exact.size()) {
+      const size_t number = block - exact.size();
+      return hashed_row(block, hashed_slot(key, groups[number / kGroup].slots[number % kGroup]));
+    }
+    const char* found = exact[block].candidate(key, kZeroRow.data());
     return row_or_zeros(added.empty() ? found : added_row(block, key, found), width,
                         fingerprint(key));
   }
 
   [[nodiscard]] bool has_row(size_t block, u64 key) const {
-    return reinterpret_cast<const char*>(row(block, key)) != kZeroRow.data();
+    const i8* weights = row(block, key);
+    return std::any_of(weights, weights + lanes, [](i8 weight) { return weight != 0; });
   }
 
  private:
-  static ByteWriter start(float scale, size_t lanes, size_t templates) {
-    ByteWriter out;
-    out.write(scale);
-    out.write(narrow(lanes));
-    out.write(narrow(templates));
-    return out;
-  }
-
-  static void write_table(ByteWriter& out, const KeyedRows& rows, size_t lanes) {
-    const size_t width = row_width(lanes);
-    TableWriter(rows.keys).write(out, width, [&](size_t i, char* to) {
-      const u16 print = fingerprint(rows.keys[i]);
-      std::memcpy(to, &rows.weights[i * lanes], lanes);
-      std::memcpy(to + width - sizeof print, &print, sizeof print);
-    });
+  // A row of zeros follows the blocks. The last group's spare places lead to it.
+  void read_hashed(ByteReader& in) {
+    const u32 count =
+        in.between(1, narrow(kMaxTemplates - templates), "an impossible number of templates");
+    const u32 row_bytes = narrow(hashed_row_bytes(lanes));
+    groups.resize(round_up(count, kGroup) / kGroup, {{}, {}, row_bytes});
+    u64 bytes = 0;
+    for (size_t i = 0; i < groups.size() * kGroup; ++i) {
+      const u32 slots = i < count ? in.between(1, ~0U, "a block with no rows") : 0;
+      groups[i / kGroup].slots[i % kGroup] = slots;
+      groups[i / kGroup].starts[i % kGroup] = static_cast<u32>(bytes);
+      bytes += u64{slots} * row_bytes;
+      in.require(bytes < u64{1} << 31, "too many rows");
+    }
+    templates += count;
+    in.align();
+    hashed_rows = in.bytes(bytes).data();
+    in.require(in.bytes(width) == std::string_view(kZeroRow.data(), width), "no row of zeros");
   }
 };
 

@@ -3,9 +3,15 @@
 
 #include <algorithm>
 
+#include "dynfeat/base/groups.hpp"
 #include "dynfeat/base/perfect_table.hpp"
 
 namespace dynfeat::detail {
+
+// For 64 bytes of text, a bit for each that is of a kind.
+struct ByteKinds {
+  u64 letters = 0, spaces = 0, stops = 0;  // ASCII letters; spaces and line feeds; . , ; and :
+};
 
 // A row's width is 8, 16, 32 or a multiple of 64.
 struct Scalar {
@@ -15,6 +21,36 @@ struct Scalar {
                         const char* otherwise, const Found& found) {
     for (size_t i = 0; i < count; ++i)
       found(rows[i] = table.candidate(keys[i], rows[i], otherwise));
+  }
+
+  // For each decision, where its group's rows start, each of which is shown to `found`.
+  template <class Found>
+  static void find_places(GroupKeys keys, const GroupBlocks& blocks, std::span<const u32> decisions,
+                          Group* places, const Found& found) {
+    for (const u32 decision : decisions) {
+      Group sums{};
+      for (const KeyStep& step : keys.steps) {
+        const char* bytes = keys.bytes(step, decision);
+        for (size_t i = 0; i < 2 * kGroup; ++i)
+          sums[i / 2] +=
+              static_cast<u32>(load<i16>(bytes + step.picks[2 * i]) * step.multipliers[i]);
+      }
+      for (size_t i = 0; i < kGroup; ++i)
+        found(sums[i] =
+                  blocks.starts[i] + hashed_slot(sums[i], blocks.slots[i]) * blocks.row_bytes);
+      *places++ = sums;
+    }
+  }
+
+  static ByteKinds kinds_of(const char* text) {
+    ByteKinds kinds;
+    for (size_t i = 0; i < 64; ++i) {
+      const char c = text[i];
+      kinds.letters |= u64{static_cast<u8>((c | 32) - 'a') < 26 ? 1U : 0U} << i;
+      kinds.spaces |= u64{c == ' ' || c == '\n' ? 1U : 0U} << i;
+      kinds.stops |= u64{c == '.' || c == ',' || c == ';' || c == ':' ? 1U : 0U} << i;
+    }
+    return kinds;
   }
 
   // Copies the items whose flag is 0 to `clear`, which may be `items`, and the others to `set`,
@@ -33,6 +69,19 @@ struct Scalar {
   static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
     for (size_t i = 0; i < width; ++i) {
       scores[i] = static_cast<i16>(std::clamp(from[i] + weights[i], -32768, 32767));
+    }
+  }
+
+  static void copy(i16* scores, const i16* from, size_t width) {
+    std::memmove(scores, from, width * sizeof(i16));
+  }
+
+  // Sums eight rows, and adds that to the scores, saturating.
+  static void add_group(i16* scores, const char* rows, const Group& places, size_t width) {
+    for (size_t i = 0; i < width; ++i) {
+      int sum = scores[i];
+      for (const u32 place : places) sum += static_cast<i8>(rows[place + i]);
+      scores[i] = static_cast<i16>(std::clamp(sum, -32768, 32767));
     }
   }
 

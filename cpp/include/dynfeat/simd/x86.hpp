@@ -73,6 +73,81 @@ struct Avx2 {
     }
   }
 
+  // A few decisions take each step together, so that its constants are loaded once.
+  template <size_t Count, class Found>
+  DYNFEAT_AVX2 static void find_some_places(GroupKeys keys, const GroupBlocks& blocks,
+                                            const u32* decisions, Group* places,
+                                            const Found& found) {
+    __m256i sums[Count];
+    std::array<const u32*, Count> anchors;
+    for (size_t i = 0; i < Count; ++i) {
+      sums[i] = _mm256_setzero_si256();
+      anchors[i] = keys.anchors + decisions[i] * keys.anchors_a_decision;
+    }
+    for (const KeyStep& step : keys.steps) {
+      const __m256i picks = load16(&step.picks), multipliers = load16(&step.multipliers);
+      const char* const bytes = hidden(reinterpret_cast<const char*>(keys.cells) + step.byte);
+      for (size_t i = 0; i < Count; ++i) {
+        const __m256i both =
+            _mm256_broadcastsi128_si256(load8(bytes + sizeof(u32) * anchors[i][step.anchor]));
+        sums[i] = _mm256_add_epi32(
+            sums[i], _mm256_madd_epi16(_mm256_shuffle_epi8(both, picks), multipliers));
+      }
+    }
+    const __m256i slots = load16(&blocks.slots), odd_slots = _mm256_srli_epi64(slots, 32);
+    for (size_t i = 0; i < Count; ++i) {
+      const __m256i mixed =
+          _mm256_mullo_epi32(_mm256_xor_si256(sums[i], _mm256_srli_epi32(sums[i], 15)),
+                             _mm256_set1_epi32(static_cast<int>(kSlotMixer)));
+      const __m256i slot =
+          _mm256_blend_epi32(_mm256_srli_epi64(_mm256_mul_epu32(mixed, slots), 32),
+                             _mm256_mul_epu32(_mm256_srli_epi64(mixed, 32), odd_slots), 0xAA);
+      const __m256i bytes =
+          _mm256_mullo_epi32(slot, _mm256_set1_epi32(static_cast<int>(blocks.row_bytes)));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(places + i),
+                          _mm256_add_epi32(load16(&blocks.starts), bytes));
+    }
+    for (size_t i = 0; i < Count; ++i) {
+      for (const u32 place : hidden(places)[i]) found(place);
+    }
+  }
+
+  template <class Found>
+  DYNFEAT_AVX2 static void find_places(GroupKeys keys, const GroupBlocks& blocks,
+                                       std::span<const u32> decisions, Group* places,
+                                       const Found& found) {
+    size_t i = 0;
+    for (; i + 4 <= decisions.size(); i += 4)
+      find_some_places<4>(keys, blocks, &decisions[i], places + i, found);
+    for (; i < decisions.size(); ++i)
+      find_some_places<1>(keys, blocks, &decisions[i], places + i, found);
+  }
+
+  DYNFEAT_AVX2 static __m256i equal(__m256i bytes, char c) {
+    return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(c));
+  }
+  DYNFEAT_AVX2 static u64 bits_of(__m256i flags) {
+    return static_cast<u32>(_mm256_movemask_epi8(flags));
+  }
+
+  DYNFEAT_AVX2 static ByteKinds kinds_of(const char* text) {
+    ByteKinds kinds;
+    for (size_t at = 0; at < 64; at += 32) {
+      const __m256i bytes = load16(text + at), lower = _mm256_or_si256(bytes, _mm256_set1_epi8(32));
+      kinds.letters |=
+          bits_of(_mm256_and_si256(_mm256_cmpgt_epi8(lower, _mm256_set1_epi8('a' - 1)),
+                                   _mm256_cmpgt_epi8(_mm256_set1_epi8('z' + 1), lower)))
+          << at;
+      kinds.spaces |= bits_of(_mm256_or_si256(equal(bytes, ' '), equal(bytes, '\n'))) << at;
+      // Each pair differs in one bit.
+      kinds.stops |=
+          bits_of(_mm256_or_si256(equal(_mm256_or_si256(bytes, _mm256_set1_epi8(2)), '.'),
+                                  equal(_mm256_or_si256(bytes, _mm256_set1_epi8(1)), ';')))
+          << at;
+    }
+    return kinds;
+  }
+
   DYNFEAT_AVX2 static size_t part(const u32* items, const u8* flags, size_t count, u32* clear,
                                   u32* set) {
     // For each set of eight bits, the places of its ones.
@@ -111,6 +186,31 @@ struct Avx2 {
       const __m256i row = _mm256_cvtepi8_epi16(load8(weights + i));
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i),
                           _mm256_adds_epi16(load16(from + i), row));
+    }
+  }
+
+  DYNFEAT_AVX2 static void copy(i16* scores, const i16* from, size_t width) {
+    if (width == 8) return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), load8(from));
+    for (size_t i = 0; i < width; i += 16)
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i), load16(from + i));
+  }
+
+  DYNFEAT_AVX2 static void add_group(i16* scores, const char* rows, const Group& places,
+                                     size_t width) {
+    if (width == 8) {
+      __m128i sum = _mm_cvtepi8_epi16(load4(rows + places[0]));
+      for (size_t t = 1; t < kGroup; ++t)
+        sum = _mm_add_epi16(sum, _mm_cvtepi8_epi16(load4(rows + places[t])));
+      return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores),
+                              _mm_adds_epi16(load8(scores), sum));
+    }
+    const Group own = places;  // which no store can then change
+    for (size_t i = 0; i < width; i += 16) {
+      __m256i sum = _mm256_cvtepi8_epi16(load8(rows + own[0] + i));
+      for (size_t t = 1; t < kGroup; ++t)
+        sum = _mm256_add_epi16(sum, _mm256_cvtepi8_epi16(load8(rows + own[t] + i)));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i),
+                          _mm256_adds_epi16(load16(scores + i), sum));
     }
   }
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "dynfeat/features/keys.hpp"
+#include "dynfeat/features/parser_layout.hpp"
 #include "dynfeat/linear/weights.hpp"
 
 namespace dynfeat::detail {
@@ -27,26 +27,25 @@ struct ParserState {
 
 // A relation, as later templates see it.
 struct Relation {
-  u32 value;
-  u32 set_bit;
-  bool marks;  // an adposition or subordinator, which says much about its head's role
+  u32 number, value, set_bit;
+  u32 marks;  // all ones for an adposition or subordinator, which says much about its head's role
 
-  Relation(std::string_view label, size_t number)
-      : value(text_value(label)),
+  Relation(std::string_view label, size_t its_number)
+      : number(narrow(its_number)),
+        value(text_value(label)),
         set_bit(1U << (number % 32)),
-        marks(label.starts_with("case") || label.starts_with("mark")) {}
+        marks(label.starts_with("case") || label.starts_with("mark") ? ~0U : 0) {}
 };
 
 class ArcEager {
  public:
-  ArcEager(Records& records, const Featurizer& featurizer, Repairs repairs)
-      : cells_(records.cells() + featurizer.parser_cells()),
-        words_(records.cells() + featurizer.column("word")),
-        questions_(records.cells() + featurizer.column("question")),
+  ArcEager(Records& records, const ParserLayout& layout, Repairs repairs)
+      : cells_(records.cells()),
         width_(records.width()),
         nobody_(records.nobody()),
-        repairs_(repairs) {
-    std::fill_n(at(nobody_), kUnshifted, nobody_);
+        repairs_(repairs),
+        grouped_(layout.grouped()) {
+    std::fill_n(at(nobody_), kLinks, nobody_);
   }
 
   [[nodiscard]] bool repairs() const { return repairs_ != Repairs::none; }
@@ -61,15 +60,25 @@ class ArcEager {
   }
 
   [[nodiscard]] ParserState start(Span sentence) const {
-    std::array<u32, kParserCells> unattached{};
-    std::fill_n(unattached.begin(), kUnshifted, nobody_);
+    std::array<u32, kLinks> unlinked;
+    unlinked.fill(nobody_);
     u32 next = nobody_;
     for (u32 position = sentence.end(); position-- > sentence.start;) {
-      std::memcpy(at(position * width_), unattached.data(), sizeof unattached);
-      at(position * width_)[kAfter] = next;
-      next = position * width_;
+      u32* cells = at(position * width_);
+      std::memcpy(cells, unlinked.data(), sizeof unlinked);
+      cells[kUnshifted] = cells[kRelationNumber] = cells[kLeftBits] = cells[kRightBits] = 0;
+      std::fill_n(cells + kParserCells, kOwnAttributes / 2, 0U);
+      if (!grouped_) std::fill_n(cells + kParserCells, kOwnAttributes, 0U);
+      cells[kAfter] = next;
+      cells[kSelf] = next = position * width_;
     }
     return {nobody_, next};
+  }
+
+  [[nodiscard]] DYNFEAT_INLINE u32 get(u32 word, ParserAttribute attribute) const {
+    const u32* attributes = at(word) + kParserCells;
+    return grouped_ ? load<u16>(reinterpret_cast<const char*>(attributes) + size_t{2} * attribute)
+                    : attributes[attribute];
   }
 
   // Makes every move that has no alternative, then returns the set of legal ones: two or more, or
@@ -112,90 +121,93 @@ class ArcEager {
   }
 
   DYNFEAT_INLINE void left(ParserState& state, const Relation& relation) const {
-    if (has_head(state.top)) {
-      const u32* top = at(state.top);
-      u32* old = at(top[kHead]);
+    const u32* top = at(state.top);
+    if (const u32 head = top[kHead]; head != nobody_) {
+      u32* old = at(head);
       old[kRight1] = old[kRight2];
       old[kRight2] = nobody_;
-      --old[kRightCount];
+      set(head, kRightCount, get(head, kRightCount) - 1);
       if (repairs_ == Repairs::whole) {
         old[kRight2] = top[kOldRight2];
-        old[kRightSet] = top[kOldRightSet];
-        old[kMarker] = top[kOldMarker];
+        set_bits(head, kRightBits, kRightSet, top[kOldRightBits]);
+        set(head, kMarker, top[kOldMarker]);
       }
     }
-    attach(state.front, state.top, relation, kLeft1, kLeftCount, kLeftSet);
-    state.top = at(state.top)[kBelow];
+    attach(state.front, state.top, relation, kLeft1, kLeftCount, kLeftBits, kLeftSet);
+    state.top = top[kBelow];
   }
 
   DYNFEAT_INLINE void right(ParserState& state, const Relation& relation) const {
     const u32* head = at(state.top);
     u32* front = at(state.front);
     front[kOldRight2] = head[kRight2];
-    front[kOldRightSet] = head[kRightSet];
-    front[kOldMarker] = head[kMarker];
-    attach(state.top, state.front, relation, kRight1, kRightCount, kRightSet);
+    front[kOldRightBits] = head[kRightBits];
+    front[kOldMarker] = get(state.top, kMarker);
+    attach(state.top, state.front, relation, kRight1, kRightCount, kRightBits, kRightSet);
     shift(state);
   }
 
-  // `anchors` points at the decision's own entry in the first anchor's array.
+  // Fills in the decision's anchors.
   DYNFEAT_INLINE void name_words(ParserState state, u32* anchors) const {
-    const auto name = [&](Anchor anchor, u32 word) DYNFEAT_INLINE_LAMBDA {
-      anchors[anchor * kParsesAtOnce] = word;
-      return at(word);
-    };
-    const u32* top = name(s0, state.top);
-    const u32* second = name(s1, top[kBelow]);
-    const u32* front = name(b0, state.front);
-    name(s2, second[kBelow]);
-    name(s1r, second[kRight1]);
-    name(b3, name(b2, name(b1, front[kAfter])[kAfter])[kAfter]);
-    name(s0h2, name(s0h, top[kHead])[kHead]);
-    name(s0l, top[kLeft1]);
-    name(s0l2, top[kLeft2]);
-    name(s0r, top[kRight1]);
-    name(s0r2, top[kRight2]);
-    name(b0l, front[kLeft1]);
-    name(b0l2, front[kLeft2]);
-    const u32 gap = state.front - state.top;
-    u32 distance = 0;
-    for (const u32 words : {1U, 2U, 3U, 4U, 6U, 10U}) distance += gap > words * width_ ? 1 : 0;
-    at(state.top)[kDistance] = distance;
+    static constexpr std::array<u8, 12> kDistances{0, 0, 1, 2, 3, 4, 4, 5, 5, 5, 5, 6};
+    const u32 *top = at(state.top), *front = at(state.front);
+    const u32 third = at(front[kAfter])[kAfter], fourth = at(third)[kAfter];
+    const u32 grandparent = at(top[kHead])[kHead];
+    copy_links(top[kBelow], anchors + kSecond);
+    copy_links(state.top, anchors + kTop);
+    copy_links(state.front, anchors + kFront);
+    anchors[kThirdInBuffer] = third;
+    anchors[kFourthInBuffer] = fourth;
+    anchors[kGrandparent] = grandparent;
+    const u32 gap = (std::min)(state.front - state.top, 11 * width_);
+    set(state.top, kDistance, kDistances[gap * per_width_ >> 24]);
   }
 
   // Adds the anchors of the arc that the move is about to make.
   DYNFEAT_INLINE void name_arc(ParserState state, Move move, u32* anchors) const {
-    const u32 head = move == kLeft ? state.front : state.top;
-    const u32 dependent = move == kLeft ? state.top : state.front;
-    anchors[arc_h * kParsesAtOnce] = head;
-    anchors[arc_d * kParsesAtOnce] = dependent;
-    anchors[arc_hh * kParsesAtOnce] = at(head)[kHead];
-    anchors[arc_hl * kParsesAtOnce] = at(head)[kLeft1];
-    anchors[arc_hr * kParsesAtOnce] = at(head)[kRight1];
-    anchors[arc_dl * kParsesAtOnce] = at(dependent)[kLeft1];
-    anchors[arc_dl2 * kParsesAtOnce] = at(dependent)[kLeft2];
-    anchors[arc_dr * kParsesAtOnce] = at(dependent)[kRight1];
-    questions_[state.top] = to_value(move == kLeft ? kOddB : kOddC);
+    copy_links(move == kLeft ? state.front : state.top, anchors + kArcHead);
+    copy_links(move == kLeft ? state.top : state.front, anchors + kArcDependent);
+    set(state.top, kDirection, to_value(move == kLeft ? kOddB : kOddC));
   }
 
  private:
+  DYNFEAT_INLINE void copy_links(u32 word, u32* anchors) const {
+    std::memcpy(anchors, at(word), kLinks * sizeof(u32));
+  }
+
+  DYNFEAT_INLINE void set(u32 word, ParserAttribute attribute, u32 value) const {
+    u32* attributes = at(word) + kParserCells;
+    if (grouped_) {
+      std::memcpy(reinterpret_cast<char*>(attributes) + size_t{2} * attribute, &value, sizeof(u16));
+    } else {
+      attributes[attribute] = value;
+    }
+  }
+
+  DYNFEAT_INLINE void set_bits(u32 word, ParserCell cell, ParserAttribute shown, u32 bits) const {
+    at(word)[cell] = bits;
+    set(word, shown, grouped_ ? static_cast<u32>(bits * kOddA >> 48) : bits);
+  }
+
   DYNFEAT_INLINE void attach(u32 head, u32 dependent, const Relation& relation, u32 outermost,
-                             u32 count, u32 set) const {
+                             ParserAttribute count, ParserCell bits, ParserAttribute shown) const {
     u32* cells = at(head);
     at(dependent)[kHead] = head;
-    at(dependent)[kDeprel] = relation.value;
+    at(dependent)[kRelationNumber] = relation.number;
+    set(dependent, kDeprel, relation.value);
     cells[outermost + 1] = cells[outermost];
     cells[outermost] = dependent;
-    ++cells[count];
-    cells[set] |= relation.set_bit;
-    cells[kMarker] = relation.marks ? words_[dependent] : cells[kMarker];
+    set(head, count, get(head, count) + 1);
+    set_bits(head, bits, shown, cells[bits] | relation.set_bit);
+    set(head, kMarker,
+        (at(dependent)[kWord] & relation.marks) | (get(head, kMarker) & ~relation.marks));
   }
 
   u32* cells_;
-  const u32* words_;
-  u32* questions_;
   u32 width_, nobody_;
+  u32 per_width_ = (1U << 24) / width_ + 1;  // spares a division
   Repairs repairs_;
+  bool grouped_;
 };
 
 // The scores that a decision starts from, for each set of legal moves.

@@ -15,6 +15,15 @@ namespace dynfeat::detail {
 // As a word's context: its label came with the input, so leave it be.
 inline constexpr u32 kGiven = ~0U;
 
+// Where in the label tree each word starts.
+struct Contexts {
+  const u32* by_position = nullptr;  // null for all zeros
+  bool has_given = false;
+  DYNFEAT_INLINE u32 operator[](u32 position) const {
+    return by_position != nullptr ? by_position[position] : 0;
+  }
+};
+
 // Tells a word's templates which decision they are serving.
 class QuestionCells {
  public:
@@ -34,7 +43,7 @@ struct LabelPlan {
   const PartModel& model;
   const LabelTree& tree;
   Cascade cascade;
-  std::vector<Probes> probes;
+  Extractor extractor;
   LabelCells label_cells;
   QuestionCells question_cells;
   size_t history_free;  // the first template that reads one of this part's own labels
@@ -46,12 +55,12 @@ struct LabelPlan {
       : model(part),
         tree(labels),
         cascade(std::move(margins)),
-        probes(resolve(model.templates, featurizer, tree.deep())),
+        extractor(model.templates, model.exact_templates, featurizer, tree.deep()),
         label_cells(featurizer, model.part, model.labels),
         question_cells(featurizer),
-        history_free(probes.size()),
+        history_free(model.templates.size()),
         asks(tree.deep()) {
-    for (size_t stage = probes.size(); stage-- > 0;) {
+    for (size_t stage = model.templates.size(); stage-- > 0;) {
       for (const Atom& atom : model.templates[stage].atoms) {
         asks = asks || atom.attribute == "path";
         if (label_source(atom.attribute) != model.part) continue;
@@ -63,8 +72,8 @@ struct LabelPlan {
 };
 
 // Arrays by position, unless they are lists. A decision's number is its word's position.
-struct PassScratch {
-  enum State : u8 { done, unopened, waiting };
+struct LabellerScratch {
+  enum State : u8 { done = 0, unopened = 1, waiting = 2 };  // at most one bit each
   Scoreboard board;
   std::vector<u32> labels;  // the result; kGiven where the context was
   std::vector<State> states;
@@ -77,19 +86,20 @@ struct PassScratch {
 class LabelPass {
  public:
   // A trace shows the plain left-to-right pass.
-  LabelPass(const LabelPlan& planned, Records& words, PassScratch& scratch, Trace* trace)
+  LabelPass(const LabelPlan& planned, Records& words, LabellerScratch& scratch, Trace* trace)
       : plan(planned),
         tree(planned.tree),
         records(words),
         s(scratch),
-        keys_(plan.probes, records.cells(), records.offsets()),
+        keys_(plan.extractor, records.cells(), records.offsets()),
         trace_(trace),
         history_free_(trace != nullptr ? 0 : plan.history_free) {
     const size_t size = records.size();
     s.board.prepare(size, plan.cascade.width(), trace != nullptr);
     const auto grow_all = [size](auto&... vectors) { (grow(vectors, size), ...); };
-    grow_all(s.labels, s.states, s.nodes, s.assumed_contexts, s.fresh, s.open, s.runs);
-    std::fill_n(s.states.begin(), size, PassScratch::done);
+    grow_all(s.labels, s.nodes, s.assumed_contexts, s.fresh, s.open, s.runs);
+    grow(s.states, size + sizeof(u64));
+    std::fill_n(s.states.begin(), size + sizeof(u64), LabellerScratch::done);
   }
 
   // In a chained tree this assumes that no word continues an entity; `advance` mends the rest.
@@ -112,12 +122,12 @@ class LabelPass {
     if (tree.is_label(target)) {
       s.labels[position] = target;
       plan.label_cells.write(records[position], target);
-      s.states[position] = PassScratch::done;
+      s.states[position] = LabellerScratch::done;
       return false;
     }
     const u32 node = tree.node(target);
     s.nodes[position] = node;
-    s.states[position] = PassScratch::unopened;
+    s.states[position] = LabellerScratch::unopened;
     s.board.from[position] = tree.legal(node);
     if (plan.asks) plan.question_cells.write(records[position], tree, node);
     ++s.board.tally.decisions;
@@ -135,7 +145,7 @@ class LabelPass {
     fresh_count_ += count;
     for (; fresh_count_ > 0 || s.board.settled_count > 0; ahead = 0) {
       const size_t waiting = walk(ahead, history_free_, s.fresh.data(), fresh_count_);
-      for (size_t i = 0; i < waiting; ++i) s.states[s.fresh[i]] = PassScratch::waiting;
+      for (size_t i = 0; i < waiting; ++i) s.states[s.fresh[i]] = LabellerScratch::waiting;
       follow_choices();
     }
     if (tree.chained() || history_free_ < keys_.size()) finish_in_order();
@@ -144,7 +154,7 @@ class LabelPass {
   const LabelPlan& plan;
   const LabelTree& tree;
   Records& records;
-  PassScratch& s;
+  LabellerScratch& s;
 
  private:
   // Follows the lane that each settled decision chose. Lists the words that go on to another.
@@ -154,7 +164,7 @@ class LabelPass {
     for (size_t i = 0; i < board.settled_count; ++i) {
       const u32 position = board.settled[i], node = s.nodes[position];
       if (trace_ != nullptr) {
-        trace_->add(board, i, tree.width(), {position, node, 0, 0, 0, tree.legal(node)}, keys_, 1);
+        trace_->add(board, i, tree.width(), {position, node, 0, 0, 0, tree.legal(node)}, keys_);
       }
       open_at(position, tree.branches(node)[board.best[i]]);
     }
@@ -172,10 +182,11 @@ class LabelPass {
       return runs;
     }
     u32* const open = s.open.data();
-    const PassScratch::State* const states = s.states.data();
-    for (u32 position = 0, size = records.size(); position < size; ++position) {
-      open[waiting] = position;
-      waiting += opaque(states[position] != PassScratch::done);
+    const LabellerScratch::State* const states = s.states.data();
+    // Most words are done, so they are passed over eight at a time.
+    for (size_t first = 0, size = records.size(); first < size; first += sizeof(u64)) {
+      for (u64 bits = load<u64>(states + first); bits != 0; bits &= bits - 1)
+        open[waiting++] = narrow(first) + static_cast<u32>(std::countr_zero(bits)) / 8;
     }
     const u32 reach = plan.reach;
     for (size_t i = 0, first = 0; i < waiting; ++i) {
@@ -189,7 +200,7 @@ class LabelPass {
 
   // Moves a run's start to its first undecided word. Returns whether there is one.
   DYNFEAT_INLINE bool advance(Span& run) {
-    for (; run.size > 0 && s.states[run.start] == PassScratch::done; ++run.start, --run.size) {
+    for (; run.size > 0 && s.states[run.start] == LabellerScratch::done; ++run.start, --run.size) {
       if (!tree.chained() || run.size == 1) continue;
       const u32 next = run.start + 1;
       const u32 context = tree.context_after(s.labels[run.start], run.size == 2);
@@ -208,7 +219,7 @@ class LabelPass {
         Span run = s.runs[i];
         if (!advance(run)) continue;
         s.runs[kept++] = run;
-        if (s.states[run.start] == PassScratch::unopened) {
+        if (s.states[run.start] == LabellerScratch::unopened) {
           s.fresh[fresh_count_++] = run.start;
         } else {
           s.open[count++] = run.start;

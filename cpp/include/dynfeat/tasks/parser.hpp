@@ -14,9 +14,15 @@
 
 namespace dynfeat::detail {
 
+// The number of sentences that the parser works on at once.
+#ifndef PAO
+#define PAO 128
+#endif
+inline constexpr u32 kParsesAtOnce = PAO;
+
 struct ParserScratch {
   Scoreboard moves, relations;
-  std::array<u32, size_t{kAnchorCount} * kParsesAtOnce> anchors{};
+  alignas(kCacheLine) std::array<u32, size_t{kAnchorsAParse} * kParsesAtOnce> anchors{};
   std::vector<u32> order;  // of the sentences
   // The result, by position. A root's relation is not set.
   std::vector<i32> heads;
@@ -25,19 +31,21 @@ struct ParserScratch {
 
 class Parser {
  public:
-  Parser(const PartModel& moves, const PartModel& relations, const Featurizer& featurizer,
+  Parser(const PartModel& moves, const PartModel& relations, const Featurizer& words,
          Cascade move_cascade, Cascade relation_cascade)
-      : featurizer_(featurizer),
+      : layout_(moves.templates, relations.templates, moves.exact_templates == 0, words),
         moves_(std::move(move_cascade)),
         relations_(std::move(relation_cascade)),
-        move_probes_(resolve(moves.templates, featurizer, false)),
-        relation_probes_(resolve(relations.templates, featurizer, true)),
+        move_probes_(moves.templates, moves.exact_templates, layout_, false),
+        relation_probes_(relations.templates, relations.exact_templates, layout_, true),
         legal_relations_(all_legal(relations.labels.size())),
         lifted_arcs_(relations.labels),
         repairs_(moves.repairs) {
     for (const std::string_view label : relations.labels)
       labels_.emplace_back(label, labels_.size());
   }
+
+  [[nodiscard]] const ParserLayout& layout() const { return layout_; }
 
   void run(Records& records, ParserScratch& scratch, Trace* move_trace,
            Trace* relation_trace) const {
@@ -66,9 +74,10 @@ class Parser {
         : self_(parser),
           records_(records),
           s_(scratch),
-          system_(records, parser.featurizer_, parser.repairs_),
-          move_keys_(parser.move_probes_, records.cells(), scratch.anchors.data()),
-          relation_keys_(parser.relation_probes_, records.cells(), scratch.anchors.data()) {
+          system_(records, parser.layout_, parser.repairs_),
+          move_keys_(parser.move_probes_, records.cells(), scratch.anchors.data(), kAnchorsAParse),
+          relation_keys_(parser.relation_probes_, records.cells(), scratch.anchors.data(),
+                         kAnchorsAParse) {
       for (; live_count_ < kParsesAtOnce && next_ < s_.order.size(); ++live_count_) {
         live_[live_count_] = live_count_;
         take_sentence(live_count_);
@@ -89,7 +98,7 @@ class Parser {
           legal = system.next_choice(states_[parse]);
         }
         if (legal == 0) continue;
-        system.name_words(states_[parse], &s_.anchors[parse]);
+        system.name_words(states_[parse], anchors(parse));
         legal_[parse] = s_.moves.from[parse] = kLegalMoves[legal].data();
         live_[kept] = open_[kept] = parse;
         ++kept;
@@ -112,8 +121,7 @@ class Parser {
         const u32 word =
             move == kLeft || move == kReduce ? states_[parse].top : states_[parse].front;
         subjects_[parse] = word / records_.width();
-        trace->add(board, i, 8, {subjects_[parse], 0, 0, 0, 0, legal_[parse]}, move_keys_,
-                   kAnchorCount);
+        trace->add(board, i, 8, {subjects_[parse], 0, 0, 0, 0, legal_[parse]}, move_keys_);
       }
       for (const u32 parse : parses_that(kShift)) system_.shift(states_[parse]);
       for (const u32 parse : parses_that(kReduce)) system_.reduce(states_[parse]);
@@ -126,7 +134,7 @@ class Parser {
       u32 count = 0;
       for (const Move move : {kLeft, kRight}) {
         for (const u32 parse : parses_that(move)) {
-          system.name_arc(states_[parse], move, &s_.anchors[parse]);
+          system.name_arc(states_[parse], move, anchors(parse));
           board.from[parse] = legal;
           open_[count++] = parse;
         }
@@ -139,14 +147,12 @@ class Parser {
         chosen_[parse] = board.best[i];
         if (trace == nullptr) continue;
         trace->add(board, i, self_.relations_.width(), {subjects_[parse], 0, 0, 0, 0, legal},
-                   relation_keys_, kAnchorCount);
+                   relation_keys_);
       }
       for (const u32 parse : parses_that(kLeft)) {
-        system.at(states_[parse].top)[kRelationNumber] = chosen_[parse];
         system.left(states_[parse], self_.labels_[chosen_[parse]]);
       }
       for (const u32 parse : parses_that(kRight)) {
-        system.at(states_[parse].front)[kRelationNumber] = chosen_[parse];
         system.right(states_[parse], self_.labels_[chosen_[parse]]);
       }
     }
@@ -154,6 +160,10 @@ class Parser {
    private:
     [[nodiscard]] std::span<const u32> parses_that(Move move) const {
       return {by_move_[move].data(), counts_[move]};
+    }
+
+    [[nodiscard]] u32* anchors(u32 parse) const {
+      return &s_.anchors[size_t{parse} * kAnchorsAParse];
     }
 
     void take_sentence(u32 parse) {
@@ -188,9 +198,9 @@ class Parser {
     std::array<const i16*, kParsesAtOnce> legal_;
   };
 
-  const Featurizer& featurizer_;
+  ParserLayout layout_;
   Cascade moves_, relations_;
-  std::vector<Probes> move_probes_, relation_probes_;
+  Extractor move_probes_, relation_probes_;
   AlignedVector<i16> legal_relations_;
   std::vector<Relation> labels_;
   LiftedArcs lifted_arcs_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dynfeat/features/templates.hpp"
+#include "dynfeat/features/keys.hpp"
 #include "dynfeat/tasks/arc_eager.hpp"
 #include "dynfeat/tasks/label_tree.hpp"
 #include "dynfeat/tasks/lemma_dictionary.hpp"
@@ -14,13 +14,11 @@ namespace dynfeat::detail {
 
 inline constexpr size_t kCalibratedSpeeds = 3;
 
-// The lexicon's cell that holds the outcome of a part's folded templates: lead << 16 | lane.
-inline std::string verdict_column(Part part) { return concat(part_name(part), ".verdict"); }
-
 // All that a model stores about one part.
 struct PartModel {
   Part part = Part::upos;
   std::vector<Template> templates;
+  u32 exact_templates = 0;  // the others are grouped
   Weights weights;
   std::vector<std::string_view> labels;
   u32 first_label = 0;  // the number of labels[0] among the model's LabelNames
@@ -30,15 +28,16 @@ struct PartModel {
   std::vector<float> temperatures;
   std::optional<LabelTree> tree;  // the parser's parts have none
 
-  // Folding: the first templates read only the word's own spelling, and no margin is tested
-  // between them. For each word of the lexicon, their verdict is stored, and perhaps their summed
-  // row.
+  // Folding (tasks/verdicts.hpp). For each word of the lexicon, a verdict may be stored, and
+  // perhaps the summed row. Format 1's verdicts are lead << 16 | lane.
   u32 folded_templates = 0;
-  bool has_verdicts = false;
+  enum VerdictKind : u8 { none, lanes, targets } verdicts = none;
+  std::vector<std::string> assumed_tags;
   const i16* folded_rows = nullptr;
 
   std::vector<std::string_view> guards;  // of each lemma script, if the model has them
   std::optional<LemmaDictionary> dictionary;
+  std::string_view lemma_texts;  // those of the verdicts
 
   // A parser's variant: whether later moves may repair earlier ones.
   Repairs repairs = Repairs::none;

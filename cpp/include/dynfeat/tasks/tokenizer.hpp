@@ -3,7 +3,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "dynfeat/tasks/labeller.hpp"
@@ -29,8 +32,9 @@ struct TokenizerScratch {
   std::vector<Unit> units;
   std::vector<Boundary> boundaries;
   std::vector<u32> rules;  // of each unit, were it a token
-  std::vector<Token> tokens;
-  std::vector<u32> contexts;
+  std::vector<Token> token_room;
+  std::span<Token> tokens;
+  std::vector<u32> contexts, doubtful_positions, doubtful_units;
   std::vector<Span> stretches;  // of tokens
   SplitRule::Scratch split;
 };
@@ -39,15 +43,23 @@ class Tokenizer {
  public:
   // `splits` is null for a language without multiword tokens.
   Tokenizer(const Featurizer& featurizer, const Labeller& boundaries, const Labeller* splits,
-            bool lines, u32 longest_sentence)
+            bool lines, u32 longest_sentence, Isa isa)
       : featurizer_(featurizer),
         boundaries_(boundaries),
         splits_(splits),
         lines_(lines),
-        longest_sentence_(longest_sentence) {
+        longest_sentence_(longest_sentence),
+        isa_(isa) {
+    for (u32 context = 0; context < kContexts; ++context) {
+      const u32 target = boundaries.tree().start(context);
+      plain_boundaries_[context] = static_cast<u8>(boundaries.tree().is_label(target) ? target : 4);
+    }
+    plain_boundaries_[kContexts] = kSentenceEnd;
     if (splits == nullptr) return;
     split_reach_ = splits->reach();
-    for (const std::string_view label : splits->model().labels) rules_.emplace_back(label);
+    for (const std::string_view label : splits->model().labels) {
+      if (rules_.emplace_back(label).keeps()) keep_ = narrow(rules_.size() - 1);
+    }
   }
 
   // Divides the document's text, which must be all that it holds.
@@ -70,14 +82,17 @@ class Tokenizer {
  private:
   // Units or tokens at a time: few enough for their records to stay in the cache.
   static constexpr size_t kWindow = 1024;
+  static constexpr u32 kContexts = 2 * kUnitKinds * kUnitKinds;
 
   // Returns where the passage ends.
   u32 add_passage(const Columns& doc, u32 at, std::vector<Unit>& units) const {
     const std::string_view rest = doc.view(doc.text).substr(at);
     const Passage passage = next_passage(rest, lines_ ? 1 : 2);
     const size_t first = units.size();
-    UnitSplitter::split(rest.substr(passage.start, passage.end - passage.start),
-                        doc.text.start + at + narrow(passage.start), units);
+    dispatch(isa_, [&]<class Simd>(Simd) DYNFEAT_INLINE_LAMBDA {
+      UnitSplitter::split<Simd>(rest.substr(passage.start, passage.end - passage.start),
+                                doc.text.start + at + narrow(passage.start), units);
+    });
     if (units.size() > first) {
       units[first].starts_paragraph =
           !lines_ && (passage.follows_break || (first == 0 && doc.sentences.empty()));
@@ -96,58 +111,86 @@ class Tokenizer {
     for (size_t i = from, end = from; i < to;) {
       for (++end; end < to && !s.units[end - 1].ends_passage;) ++end;
       u32 position = s.records.add_sentence(narrow(end - i));
-      grow(s.contexts, s.records.size());
-      for (; i < end; ++i, ++position) {
-        const Unit& unit = s.units[i];
-        s.records.forms[position] = doc.view(unit.place);
-        s.contexts[position] = i < first || i >= last || unit.ends_passage
-                                   ? kGiven
-                                   : boundary_context(unit, s.units[i + 1]);
+      std::string_view* form = &s.records.forms[position];
+      const char* const text = doc.buffer.data();
+      for (const Unit& unit : std::span(s.units).subspan(i, end - i))
+        *form++ = {text + unit.place.start, unit.place.size};
+      i = end;
+    }
+    featurizer_.describe(s.records, s.split.spelling);
+    const size_t doubtful = settle_plain_boundaries(from, first, last, s);
+    const std::span positions(s.doubtful_positions.data(), doubtful);
+    boundaries_.run_listed(s.records, positions, s.contexts.data(), s.boundary_labels);
+    for (size_t i = 0; i < doubtful; ++i)
+      s.boundaries[s.doubtful_units[i]] =
+          static_cast<Boundary>(s.boundary_labels.labels[positions[i]]);
+  }
+
+  // Most boundaries follow from the kinds of their two units. This lists the others.
+  size_t settle_plain_boundaries(size_t from, size_t first, size_t last,
+                                 TokenizerScratch& s) const {
+    const auto grow_all = [](auto&... vectors) { (grow(vectors, kWindow + 1), ...); };
+    grow_all(s.contexts, s.doubtful_positions, s.doubtful_units);
+    const LabelCells& cells = boundaries_.label_cells();
+    const std::optional<Verdicts> rules = splits_ != nullptr ? splits_->verdicts() : std::nullopt;
+    const bool quick = rules && rules->has_targets() && rules->tags() == 0;
+    const size_t width = s.records.width(), last_rule = rules_.size() - 1;
+    const Unit* const units = s.units.data();
+    size_t i = from, doubtful = 0;
+    for (const Span passage : s.records.sentences()) {
+      u32 position = passage.start;
+      for (; i < first && position < passage.end(); ++i, ++position)
+        cells.write(s.records[position], u32{s.boundaries[i]});
+      u32* record = s.records[position];
+      for (const size_t end = (std::min)(last, i + passage.end() - position); i < end;
+           ++i, ++position, record += width) {
+        const u32 context =
+            units[i].ends_passage ? kContexts : boundary_context(units[i], units[i + 1]);
+        const u32 plain = plain_boundaries_[context];
+        cells.write(record, u32{s.boundaries[i] = static_cast<Boundary>(plain & 3U)});
+        s.contexts[doubtful] = context;
+        s.doubtful_positions[doubtful] = position;
+        s.doubtful_units[doubtful] = narrow(i);
+        doubtful += plain >> 2;
+        const u32 rule = quick                ? rules->label<0>(record)
+                         : splits_ != nullptr ? splits_->sure_label(record)
+                                              : 0;
+        s.rules[i] = rule > last_rule ? Labeller::kUnsure : rule;
       }
     }
-    const auto each_unit = [&](size_t end, const auto& visit) {
-      size_t i = from;
-      for (const Span passage : s.records.sentences()) {
-        for (u32 position = passage.start; position < passage.end() && i < end; ++position)
-          visit(i++, position);
-      }
-    };
-    featurizer_.describe(s.records, s.split.spelling);
-    each_unit(first, [&](size_t i, u32 position) {
-      boundaries_.label_cells().write(s.records[position], u32{s.boundaries[i]});
-    });
-    boundaries_.run(s.records, s.contexts.data(), s.boundary_labels, nullptr);
-    each_unit(last, [&](size_t i, u32 position) {
-      const u32 label = s.boundary_labels.labels[position];
-      if (i < first) return;
-      s.boundaries[i] = label == kGiven ? kSentenceEnd : static_cast<Boundary>(label);
-      s.rules[i] = splits_ != nullptr ? splits_->sure_label(s.records[position]) : 0;
-    });
+    return doubtful;
   }
 
   void join_units(TokenizerScratch& s) const {
-    s.tokens.clear();
-    u32 sentence_length = 0;
-    for (size_t i = 0; i < s.units.size(); ++i) {
-      TokenizerScratch::Token token{s.units[i].place,
-                                    s.rules[i],
-                                    s.units[i].kind == UnitKind::sealed,
+    grow(s.token_room, s.units.size());
+    const Unit* const units = s.units.data();
+    const Boundary* const boundaries = s.boundaries.data();
+    const u32* const rules = s.rules.data();
+    const Boundary sentence_end = lines_ ? kBoundaryCount : kSentenceEnd;
+    TokenizerScratch::Token* next = s.token_room.data();
+    for (size_t i = 0, count = s.units.size(), room = longest_sentence_; i < count; ++i) {
+      TokenizerScratch::Token token{units[i].place,
+                                    rules[i],
+                                    units[i].kind == UnitKind::sealed,
                                     false,
-                                    s.units[i].starts_paragraph,
+                                    units[i].starts_paragraph,
                                     false};
-      while (s.boundaries[i] == kJoin &&
-             s.units[i + 1].place.end() - token.place.start <= kMaxTokenBytes) {
+      while (boundaries[i] == kJoin &&
+             units[i + 1].place.end() - token.place.start <= kMaxTokenBytes) {
         ++i;
         token.rule = Labeller::kUnsure;
-        token.spaced = token.spaced || s.units[i].place.start != token.place.end();
-        token.place.size = s.units[i].place.end() - token.place.start;
+        token.spaced = token.spaced || units[i].place.start != token.place.end();
+        token.whole = token.whole || token.spaced;
+        token.place.size = units[i].place.end() - token.place.start;
       }
-      token.whole = token.whole || token.spaced;
-      token.ends_sentence = ++sentence_length >= longest_sentence_ || s.units[i].ends_passage ||
-                            (s.boundaries[i] == kSentenceEnd && !lines_);
-      if (token.ends_sentence) sentence_length = 0;
-      s.tokens.push_back(token);
+      *next = token;
+      if (--room == 0 || units[i].ends_passage || boundaries[i] == sentence_end) {
+        next->ends_sentence = true;
+        room = longest_sentence_;
+      }
+      ++next;
     }
+    s.tokens = {s.token_room.data(), next};
   }
 
   // Few tokens are in doubt, so only they and the neighbours that their templates read get records.
@@ -181,7 +224,7 @@ class Tokenizer {
       }
     }
     featurizer_.describe(s.records, s.split.spelling);
-    splits_->run(s.records, s.contexts.data(), s.split_labels, nullptr);
+    splits_->run(s.records, {s.contexts.data(), true}, s.split_labels, nullptr);
     for (size_t number = 0; number < s.stretches.size(); ++number) {
       const u32* label = &s.split_labels.labels[s.records.sentences()[number].start];
       for (u32 i = s.stretches[number].start; i < s.stretches[number].end(); ++i, ++label)
@@ -202,7 +245,7 @@ class Tokenizer {
 
   DYNFEAT_INLINE void add_words(Columns& doc, const TokenizerScratch::Token& token,
                                 TokenizerScratch& s) const {
-    if (splits_ != nullptr && !token.whole) {
+    if (token.rule != keep_ && splits_ != nullptr && !token.whole) {
       const SplitRule& rule = rules_[token.rule];
       if (!rule.keeps() && rule.apply(doc, token.place, s.split)) return;
     }
@@ -222,7 +265,10 @@ class Tokenizer {
   std::vector<SplitRule> rules_;
   bool lines_;
   u32 longest_sentence_;
-  u32 split_reach_ = 0;
+  Isa isa_;
+  // By context, and last for a passage's end: the boundary, or 4 where the model is asked.
+  std::array<u8, kContexts + 1> plain_boundaries_{};
+  u32 split_reach_ = 0, keep_ = Labeller::kUnsure;  // a rule that leaves a token as it is
 };
 
 }  // namespace dynfeat::detail

@@ -42,8 +42,7 @@ struct Trace {
   }
 
   // Logs the board's settled decision number `i`.
-  void add(const Scoreboard& board, size_t i, size_t width, Step step, const Keys& source,
-           u32 anchor_count) {
+  void add(const Scoreboard& board, size_t i, size_t width, Step step, const Keys& source) {
     const u32 decision = board.settled[i];
     step.lane = board.best[i];
     step.templates_read = board.templates_read[decision];
@@ -52,7 +51,7 @@ struct Trace {
     if (!detailed) return;
     keys.resize(keys.size() + source.size());
     source.all(decision, &keys[keys.size() - source.size()]);
-    for (u32 a = 0; a < anchor_count; ++a) anchors.push_back(source.anchor(a, decision));
+    for (u32 a = 0; a < source.anchors(); ++a) anchors.push_back(source.anchor(a, decision));
   }
 };
 

@@ -69,6 +69,12 @@ inline Passage next_passage(std::string_view text, u32 breaks) {
   Passage passage{lead.end, text.size(), lead.line_breaks >= breaks, false};
   const std::string_view window = text.substr(lead.end, kMaxPassageBytes);
   for (size_t at = 0; at < window.size(); ++at) {
+    // Eight bytes at a time, while none is a control character or beyond ASCII.
+    constexpr u64 kOnes = 0x0101010101010101;
+    for (; at + 8 < window.size(); at += 8) {
+      const u64 bytes = load<u64>(&window[at]);
+      if (((bytes | (bytes - kOnes * ' ')) & kOnes * 0x80) != 0) break;
+    }
     const char c = window[at];
     if (static_cast<u8>(c) > '\r' && c != '\xE2') continue;
     if (c != '\n' && c != '\r' && c != '\f' && window.substr(at, 3) != "\xE2\x80\xA9") continue;

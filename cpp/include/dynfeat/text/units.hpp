@@ -3,9 +3,12 @@
 // model format, since a tokeniser learns from them.
 #pragma once
 
+#include <array>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "dynfeat/simd/scalar.hpp"
 #include "dynfeat/text/columns.hpp"
 #include "dynfeat/text/unicode.hpp"
 
@@ -35,10 +38,17 @@ constexpr bool is_spaced(u32 context) { return context >= kUnitKinds * kUnitKind
 
 class UnitSplitter {
  public:
-  // Places count from `base`.
-  static void split(std::string_view text, u32 base, std::vector<Unit>& units) {
+  // Places count from `base`. `Simd` finds the kinds of bytes.
+  template <class Simd = Scalar>
+  DYNFEAT_INLINE static void split(std::string_view text, u32 base, std::vector<Unit>& units) {
     UnitSplitter splitter(text);
-    for (size_t at = 0; at < text.size();) {
+    for (size_t at = 0, plain_from = 0; at < text.size();) {
+      if (at >= plain_from && text.size() - at >= kBlock) {
+        const auto [taken, plain] = add_plain_units<Simd>(&text[at], base + narrow(at), units);
+        plain_from = plain < kBlock - 1 ? at + plain + 1 : 0;
+        at += taken;
+        if (taken > 0) continue;
+      }
       UnitKind kind = UnitKind::lower;
       size_t end = splitter.plain_word(at, kind);
       if (end == at) {
@@ -60,6 +70,35 @@ class UnitSplitter {
     return set.find(c) != std::string_view::npos;
   }
 
+  static constexpr size_t kBlock = 64;
+
+  // Most text is ASCII words, spaces, and a stop or comma before a space. This adds the units of a
+  // block, as far as the last space before anything else. Returns how many bytes that took, and how
+  // many were of those kinds.
+  template <class Simd>
+  DYNFEAT_INLINE static std::pair<size_t, size_t> add_plain_units(const char* text, u32 start,
+                                                                  std::vector<Unit>& units) {
+    static constexpr auto kKinds = [] {
+      std::array<UnitKind, 128> kinds{};
+      for (size_t c = 'A'; c <= 'Z'; ++c) kinds[c] = UnitKind::upper;
+      kinds[','] = kinds[';'] = kinds[':'] = UnitKind::mark;
+      kinds['.'] = UnitKind::terminal;
+      return kinds;
+    }();
+    const auto [letters, spaces, any_stops] = Simd::kinds_of(text);
+    const u64 stops = any_stops & spaces >> 1, plain = letters | spaces | stops;
+    const auto taken = static_cast<size_t>(std::bit_width(spaces & plain & ~(plain + 1)));
+    const u64 within = taken == 0 ? 0 : ~u64{0} >> (kBlock - taken);
+    u64 firsts = ((letters & ~(letters << 1)) | stops) & within;
+    u64 lasts = ((letters & ~(letters >> 1)) | stops) & within;
+    for (; firsts != 0; firsts &= firsts - 1, lasts &= lasts - 1) {
+      const auto first = static_cast<u32>(std::countr_zero(firsts));
+      const u32 size = static_cast<u32>(std::countr_zero(lasts)) + 1 - first;
+      units.push_back({{start + first, size}, kKinds[static_cast<u8>(text[first])]});
+    }
+    return {taken, std::countr_one(plain)};
+  }
+
   // The commonest unit, without a branch for each letter: a short ASCII word before a space.
   DYNFEAT_INLINE size_t plain_word(size_t at, UnitKind& kind) const {
     constexpr u64 kOnes = 0x0101010101010101, kHigh = kOnes * 0x80;
@@ -74,7 +113,7 @@ class UnitSplitter {
     return text_[end] == ' ' ? end : at;
   }
 
-  size_t any_unit(size_t at, UnitKind& kind) {
+  DYNFEAT_NOINLINE size_t any_unit(size_t at, UnitKind& kind) {
     const std::string_view text = text_.substr(0, at + kMaxTokenBytes);
     const char32_t point = decode(text_, at).point;
     const CharProperties first(point);

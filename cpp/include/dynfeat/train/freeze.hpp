@@ -45,23 +45,52 @@ inline Section freeze_weights(Learner& learner, int prune) {
     });
   }
   const float scale = largest / 127;
-  std::vector<i8> row(learner.lanes());
-  return Weights::write(scale, row.size(), learner.active(), [&](size_t stage) {
-    KeyedRows rows;
+  const size_t lanes = learner.lanes();
+  const auto slots = std::span(learner.settings.slots).first(learner.active());
+  std::vector<i8> row(lanes);
+  const auto each_row = [&](size_t stage, const auto& visit) {
     each_final_row(learner, stage, [&](u64 key, const std::vector<float>& weights) {
-      for (size_t i = 0; i < row.size(); ++i) row[i] = to_int8(weights[i] / scale);
-      if (!spans(row, prune)) return;
+      for (size_t i = 0; i < lanes; ++i) row[i] = to_int8(weights[i] / scale);
+      if (spans(row, prune)) visit(key);
+    });
+  };
+  const auto write_exact = [&](ByteWriter& out, size_t stage) {
+    KeyedRows rows;
+    each_row(stage, [&](u64 key) {
       rows.keys.push_back(key);
       rows.weights.insert(rows.weights.end(), row.begin(), row.end());
     });
-    return rows;
+    Weights::write_table(out, rows, lanes);
+  };
+  return Weights::write(scale, lanes, slots, write_exact, [&](size_t stage, i8* rows) {
+    each_row(stage, [&](u64 key) {
+      std::ranges::copy(row, rows + hashed_slot(key, slots[stage]) * hashed_row_bytes(lanes));
+    });
   });
 }
 
-// The learner's weights are changes to its base's. Rows that the base had added stay.
+// The base's exact tables as they are, and its hashed blocks with the learner's changes.
+inline Section freeze_base(Learner& learner, const Weights& base) {
+  const size_t lanes = learner.lanes(), row_bytes = hashed_row_bytes(lanes);
+  const std::vector<u32>& slots = learner.settings.slots;
+  const auto write_exact = [&](ByteWriter& out, size_t stage) {
+    base.write_wider(out, stage, lanes);
+  };
+  return Weights::write(base.scale, lanes, slots, write_exact, [&](size_t stage, i8* rows) {
+    for (u32 slot = 0; slot < slots[stage]; ++slot)
+      std::copy_n(base.hashed_row(stage, slot), base.lanes, rows + slot * row_bytes);
+    each_final_row(learner, stage, [&](u64 key, const std::vector<float>& changes) {
+      i8* row = rows + hashed_slot(key, slots[stage]) * row_bytes;
+      for (size_t i = 0; i < lanes; ++i)
+        row[i] = to_int8(static_cast<float>(row[i]) + changes[i] / base.scale);
+    });
+  });
+}
+
+// The learner's changes to its base's exact tables. Rows that the base had added stay.
 inline Section freeze_changes(Learner& learner, const Weights& base) {
   const size_t lanes = learner.lanes();
-  return Weights::write_added(lanes, base.blocks.size(), [&](size_t stage) {
+  return Weights::write_added(lanes, base.exact.size(), [&](size_t stage) {
     std::map<u64, std::vector<i8>> changes;
     const std::string_view keys = base.added.empty() ? "" : base.added[stage].keys;
     for (size_t at = 0; at < keys.size(); at += sizeof(u64))
@@ -86,8 +115,9 @@ inline Section freeze_changes(Learner& learner, const Weights& base) {
 inline Sections freeze(Learner& learner, Part part, int prune) {
   Sections sections;
   if (const Weights* base = learner.base()) {
-    sections[section_name(part, "weights")] = base->write_wider(learner.lanes());
-    sections[section_name(part, "added")] = freeze_changes(learner, *base);
+    sections[section_name(part, "weights")] = freeze_base(learner, *base);
+    if (!base->exact.empty())
+      sections[section_name(part, "added")] = freeze_changes(learner, *base);
   } else {
     sections[section_name(part, "weights")] = freeze_weights(learner, prune);
   }

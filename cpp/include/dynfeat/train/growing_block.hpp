@@ -4,6 +4,7 @@
 
 #include "dynfeat/base/byte_reader.hpp"
 #include "dynfeat/base/byte_writer.hpp"
+#include "dynfeat/base/groups.hpp"
 #include "dynfeat/base/hash.hpp"
 #include "dynfeat/base/memory.hpp"
 
@@ -20,7 +21,9 @@ class GrowingBlock {
     [[nodiscard]] bool vacant() const { return row == 0 && evidence == 0; }
   };
 
-  explicit GrowingBlock(size_t row_floats) : row_floats_(row_floats), entries_(16) {}
+  // With `slots`, it is a hashed block: each slot is an entry, for all the keys that lead to it.
+  GrowingBlock(size_t row_floats, u32 slots)
+      : row_floats_(row_floats), entries_(slots != 0 ? slots : 16), slots_(slots) {}
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] DYNFEAT_INLINE float* row(const Entry& entry) {
@@ -33,13 +36,14 @@ class GrowingBlock {
   // The key's entry, or the vacant one where it belongs.
   DYNFEAT_INLINE Entry& find(u64 key) {
     size_t at = home(key);
-    while (entries_[at].key != key && !entries_[at].vacant()) at = (at + 1) & (entries_.size() - 1);
+    while (slots_ == 0 && entries_[at].key != key && !entries_[at].vacant())
+      at = (at + 1) & (entries_.size() - 1);
     return entries_[at];
   }
 
   // Returns the feature's new row once the evidence has reached the threshold, else null.
   float* add_evidence(u64 key, float evidence, float threshold) {
-    if (used_ * 2 >= entries_.size()) rehash();
+    if (slots_ == 0 && used_ * 2 >= entries_.size()) rehash();
     Entry& entry = find(key);
     used_ += entry.vacant() ? 1U : 0U;
     entry.key = key;
@@ -72,7 +76,8 @@ class GrowingBlock {
       in.require(entries_[i].row <= rows_, "an entry without its row");
       used_ += entries_[i].vacant() ? 0U : 1U;
     }
-    in.require(std::has_single_bit(size) && used_ < size, "a table with no room");
+    in.require(slots_ != 0 ? size == slots_ : std::has_single_bit(size) && used_ < size,
+               "a table with no room");
     for (pages_.clear(); pages_.size() * kRowsAPage < rows_;) {
       const std::string_view page = in.bytes(kRowsAPage * row_floats_ * sizeof(float));
       std::memcpy(pages_.emplace_back(kRowsAPage * row_floats_).data(), page.data(), page.size());
@@ -85,6 +90,7 @@ class GrowingBlock {
   static constexpr size_t kMaxCandidates = 1U << 17;
 
   [[nodiscard]] DYNFEAT_INLINE size_t home(u64 key) const {
+    if (slots_ != 0) return hashed_slot(key, slots_);
     return static_cast<size_t>((key * kOddA) >> 32) & (entries_.size() - 1);
   }
 
@@ -102,7 +108,7 @@ class GrowingBlock {
   std::vector<Entry> entries_;
   std::vector<AlignedVector<float>> pages_;
   size_t used_ = 0;
-  u32 rows_ = 0;
+  u32 slots_, rows_ = 0;
 };
 
 }  // namespace dynfeat::detail

@@ -17,7 +17,7 @@ class LabellerExamples {
       : needs_(Needs::of(layout.part, layout.templates)),
         featurizer_(needs_, tables, Lexicon()),
         tree_(std::move(tree)),
-        probes_(resolve(layout.templates, featurizer_, tree_.deep())),
+        probes_(layout.templates, layout.exact_templates, featurizer_, tree_.deep()),
         label_cells_(featurizer_, layout.part, layout.labels),
         question_cells_(featurizer_),
         lanes_to_(tree_.nodes()) {
@@ -81,7 +81,7 @@ class LabellerExamples {
   Needs needs_;
   Featurizer featurizer_;
   LabelTree tree_;
-  std::vector<Probes> probes_;
+  Extractor probes_;
   LabelCells label_cells_;
   QuestionCells question_cells_;
   // For each node: from a label to the lane towards it.

@@ -29,6 +29,8 @@ struct LearnerSettings {
   // For each template: its rate; and for the prefix that it ends, the weight of its loss and the
   // temperature of its scores. Static training has a loss on the last prefix alone.
   std::vector<float> rates, prefix_weights, temperatures;
+  // For each template, the rows of its hashed block; 0, or none at all, for an exact table.
+  std::vector<u32> slots;
   // Where several lanes are right, this share of the target goes to the best of them, since the
   // cascade stops only when one lane leads.
   float decisiveness = 0;
@@ -50,7 +52,6 @@ class Learner {
         isa_(choose_isa()),
         base_(base),
         random_(seed),
-        blocks_(settings.rates.size(), GrowingBlock(3 * width_)),
         squared_norms_(templates()),
         steps_(templates()),
         scores_(width_),
@@ -64,14 +65,18 @@ class Learner {
     if (settings.temperatures.size() != templates() ||
         settings.prefix_weights.size() != templates())
       fail("expected a rate, a prefix weight and a temperature for each template");
-    if (base != nullptr && (base->blocks.size() != templates() || base->lanes > lanes))
+    settings.slots.resize(templates());
+    if (!std::ranges::is_partitioned(settings.slots, [](u32 slots) { return slots == 0; }))
+      fail("the exact templates must come first");
+    for (const u32 slots : settings.slots) blocks_.emplace_back(3 * width_, slots);
+    if (base != nullptr && (base->slots() != settings.slots || base->lanes > lanes))
       fail("the base's weights are for other templates or labels");
   }
 
   LearnerSettings settings;
 
   [[nodiscard]] size_t lanes() const { return lanes_; }
-  [[nodiscard]] size_t templates() const { return blocks_.size(); }
+  [[nodiscard]] size_t templates() const { return settings.rates.size(); }
   [[nodiscard]] size_t active() const {
     return std::clamp(size_t{settings.active}, size_t{1}, blocks_.size());
   }

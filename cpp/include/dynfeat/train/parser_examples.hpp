@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "dynfeat/tasks/part_model.hpp"
 #include "dynfeat/train/example.hpp"
 #include "dynfeat/train/oracle.hpp"
 
@@ -14,9 +15,10 @@ class ParserExamples {
  public:
   ParserExamples(const PartModel& moves, const PartModel& relations, const WordTables& tables)
       : needs_(Needs::of(Part::moves, moves.templates).add(Part::relations, relations.templates)),
-        featurizer_(needs_, tables, Lexicon()),
-        move_probes_(resolve(moves.templates, featurizer_, false)),
-        relation_probes_(resolve(relations.templates, featurizer_, true)),
+        layout_(moves.templates, relations.templates, moves.exact_templates == 0,
+                Featurizer(needs_, tables, Lexicon())),
+        move_probes_(moves.templates, moves.exact_templates, layout_, false),
+        relation_probes_(relations.templates, relations.exact_templates, layout_, true),
         legal_relations_(all_legal(relations.labels.size())),
         repairs_(moves.repairs) {
     for (const std::string_view label : relations.labels)
@@ -28,17 +30,22 @@ class ParserExamples {
   // With the chance `explore`, the learner's own move is made even if it is wrong.
   template <class Learns>
   void give(Learns& moves, Learns& relations, TrainingBatch& batch, float explore, u64 seed) const {
-    Records& records = batch.records;
-    if (records.size() == 0) return;
     Random random(seed);
-    const ArcEager system(records, featurizer_, repairs_);
-    std::array<u32, size_t{kAnchorCount} * kParsesAtOnce> anchors{};
+    Records records;
+    std::array<u32, kAnchorsAParse> anchors{};
     std::array<u64, kMaxTemplates> keys;
     std::array<u32, kMoveCount> best_moves{};
-    const auto gold_of = [&](u32 word) { return batch.gold[word / records.width()]; };
-    for (const u32 number : random.permutation(records.sentences().size())) {
-      const Span sentence = records.sentences()[number];
-      Oracle oracle(system, sentence, records.width(), batch.answers(sentence));
+    for (const u32 number : random.permutation(batch.records.sentences().size())) {
+      const Span words = batch.records.sentences()[number];
+      layout_.start(records);
+      const Span sentence{records.add_sentence(words.size), words.size};
+      layout_.copy(batch.records, words, records[sentence.start]);
+      const std::span<const Gold> answers = batch.answers(words);
+      const auto gold_of = [&](u32 word) {
+        return answers[word / records.width() - sentence.start];
+      };
+      const ArcEager system(records, layout_, repairs_);
+      Oracle oracle(system, sentence, records.width(), answers);
       ParserState state = system.start(sentence);
       while (const u32 legal = system.next_choice(state)) {
         system.name_words(state, anchors.data());
@@ -70,8 +77,8 @@ class ParserExamples {
 
  private:
   Needs needs_;
-  Featurizer featurizer_;
-  std::vector<Probes> move_probes_, relation_probes_;
+  ParserLayout layout_;
+  Extractor move_probes_, relation_probes_;
   AlignedVector<i16> legal_relations_;
   std::vector<Relation> labels_;
   Repairs repairs_;

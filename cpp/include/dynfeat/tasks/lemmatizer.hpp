@@ -1,0 +1,53 @@
+// From a word and its chosen script to its lemma.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "dynfeat/tasks/lemma_script.hpp"
+#include "dynfeat/tasks/part_model.hpp"
+
+namespace dynfeat::detail {
+
+// The lexicon's cell that says where the lemma of a word's verdict is: start << 8 | size.
+inline constexpr std::string_view kLemmaColumn = "lemma.text";
+
+class Lemmatizer {
+ public:
+  Lemmatizer(const PartModel& model, const Featurizer& featurizer)
+      : dictionary_(model.dictionary ? &*model.dictionary : nullptr), texts_(model.lemma_texts) {
+    for (size_t i = 0; i < model.labels.size(); ++i)
+      scripts_.emplace_back(model.labels[i], model.guards.empty() ? "" : model.guards[i]);
+    if (dictionary_ != nullptr) {
+      word_ = featurizer.column("word");
+      upos_ = featurizer.column("upos");
+    }
+    if (!texts_.empty()) text_ = featurizer.column(kLemmaColumn);
+  }
+
+  DYNFEAT_NOINLINE Span make(Columns& doc, Span form, u32 script, const u32* record,
+                             LemmaScript::Scratch& scratch) const {
+    if (dictionary_ != nullptr) {
+      const std::string_view listed =
+          dictionary_->find(record[word_], record[upos_], doc.view(form), scratch.spelling);
+      if (!listed.empty()) return doc.store(listed);
+    }
+    return scripts_[script].apply(doc, form, scratch);
+  }
+
+  // What `make` gave for the word's verdict; empty if the model has not stored it.
+  [[nodiscard]] DYNFEAT_INLINE std::string_view stored(const u32* record) const {
+    const u32 start = record[text_] >> 8, size = record[text_] & 255U;
+    return start + size <= texts_.size() ? std::string_view(texts_.data() + start, size) : "";
+  }
+  [[nodiscard]] bool stores_lemmas() const { return !texts_.empty(); }
+
+ private:
+  std::vector<LemmaScript> scripts_;
+  const LemmaDictionary* dictionary_;
+  std::string_view texts_;
+  u32 word_ = 0, upos_ = 0, text_ = 0;  // cells
+};
+
+}  // namespace dynfeat::detail
