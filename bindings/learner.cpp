@@ -64,7 +64,8 @@ void register_learner(py::module_& module) {
       .def_readwrite("admission", &LearnerSettings::admission)
       .def_readwrite("max_bytes", &LearnerSettings::max_bytes)
       .def_readwrite("rates", &LearnerSettings::rates)
-      .def_readwrite("slots", &LearnerSettings::slots)
+      .def_readwrite("exact", &LearnerSettings::exact)
+      .def_readwrite("room", &LearnerSettings::room)
       .def_readwrite("dropout", &LearnerSettings::dropout)
       .def_readwrite("prefix_weights", &LearnerSettings::prefix_weights)
       .def_readwrite("temperatures", &LearnerSettings::temperatures)
@@ -90,6 +91,7 @@ void register_learner(py::module_& module) {
       .def("fit", &fit, py::arg("keys"), py::arg("legal"), py::arg("gold"),
            py::arg("offsets") = py::none())
       .def("scores", &scores)
+      .def("make_direct", &Learner::make_direct, Unlocked())
       .def("restart_average", &Learner::restart_average)
       .def("group_shares",
            [](const Learner& learner) {

@@ -22,7 +22,8 @@ class Observation {
       add_prefixes(model.weights, keys, step.legal);
       if (!with_words_) continue;
       keys_.insert(keys_.end(), keys, keys + templates_);
-      for (size_t lane = 0; lane < lanes_; ++lane) legal_.push_back(step.legal[lane] == 0 ? 1 : 0);
+      for (size_t lane = 0; lane < lanes_; ++lane)
+        legal_.push_back(step.legal[lane] != kIllegal ? 1 : 0);
       add_words(model, &trace.anchors[i * (trace.anchors.size() / trace.steps.size())], batch);
     }
   }
@@ -42,7 +43,7 @@ class Observation {
     std::vector<i16> scores(legal, legal + weights.width);
     std::array<u32, kMaxTemplates> best{};
     for (size_t stage = 0; stage < templates_; ++stage) {
-      Scalar::add(scores.data(), scores.data(), weights.row(stage, keys[stage]), weights.width);
+      weights.add_row(stage, keys[stage], scores.data());
       leads_.push_back(lead_of(scores.data(), weights.width));
       best[stage] = Scalar::best(scores.data(), weights.width);
     }

@@ -76,7 +76,7 @@ class Weights:
         self.width = next(w for w in (8, 16, 32, *range(64, 1088, 64)) if w >= self.lanes + 2)
         self.end = 12
         self.blocks = list(self._tables(self.bytes, 12, count, with_keys=False))
-        self.hashed = list(self._hashed()) if weights[0] > 1 else []
+        self.direct = list(self._direct()) if weights[0] > 1 else []
         self.added = list(self._tables(added[1], 0, count, with_keys=True)) if added else None
 
     def _tables(self, data, at, count, with_keys):
@@ -89,9 +89,10 @@ class Weights:
             at += slots * self.width
             self.end = at
 
-    def _hashed(self):
+    def _direct(self):
         (count,) = struct.unpack_from("<I", self.bytes, self.end)
-        at, width = -(-(self.end + 4 + 4 * count) // 64) * 64, 4 if self.lanes <= 4 else self.width
+        at = -(-(self.end + 4 + 4 * count) // 64) * 64 + max(self.width, 64)
+        width = 4 if self.lanes <= 4 else self.width
         for slots in struct.unpack_from(f"<{count}I", self.bytes, self.end + 4):
             yield np.frombuffer(self.bytes, np.int8, slots * width, at).reshape(slots, -1)
             at += slots * width
@@ -109,9 +110,9 @@ class Weights:
                 row = rows[(((key ^ pilot) * 0xBF58476D1CE4E5B9 & MASK) >> 32) * len(rows) >> 32]
                 if row[-2:].view("<u2")[0] == key >> 16 & 0xFFFF:
                     found[i] = row[: self.lanes]
-        for i, rows in enumerate(self.hashed, len(self.blocks)):
-            key = int(keys[i])
-            found[i] = rows[
-                ((key ^ key >> 15) * 0x85EBCA6B % 2**32) * len(rows) >> 32, : self.lanes
-            ]
+        for i, rows in enumerate(self.direct, len(self.blocks)):
+            mixed = (int(keys[i]) ^ int(keys[i]) >> 15) * 0x85EBCA6B % 2**32
+            *weights, fingerprint = rows[mixed * len(rows) >> 32]
+            if int(fingerprint) % 256 == mixed % 256:
+                found[i] = [*weights, 0][: self.lanes]
         return found

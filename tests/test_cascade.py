@@ -46,7 +46,7 @@ def annotated(nlp, text, **options):
 @pytest.mark.parametrize("pace", [0, 1.5, 5, math.inf, "calibrated"])
 def test_decisions_equal_the_reference(nlp, stored, text, isa, part, pace):
     weights = reference.Weights(stored[f"{part}.weights"], stored.get(f"{part}.added"))
-    count = len(weights.blocks) + len(weights.hashed)
+    count = len(weights.blocks) + len(weights.direct)
     if pace == "calibrated":
         margins, options = (
             np.frombuffer(stored[f"{part}.margins"][1], "<i2")[:count].astype(float),

@@ -90,7 +90,9 @@ def _observe(
 ) -> _Decisions:
     seen = _core.Pipeline(model, [task], speed=0).observe(doc.copy(), part, False)
     stored = model.part(part)
-    lengths = stopping_prefixes(len(stored.slots), stored.folded_templates, stored.slots.count(0))
+    lengths = stopping_prefixes(
+        len(stored.templates), stored.folded_templates, stored.exact_templates
+    )
     steps_a_nat, stops = nat / stored.scale, np.array(lengths) - 1
     regrets = np.tanh(seen["deficits"].T[stops] / np.float32(2 * steps_a_nat), dtype=np.float32)
     leads = seen["leads"].T[stops]
@@ -120,7 +122,8 @@ def calibrate(
     candidates = [{part: margins for part, (margins, _) in fit.items()} for fit in fitted]
     regrets = np.array([sum(regret for _, regret in fit.values()) for fit in fitted])
 
-    budgets = STRUCTURE_BUDGETS if task in ("parse", "ner") else WORD_BUDGETS
+    first, *others = STRUCTURE_BUDGETS if task in ("parse", "ner") else WORD_BUDGETS
+    budgets = [first * settings.budget, *(max(x, first * settings.budget) for x in others)]
     scores = score_task(task, dev, full)
     best = scores["score"]
     losses, changes = [], []

@@ -85,7 +85,7 @@ class Layout:
             templates=templates,
             temperatures=base.temperatures,
             folded=base.folded_templates,
-            exact=base.slots.count(0),
+            exact=base.exact_templates,
         )
 
 
@@ -99,13 +99,15 @@ class Labelling:
     upos: Sequence[str]  # the labels that the model will have
     base: _core.Model | None  # whose labels it goes on from
 
-    def counts(self, part: str, context: str | None = None) -> dict[int, Counter[str]]:
-        """By the context's number. A label that only a teacher gave, and once, is left out."""
+    def counts(
+        self, part: str, context: str | None = None, least: int = 2
+    ) -> dict[int, Counter[str]]:
+        """By the context's number. A label that only silver has, and seldom, is left out."""
         labels = self.dataset.vocabularies.texts(part)
         found: dict[int, Counter[str]] = defaultdict(Counter)
         columns = (part, context) if context else (part,)
         for label, other, _, gold, silver in self.dataset.count(*columns).items():
-            if gold or silver > 1:
+            if gold or silver >= least:
                 found[other][labels[label]] = gold + silver
         check_count(self.task, len({label for counts in found.values() for label in counts}))
         return found
@@ -224,7 +226,7 @@ def _segments(given: Labelling) -> list[Layout]:
     boundaries = given.base_tree("boundaries") or _boundary_tree(given)
     layouts = [Layout("boundaries", boundaries.labels, boundaries)]
     # The data's label for a token lists the rules that would give its words, one a line.
-    by_token = given.counts("splits", "form").values()
+    by_token = given.counts("splits", "form", 1).values()
     tokens = Counter(rule for counts in by_token for rules in counts for rule in rules.split("\n"))
     chosen = {x: max(x.split("\n"), key=tokens.__getitem__) for counts in by_token for x in counts}
     rules: Counter[str] = Counter()

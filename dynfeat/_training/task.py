@@ -20,6 +20,7 @@ from dynfeat._training.dataset import Dataset
 from dynfeat._training.plan import TaskPlan, TrainingPlan
 from dynfeat._training.sections import Section, Sections, before, open_model
 from dynfeat._training.trainer import Advance, Score, Trainer
+from dynfeat._training.unique import unique_relations
 
 # With fewer dev words, the best epoch of a model that is good already is mere chance.
 _FEWEST_TO_JUDGE_BY = 5000
@@ -56,6 +57,8 @@ def train_task(
         sections |= results[-1].sections
     if name == "lemma":
         sections |= _lemma_sections(plan, task, dataset)
+    if name == "parse" and task.settings.unique:
+        sections |= unique_relations(task.layouts[1].labels, dev, task.base_part("relations"))
     sections |= _margins(task, dev, open_model(model, sections))
     record = {
         "settings": asdict(task.settings) | {"seed": plan.seed},
@@ -90,6 +93,11 @@ def _lemma_sections(plan: TrainingPlan, task: TaskPlan, dataset: Dataset) -> dic
     made = {"lemma.guards": lemmas.guards(dataset, task.layouts[0].labels, base)}
     if entries := lemmas.dictionary(dataset, plan.dictionary, base):
         made["lemma.dictionary"] = _core.write_dictionary(entries)
+    if task.base is not None and "lemma.known" in task.base.section_sizes():
+        made["lemma.known"] = task.base.section("lemma.known")  # the old scripts keep their numbers
+    elif base is None and "upos" in task.tags and task.settings.known_lemmas:
+        scripts, by_xpos = task.layouts[0].labels, "xpos" in task.tags
+        made["lemma.known"] = lemmas.known(dataset, scripts, plan.dictionary, by_xpos)
     return made
 
 

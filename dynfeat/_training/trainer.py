@@ -16,7 +16,6 @@ from dynfeat._training.dataset import Dataset, Shard
 from dynfeat._training.layouts import Layout
 from dynfeat._training.plan import TaskPlan
 from dynfeat._training.sections import Section, Sections
-from dynfeat._training.slots import choose_slots
 
 _EXPLORATION = 0.9
 _SECONDS_A_CHECKPOINT = 20  # a quicker epoch is not worth saving
@@ -48,18 +47,14 @@ class Trainer:
         self._settings, self._layouts, self._seed = task.settings, layouts, seed
         self._shards = list(filter(wanted, dataset.with_labels(layouts[0].part)))
         self._batches = Batches(layouts, dataset, model, task.settings.silver_weight)
-        bases = [task.base_part(layout.part) for layout in layouts]
-        slots = [base.slots for base in bases if base] or choose_slots(
-            layouts, self._batches, self._shards, task.settings.room
-        )
         self._learners = [
             _core.Learner(
                 layout.lanes,
-                task.settings.for_learner(layout.temperatures, layout.stops, own_slots),
+                task.settings.for_learner(layout.temperatures, layout.stops, layout.exact),
                 seed,
-                base,
+                task.base_part(layout.part),
             )
-            for layout, base, own_slots in zip(layouts, bases, slots, strict=True)
+            for layout in layouts
         ]
 
     def run(
@@ -76,6 +71,8 @@ class Trainer:
         for epoch in range(done, epochs):
             self._epoch(epoch, epoch > 0, lambda share: advance(share / epochs))
             # The first third are never the best, and judging an epoch costs as much as running it.
+            for learner in self._learners if epoch >= epochs // 3 else ():
+                learner.make_direct()
             if epoch + 1 == epochs or (score and epoch >= epochs // 3):
                 best = max(self._freeze(epoch + 1, score), best, key=lambda found: found.score)
             if slot and epoch + 1 < epochs and time.monotonic() >= due:

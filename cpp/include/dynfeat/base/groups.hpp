@@ -42,10 +42,30 @@ struct GroupBlocks {
 
 inline constexpr u32 kSlotMixer = 0x85EBCA6B;
 
-// A grouped template's key has 32 bits. Part of the model format.
-constexpr u32 hashed_slot(u64 key, u32 slots) {
+// A grouped template's key has 32 bits. These are part of the model format.
+constexpr u32 mixed_key(u64 key) {
   const auto low = static_cast<u32>(key);
-  return static_cast<u32>(u64{(low ^ (low >> 15)) * kSlotMixer} * slots >> 32);
+  return (low ^ (low >> 15)) * kSlotMixer;
 }
+constexpr u32 direct_slot(u64 key, u32 slots) {
+  return static_cast<u32>(u64{mixed_key(key)} * slots >> 32);
+}
+constexpr char short_fingerprint(u64 key) { return static_cast<char>(mixed_key(key)); }
+
+// Where a group's rows would be. A row is its key's if it ends in the top byte of its fingerprint.
+struct Places {
+  Group starts, fingerprints;
+
+  // Else the row of zeros, which comes first.
+  [[nodiscard]] DYNFEAT_INLINE const char* row(size_t i, const char* rows, size_t row_bytes) const {
+    const char* found = rows + starts[i];
+    return if_equal(load<u8>(found + row_bytes - 1),
+                    load<u8>(reinterpret_cast<const char*>(&fingerprints[i]) + 3), found, rows);
+  }
+};
+
+// Rows for up to four lanes have only four bytes: three weights, the fourth being 0, and the
+// fingerprint.
+inline constexpr size_t kShortRow = 4;
 
 }  // namespace dynfeat::detail

@@ -63,14 +63,27 @@ inline Section write_decoder(const std::vector<std::string>& labels, u32 repairs
   return std::move(out).section(2);
 }
 
+// Version 1 has only guards without a first byte.
 inline void read_guards(PartModel& model, ByteReader in) {
-  in.version_up_to(1);
+  in.version_up_to(2);
   while (model.guards.size() < model.labels.size()) model.guards.push_back(in.text());
 }
 
 inline Section write_guards(const std::vector<std::string>& guards) {
   ByteWriter out;
   for (const std::string& guard : guards) out.text(guard);
+  return std::move(out).section(2);
+}
+
+inline void read_unique_kinds(PartModel& model, ByteReader in) {
+  in.version_up_to(1);
+  while (model.unique_kinds.size() < model.labels.size())
+    model.unique_kinds.push_back(in.between(0, kUniqueKinds, "an unknown kind of relation"));
+}
+
+inline Section write_unique_kinds(const std::vector<u32>& kinds) {
+  ByteWriter out;
+  for (const u32 kind : kinds) out.write(kind);
   return std::move(out).section();
 }
 
@@ -179,6 +192,8 @@ class PartReader {
     if (has("temperatures")) read_temperatures(model, reader("temperatures"));
     if (has("guards")) read_guards(model, reader("guards"));
     if (has("dictionary")) model.dictionary.emplace(reader("dictionary"));
+    if (has("known")) model.known_lemmas.emplace(reader("known"), model.labels.size());
+    if (has("unique")) read_unique_kinds(model, reader("unique"));
     if (has("margins")) read_margins(model, reader("margins"));
     if (has("folded"))
       read_folded_rows(model, reader("folded"), lexicon, sections_.contains("upos.weights"));

@@ -6,8 +6,8 @@
 
 namespace dynfeat::detail {
 
-// A cascade's rows from hashed blocks, eight templates a stage. Their keys are computed together,
-// and each leads straight to a row, which it may share with other features.
+// A cascade's rows from direct blocks, eight templates a stage. Their keys are computed together,
+// and each leads straight to the only place where its row can be.
 template <class Keys>
 class GroupedRows {
  public:
@@ -18,7 +18,7 @@ class GroupedRows {
   }
 
   GroupedRows(const Weights& weights, const Keys& keys, Scoreboard& board)
-      : weights_(weights), keys_(keys), rows_(weights.hashed_rows), places_(board.places.data()) {}
+      : weights_(weights), keys_(keys), rows_(weights.direct_rows), places_(board.places.data()) {}
 
   template <class Simd, class Width>
   DYNFEAT_INLINE void fetch(Width width, size_t first, size_t stages,
@@ -36,14 +36,17 @@ class GroupedRows {
   // Adds what the fetch's decision number `i` has in its stage number `stage`.
   template <class Simd, class Width>
   DYNFEAT_INLINE void add(i16* prefix, Width width, size_t stage, size_t i) const {
-    Simd::add_group(prefix, rows_, places_[stage * plane_ + i], width);
+    const Places& places = places_[stage * plane_ + i];
+    if (width == 8 && short_) return Simd::add_short_group(prefix, rows_, places);
+    Simd::add_group(prefix, rows_, places, width);
   }
 
  private:
   const Weights& weights_;
   const Keys& keys_;
   const char* rows_;
-  Group* places_;
+  Places* places_;
+  bool short_ = weights_.lanes <= kShortRow;
   size_t plane_ = 0;  // from one stage's places to the next's
 };
 

@@ -51,7 +51,7 @@ struct Scoreboard {
 
   // Of one round. A stop is 0 to go on, or one more than the number of stages left unread.
   Lookups lookups;
-  std::array<Group, kMostGroups> places{};
+  std::array<Places, kMostGroups> places{};
   std::array<u8, Lookups::kMost> stops{};
 
   void prepare(size_t decisions, size_t width, bool traced) {

@@ -46,12 +46,12 @@ struct KeyedRows {
   std::vector<i8> weights;
 };
 
-// A hashed row has no fingerprint. The four moves of a parser take four bytes; what is read beyond
-// them lands in illegal lanes.
-constexpr size_t hashed_row_bytes(size_t lanes) { return lanes <= 4 ? 4 : row_width(lanes); }
+constexpr size_t direct_row_bytes(size_t lanes) {
+  return lanes <= kShortRow ? kShortRow : row_width(lanes);
+}
 
-// One row-major block of weights for each template. The first blocks are exact tables, and the
-// others are hashed: a key leads straight to a row, which it may share with other keys.
+// One row-major block of weights for each template. The first blocks are exact tables. The others
+// are direct: a key leads straight to a slot, and of two keys for one slot, training keeps one.
 struct Weights {
   // A table cannot take new keys, since it does not store its own. So the rows that adapting a
   // model has changed stand apart, and take the place of the block's.
@@ -67,7 +67,7 @@ struct Weights {
   std::vector<PerfectTable> exact;
   std::vector<AddedRows> added;  // none, or some for each exact table
   std::vector<GroupBlocks> groups;
-  const char* hashed_rows = nullptr;
+  const char* direct_rows = nullptr;
 
   Weights() = default;
   // Version 1 has only exact tables.
@@ -80,7 +80,7 @@ struct Weights {
     templates =
         in.between(version == 1 ? 1 : 0, kMaxTemplates, "an impossible number of templates");
     while (exact.size() < templates) exact.emplace_back(in, width);
-    if (version > 1) read_hashed(in);
+    if (version > 1) read_direct(in);
   }
 
   // A cascade's stages are the exact templates, one at a time, and then the groups.
@@ -117,12 +117,12 @@ struct Weights {
     out.write(narrow(slots.size() - singles));
     for (const u32 count : slots.subspan(singles)) out.write(count);
     out.align();
+    out.bytes.resize(out.bytes.size() + round_up(row_width(lanes), kCacheLine));
     for (size_t number = singles; number < slots.size(); ++number) {
       const size_t start = out.bytes.size();
-      out.bytes.resize(start + slots[number] * hashed_row_bytes(lanes));
+      out.bytes.resize(start + slots[number] * direct_row_bytes(lanes));
       fill(number, reinterpret_cast<i8*>(&out.bytes[start]));
     }
-    out.bytes.resize(out.bytes.size() + row_width(lanes));
     return std::move(out).section(2);
   }
 
@@ -174,38 +174,48 @@ struct Weights {
                : otherwise;
   }
 
-  [[nodiscard]] const i8* hashed_row(size_t block, u32 slot) const {
-    const size_t number = block - exact.size();
-    const GroupBlocks& group = groups[number / kGroup];
-    return reinterpret_cast<const i8*>(hashed_rows) + group.starts[number % kGroup] +
-           size_t{slot} * group.row_bytes;
+  // Of a direct block, as it is stored.
+  [[nodiscard]] const i8* slot(size_t block, u32 number) const {
+    const GroupBlocks& group = groups[(block - exact.size()) / kGroup];
+    return reinterpret_cast<const i8*>(direct_rows) +
+           group.starts[(block - exact.size()) % kGroup] + size_t{number} * group.row_bytes;
   }
 
-  [[nodiscard]] const i8* row(size_t block, u64 key) const {
-    if (block >= exact.size()) {
-      const size_t number = block - exact.size();
-      return hashed_row(block, hashed_slot(key, groups[number / kGroup].slots[number % kGroup]));
+  // The key's weights. Lanes past their end have the weight 0.
+  [[nodiscard]] std::span<const i8> row(size_t block, u64 key) const {
+    if (block < exact.size()) {
+      const char* found = exact[block].candidate(key, kZeroRow.data());
+      return {row_or_zeros(added.empty() ? found : added_row(block, key, found), width,
+                           fingerprint(key)),
+              lanes};
     }
-    const char* found = exact[block].candidate(key, kZeroRow.data());
-    return row_or_zeros(added.empty() ? found : added_row(block, key, found), width,
-                        fingerprint(key));
+    const size_t number = block - exact.size(), last = direct_row_bytes(lanes) - 1;
+    const i8* found = slot(block, direct_slot(key, groups[number / kGroup].slots[number % kGroup]));
+    const bool own = found[last] == static_cast<i8>(short_fingerprint(key));
+    return {found, own ? (std::min)(size_t{lanes}, last) : 0};
+  }
+
+  void add_row(size_t block, u64 key, i16* scores) const {
+    for (const i8 weight : row(block, key)) {
+      *scores = static_cast<i16>((std::max)(*scores + weight, int{kIllegal}));
+      ++scores;
+    }
   }
 
   [[nodiscard]] bool has_row(size_t block, u64 key) const {
-    const i8* weights = row(block, key);
-    return std::any_of(weights, weights + lanes, [](i8 weight) { return weight != 0; });
+    return std::ranges::any_of(row(block, key), [](i8 weight) { return weight != 0; });
   }
 
  private:
-  // A row of zeros follows the blocks. The last group's spare places lead to it.
-  void read_hashed(ByteReader& in) {
+  // A row of zeros comes before the blocks. The last group's spare places lead to it.
+  void read_direct(ByteReader& in) {
     const u32 count =
         in.between(1, narrow(kMaxTemplates - templates), "an impossible number of templates");
-    const u32 row_bytes = narrow(hashed_row_bytes(lanes));
+    const u32 row_bytes = narrow(direct_row_bytes(lanes));
     groups.resize(round_up(count, kGroup) / kGroup, {{}, {}, row_bytes});
-    u64 bytes = 0;
-    for (size_t i = 0; i < groups.size() * kGroup; ++i) {
-      const u32 slots = i < count ? in.between(1, ~0U, "a block with no rows") : 0;
+    u64 bytes = round_up(width, kCacheLine);
+    for (size_t i = 0; i < count; ++i) {
+      const u32 slots = in.between(1, ~0U, "a block with no rows");
       groups[i / kGroup].slots[i % kGroup] = slots;
       groups[i / kGroup].starts[i % kGroup] = static_cast<u32>(bytes);
       bytes += u64{slots} * row_bytes;
@@ -213,8 +223,8 @@ struct Weights {
     }
     templates += count;
     in.align();
-    hashed_rows = in.bytes(bytes).data();
-    in.require(in.bytes(width) == std::string_view(kZeroRow.data(), width), "no row of zeros");
+    direct_rows = in.bytes(bytes).data();
+    in.require(std::equal(direct_rows, direct_rows + width, kZeroRow.data()), "no row of zeros");
   }
 };
 

@@ -38,7 +38,7 @@ struct Neon : Scalar {
 
   template <class Found>
   static void find_places(GroupKeys keys, const GroupBlocks& blocks, std::span<const u32> decisions,
-                          Group* places, const Found& found) {
+                          Places* places, const Found& found) {
     for (const u32 decision : decisions) {
       uint32x4_t sums[2]{vdupq_n_u32(0), vdupq_n_u32(0)};
       for (const KeyStep& step : keys.steps) {
@@ -60,18 +60,21 @@ struct Neon : Scalar {
         const uint32x4_t slot =
             vuzp2q_u32(vreinterpretq_u32_u64(vmull_u32(vget_low_u32(mixed), vget_low_u32(slots))),
                        vreinterpretq_u32_u64(vmull_high_u32(mixed, slots)));
-        vst1q_u32(&(*places)[4 * half],
+        vst1q_u32(&places->fingerprints[4 * half], vshlq_n_u32(mixed, 24));
+        vst1q_u32(&places->starts[4 * half],
                   vmlaq_n_u32(vld1q_u32(&blocks.starts[4 * half]), slot, blocks.row_bytes));
       }
-      for (const u32 place : *places++) found(place);
+      for (const u32 place : places++->starts) found(place);
     }
   }
 
-  static void add_group(i16* scores, const char* rows, const Group& places, size_t width) {
-    const auto* weights = reinterpret_cast<const i8*>(rows);
+  static void add_group(i16* scores, const char* rows, const Places& places, size_t width) {
+    std::array<const i8*, kGroup> found{};
+    for (size_t t = 0; t < kGroup; ++t)
+      found[t] = reinterpret_cast<const i8*>(places.row(t, rows, width));
     for (size_t i = 0; i < width; i += 8) {
       int16x8_t sum = vdupq_n_s16(0);
-      for (const u32 place : places) sum = vaddw_s8(sum, vld1_s8(weights + place + i));
+      for (const i8* row : found) sum = vaddw_s8(sum, vld1_s8(row + i));
       vst1q_s16(scores + i, vqaddq_s16(vld1q_s16(scores + i), sum));
     }
   }

@@ -26,7 +26,7 @@ struct Scalar {
   // For each decision, where its group's rows start, each of which is shown to `found`.
   template <class Found>
   static void find_places(GroupKeys keys, const GroupBlocks& blocks, std::span<const u32> decisions,
-                          Group* places, const Found& found) {
+                          Places* places, const Found& found) {
     for (const u32 decision : decisions) {
       Group sums{};
       for (const KeyStep& step : keys.steps) {
@@ -35,10 +35,12 @@ struct Scalar {
           sums[i / 2] +=
               static_cast<u32>(load<i16>(bytes + step.picks[2 * i]) * step.multipliers[i]);
       }
-      for (size_t i = 0; i < kGroup; ++i)
-        found(sums[i] =
-                  blocks.starts[i] + hashed_slot(sums[i], blocks.slots[i]) * blocks.row_bytes);
-      *places++ = sums;
+      for (size_t i = 0; i < kGroup; ++i) {
+        places->fingerprints[i] = mixed_key(sums[i]) << 24;
+        found(places->starts[i] =
+                  blocks.starts[i] + direct_slot(sums[i], blocks.slots[i]) * blocks.row_bytes);
+      }
+      ++places;
     }
   }
 
@@ -77,10 +79,20 @@ struct Scalar {
   }
 
   // Sums eight rows, and adds that to the scores, saturating.
-  static void add_group(i16* scores, const char* rows, const Group& places, size_t width) {
-    for (size_t i = 0; i < width; ++i) {
+  static void add_group(i16* scores, const char* rows, const Places& places, size_t width) {
+    add_lanes(scores, rows, places, width, width);
+  }
+  static void add_short_group(i16* scores, const char* rows, const Places& places) {
+    add_lanes(scores, rows, places, kShortRow, kShortRow - 1);
+  }
+
+  static void add_lanes(i16* scores, const char* rows, const Places& places, size_t row_bytes,
+                        size_t lanes) {
+    std::array<const char*, kGroup> found{};
+    for (size_t t = 0; t < kGroup; ++t) found[t] = places.row(t, rows, row_bytes);
+    for (size_t i = 0; i < lanes; ++i) {
       int sum = scores[i];
-      for (const u32 place : places) sum += static_cast<i8>(rows[place + i]);
+      for (const char* row : found) sum += static_cast<i8>(row[i]);
       scores[i] = static_cast<i16>(std::clamp(sum, -32768, 32767));
     }
   }

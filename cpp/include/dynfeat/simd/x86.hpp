@@ -76,7 +76,7 @@ struct Avx2 {
   // A few decisions take each step together, so that its constants are loaded once.
   template <size_t Count, class Found>
   DYNFEAT_AVX2 static void find_some_places(GroupKeys keys, const GroupBlocks& blocks,
-                                            const u32* decisions, Group* places,
+                                            const u32* decisions, Places* places,
                                             const Found& found) {
     __m256i sums[Count];
     std::array<const u32*, Count> anchors;
@@ -104,17 +104,19 @@ struct Avx2 {
                              _mm256_mul_epu32(_mm256_srli_epi64(mixed, 32), odd_slots), 0xAA);
       const __m256i bytes =
           _mm256_mullo_epi32(slot, _mm256_set1_epi32(static_cast<int>(blocks.row_bytes)));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(places + i),
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(&places[i].fingerprints),
+                          _mm256_slli_epi32(mixed, 24));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(&places[i].starts),
                           _mm256_add_epi32(load16(&blocks.starts), bytes));
     }
     for (size_t i = 0; i < Count; ++i) {
-      for (const u32 place : hidden(places)[i]) found(place);
+      for (const u32 place : hidden(places)[i].starts) found(place);
     }
   }
 
   template <class Found>
   DYNFEAT_AVX2 static void find_places(GroupKeys keys, const GroupBlocks& blocks,
-                                       std::span<const u32> decisions, Group* places,
+                                       std::span<const u32> decisions, Places* places,
                                        const Found& found) {
     size_t i = 0;
     for (; i + 4 <= decisions.size(); i += 4)
@@ -195,20 +197,33 @@ struct Avx2 {
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i), load16(from + i));
   }
 
-  DYNFEAT_AVX2 static void add_group(i16* scores, const char* rows, const Group& places,
+  DYNFEAT_AVX2 static void add_short_group(i16* scores, const char* rows, const Places& places) {
+    const auto row = [&](size_t t) { return load<i32>(rows + places.starts[t]); };
+    const __m256i all =
+        _mm256_setr_epi32(row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7));
+    const __m256i own = _mm256_and_si256(
+        all, _mm256_srai_epi32(_mm256_cmpeq_epi8(all, load16(&places.fingerprints)), 31));
+    // Each lane's weights side by side, and zeros for the fingerprints.
+    const __m256i by_lane =
+        _mm256_shuffle_epi8(own, _mm256_broadcastsi128_si256(_mm_setr_epi8(
+                                     0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, -1, -1, -1, -1)));
+    const __m256i halves =
+        _mm256_madd_epi16(_mm256_maddubs_epi16(_mm256_set1_epi8(1), by_lane), _mm256_set1_epi16(1));
+    const __m128i sum = _mm_packs_epi32(
+        _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)),
+        _mm_setzero_si128());
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), _mm_adds_epi16(load8(scores), sum));
+  }
+
+  DYNFEAT_AVX2 static void add_group(i16* scores, const char* rows, const Places& places,
                                      size_t width) {
-    if (width == 8) {
-      __m128i sum = _mm_cvtepi8_epi16(load4(rows + places[0]));
-      for (size_t t = 1; t < kGroup; ++t)
-        sum = _mm_add_epi16(sum, _mm_cvtepi8_epi16(load4(rows + places[t])));
-      return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores),
-                              _mm_adds_epi16(load8(scores), sum));
-    }
-    const Group own = places;  // which no store can then change
+    if (width == 8) return Scalar::add_group(scores, rows, places, width);
+    std::array<const char*, kGroup> found;
+    for (size_t t = 0; t < kGroup; ++t) found[t] = places.row(t, rows, width);
     for (size_t i = 0; i < width; i += 16) {
-      __m256i sum = _mm256_cvtepi8_epi16(load8(rows + own[0] + i));
+      __m256i sum = _mm256_cvtepi8_epi16(load8(found[0] + i));
       for (size_t t = 1; t < kGroup; ++t)
-        sum = _mm256_add_epi16(sum, _mm256_cvtepi8_epi16(load8(rows + own[t] + i)));
+        sum = _mm256_add_epi16(sum, _mm256_cvtepi8_epi16(load8(found[t] + i)));
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i),
                           _mm256_adds_epi16(load16(scores + i), sum));
     }

@@ -23,6 +23,10 @@ void each_final_row(Learner& learner, size_t stage, const Visit& visit) {
     for (const float weight : weights) {
       if (!std::isfinite(weight)) fail("training diverged; lower the rate");
     }
+    // A short row has no room for a fourth weight. Only differences matter, so that is made 0.
+    const float fourth =
+        stage >= learner.exact() && weights.size() == kShortRow ? weights.back() : 0;
+    for (float& weight : weights) weight -= fourth;
     visit(entry.key, weights);
   }
 }
@@ -36,8 +40,22 @@ inline bool spans(const std::vector<i8>& row, int steps) {
   return *high - *low >= steps;
 }
 
+inline std::vector<u32> slots_of(Learner& learner) {
+  std::vector<u32> slots(learner.active());
+  for (size_t stage = 0; stage < slots.size(); ++stage) slots[stage] = learner.block(stage).slots();
+  return slots;
+}
+
+inline void put_direct_row(const std::vector<i8>& weights, u64 key, u32 slots, i8* rows) {
+  const size_t row_bytes = direct_row_bytes(weights.size());
+  i8* row = rows + direct_slot(key, slots) * row_bytes;
+  std::ranges::copy(weights, row);
+  row[row_bytes - 1] = static_cast<i8>(short_fingerprint(key));
+}
+
 // A row whose weights span less than `prune` steps is left out.
 inline Section freeze_weights(Learner& learner, int prune) {
+  learner.make_direct();
   float largest = 1e-6F;
   for (size_t stage = 0; stage < learner.active(); ++stage) {
     each_final_row(learner, stage, [&](u64 /*key*/, const std::vector<float>& weights) {
@@ -46,7 +64,7 @@ inline Section freeze_weights(Learner& learner, int prune) {
   }
   const float scale = largest / 127;
   const size_t lanes = learner.lanes();
-  const auto slots = std::span(learner.settings.slots).first(learner.active());
+  const std::vector<u32> slots = slots_of(learner);
   std::vector<i8> row(lanes);
   const auto each_row = [&](size_t stage, const auto& visit) {
     each_final_row(learner, stage, [&](u64 key, const std::vector<float>& weights) {
@@ -63,26 +81,37 @@ inline Section freeze_weights(Learner& learner, int prune) {
     Weights::write_table(out, rows, lanes);
   };
   return Weights::write(scale, lanes, slots, write_exact, [&](size_t stage, i8* rows) {
-    each_row(stage, [&](u64 key) {
-      std::ranges::copy(row, rows + hashed_slot(key, slots[stage]) * hashed_row_bytes(lanes));
-    });
+    each_row(stage, [&](u64 key) { put_direct_row(row, key, slots[stage], rows); });
   });
 }
 
-// The base's exact tables as they are, and its hashed blocks with the learner's changes.
+// The base's weights for a key, with changes on the base's scale.
+inline std::vector<i8> changed_row(const Weights& base, size_t stage, u64 key,
+                                   std::vector<i8> steps) {
+  const std::span<const i8> old = base.row(stage, key);
+  for (size_t i = 0; i < old.size(); ++i) steps[i] = to_int8(static_cast<float>(steps[i] + old[i]));
+  return steps;
+}
+
+// The base's exact tables as they are, and its direct blocks with the learner's changes.
 inline Section freeze_base(Learner& learner, const Weights& base) {
-  const size_t lanes = learner.lanes(), row_bytes = hashed_row_bytes(lanes);
-  const std::vector<u32>& slots = learner.settings.slots;
+  const size_t lanes = learner.lanes(), row_bytes = direct_row_bytes(lanes);
+  const size_t old_last = direct_row_bytes(base.lanes) - 1;
+  const std::vector<u32> slots = slots_of(learner);
   const auto write_exact = [&](ByteWriter& out, size_t stage) {
     base.write_wider(out, stage, lanes);
   };
   return Weights::write(base.scale, lanes, slots, write_exact, [&](size_t stage, i8* rows) {
-    for (u32 slot = 0; slot < slots[stage]; ++slot)
-      std::copy_n(base.hashed_row(stage, slot), base.lanes, rows + slot * row_bytes);
+    for (u32 slot = 0; slot < slots[stage]; ++slot) {
+      std::copy_n(base.slot(stage, slot), (std::min)(size_t{base.lanes}, old_last),
+                  rows + slot * row_bytes);
+      rows[(slot + 1) * row_bytes - 1] = base.slot(stage, slot)[old_last];
+    }
+    std::vector<i8> steps(lanes);
     each_final_row(learner, stage, [&](u64 key, const std::vector<float>& changes) {
-      i8* row = rows + hashed_slot(key, slots[stage]) * row_bytes;
-      for (size_t i = 0; i < lanes; ++i)
-        row[i] = to_int8(static_cast<float>(row[i]) + changes[i] / base.scale);
+      for (size_t i = 0; i < lanes; ++i) steps[i] = to_int8(changes[i] / base.scale);
+      if (!spans(steps, 1)) return;
+      put_direct_row(changed_row(base, stage, key, steps), key, slots[stage], rows);
     });
   });
 }
@@ -102,11 +131,9 @@ inline Section freeze_changes(Learner& learner, const Weights& base) {
     });
     KeyedRows rows;
     for (const auto& [key, steps] : changes) {
-      const i8* old = base.row(stage, key);
+      const std::vector<i8> row = changed_row(base, stage, key, steps);
       rows.keys.push_back(key);
-      for (size_t i = 0; i < lanes; ++i)
-        rows.weights.push_back(
-            to_int8(static_cast<float>(steps[i] + (i < base.lanes ? old[i] : 0))));
+      rows.weights.insert(rows.weights.end(), row.begin(), row.end());
     }
     return rows;
   });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "dynfeat/base/byte_reader.hpp"
@@ -21,9 +23,7 @@ class GrowingBlock {
     [[nodiscard]] bool vacant() const { return row == 0 && evidence == 0; }
   };
 
-  // With `slots`, it is a hashed block: each slot is an entry, for all the keys that lead to it.
-  GrowingBlock(size_t row_floats, u32 slots)
-      : row_floats_(row_floats), entries_(slots != 0 ? slots : 16), slots_(slots) {}
+  explicit GrowingBlock(size_t row_floats) : row_floats_(row_floats), entries_(16) {}
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] DYNFEAT_INLINE float* row(const Entry& entry) {
@@ -36,14 +36,16 @@ class GrowingBlock {
   // The key's entry, or the vacant one where it belongs.
   DYNFEAT_INLINE Entry& find(u64 key) {
     size_t at = home(key);
-    while (slots_ == 0 && entries_[at].key != key && !entries_[at].vacant())
-      at = (at + 1) & (entries_.size() - 1);
+    while (entries_[at].key != key && !entries_[at].vacant()) at = (at + 1) & (entries_.size() - 1);
     return entries_[at];
   }
 
   // Returns the feature's new row once the evidence has reached the threshold, else null.
-  float* add_evidence(u64 key, float evidence, float threshold) {
-    if (slots_ == 0 && used_ * 2 >= entries_.size()) rehash();
+  // `owns_slot` says that its slot, though taken, is its own in a base model.
+  float* add_evidence(u64 key, float evidence, float threshold, bool owns_slot) {
+    u8* taken = taken_.empty() ? nullptr : &taken_[direct_slot(key, slots())];
+    if (taken != nullptr && *taken != 0 && !owns_slot) return nullptr;
+    if (used_ * 2 >= entries_.size()) rehash();
     Entry& entry = find(key);
     used_ += entry.vacant() ? 1U : 0U;
     entry.key = key;
@@ -51,13 +53,35 @@ class GrowingBlock {
     if (entry.evidence < threshold) return nullptr;
     if (rows_ % kRowsAPage == 0) pages_.emplace_back(kRowsAPage * row_floats_);
     entry.row = ++rows_;
+    if (taken != nullptr) *taken = 1;
     return row(entry);
+  }
+
+  // 0 until the block is direct.
+  [[nodiscard]] u32 slots() const { return narrow(taken_.size()); }
+  [[nodiscard]] u32 rows() const { return rows_; }
+
+  // From now on a slot has only one row. Of those that want one now, the one that is worth most.
+  template <class Worth>
+  void make_direct(std::vector<u8> taken, const Worth& worth) {
+    taken_ = std::move(taken);
+    std::vector<std::pair<float, size_t>> ranked;
+    for (size_t at = 0; at < entries_.size(); ++at) {
+      if (entries_[at].row != 0) ranked.emplace_back(-worth(row(entries_[at])), at);
+    }
+    std::ranges::sort(ranked);
+    for (const auto& [unused, at] : ranked) {
+      if (std::exchange(taken_[direct_slot(entries_[at].key, slots())], 1) != 0)
+        entries_[at].row = 0;
+    }
   }
 
   [[nodiscard]] size_t bytes() const { return rows_ * row_floats_ * sizeof(float); }
 
   void write(ByteWriter& out) const {
     out.write(rows_);
+    out.write(narrow(used_));
+    out.text({reinterpret_cast<const char*>(taken_.data()), taken_.size()});
     out.write(narrow(entries_.size()));
     out.bytes.append(reinterpret_cast<const char*>(entries_.data()),
                      entries_.size() * sizeof(Entry));
@@ -67,16 +91,19 @@ class GrowingBlock {
 
   void read(ByteReader& in) {
     rows_ = in.read<u32>();
+    used_ = in.between(rows_, ~0U, "more rows than entries");
+    const std::string_view taken = in.text();
+    taken_.assign(taken.begin(), taken.end());
     const u32 size = in.read<u32>();
     const std::string_view entries = in.bytes(u64{size} * sizeof(Entry));
     entries_.resize(size);
-    used_ = 0;
+    size_t filled = 0;
     for (size_t i = 0; i < size; ++i) {
       entries_[i] = load<Entry>(&entries[i * sizeof(Entry)]);
       in.require(entries_[i].row <= rows_, "an entry without its row");
-      used_ += entries_[i].vacant() ? 0U : 1U;
+      filled += entries_[i].vacant() ? 0U : 1U;
     }
-    in.require(slots_ != 0 ? size == slots_ : std::has_single_bit(size) && used_ < size,
+    in.require(std::has_single_bit(size) && filled <= used_ && used_ < size,
                "a table with no room");
     for (pages_.clear(); pages_.size() * kRowsAPage < rows_;) {
       const std::string_view page = in.bytes(kRowsAPage * row_floats_ * sizeof(float));
@@ -90,7 +117,6 @@ class GrowingBlock {
   static constexpr size_t kMaxCandidates = 1U << 17;
 
   [[nodiscard]] DYNFEAT_INLINE size_t home(u64 key) const {
-    if (slots_ != 0) return hashed_slot(key, slots_);
     return static_cast<size_t>((key * kOddA) >> 32) & (entries_.size() - 1);
   }
 
@@ -108,7 +134,8 @@ class GrowingBlock {
   std::vector<Entry> entries_;
   std::vector<AlignedVector<float>> pages_;
   size_t used_ = 0;
-  u32 slots_, rows_ = 0;
+  std::vector<u8> taken_;  // by slot, once it is direct
+  u32 rows_ = 0;
 };
 
 }  // namespace dynfeat::detail

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -29,8 +30,10 @@ struct LearnerSettings {
   // For each template: its rate; and for the prefix that it ends, the weight of its loss and the
   // temperature of its scores. Static training has a loss on the last prefix alone.
   std::vector<float> rates, prefix_weights, temperatures;
-  // For each template, the rows of its hashed block; 0, or none at all, for an exact table.
-  std::vector<u32> slots;
+  // The templates from `exact` on get direct blocks, with so many slots for each row that they have
+  // by the time of `make_direct`.
+  u32 exact = kMaxTemplates;
+  float room = 3;
   // Where several lanes are right, this share of the target goes to the best of them, since the
   // cascade stops only when one lane leads.
   float decisiveness = 0;
@@ -65,12 +68,21 @@ class Learner {
     if (settings.temperatures.size() != templates() ||
         settings.prefix_weights.size() != templates())
       fail("expected a rate, a prefix weight and a temperature for each template");
-    settings.slots.resize(templates());
-    if (!std::ranges::is_partitioned(settings.slots, [](u32 slots) { return slots == 0; }))
-      fail("the exact templates must come first");
-    for (const u32 slots : settings.slots) blocks_.emplace_back(3 * width_, slots);
-    if (base != nullptr && (base->slots() != settings.slots || base->lanes > lanes))
+    blocks_.assign(templates(), GrowingBlock(3 * width_));
+    if (base == nullptr) return;
+    if (base->templates != templates() || base->exact.size() != exact() || base->lanes > lanes)
       fail("the base's weights are for other templates or labels");
+    const std::vector<u32> slots = base->slots();
+    const size_t weights = direct_row_bytes(base->lanes) - 1;
+    for (size_t stage = exact(); stage < templates(); ++stage) {
+      std::vector<u8> taken(slots[stage]);
+      for (u32 slot = 0; slot < slots[stage]; ++slot) {
+        const i8* row = base->slot(stage, slot);
+        taken[slot] =
+            std::any_of(row, row + weights, [](i8 weight) { return weight != 0; }) ? 1 : 0;
+      }
+      blocks_[stage].make_direct(std::move(taken), [](const float* /*row*/) { return 0.0F; });
+    }
   }
 
   LearnerSettings settings;
@@ -80,6 +92,7 @@ class Learner {
   [[nodiscard]] size_t active() const {
     return std::clamp(size_t{settings.active}, size_t{1}, blocks_.size());
   }
+  [[nodiscard]] size_t exact() const { return (std::min)(size_t{settings.exact}, templates()); }
   [[nodiscard]] const Weights* base() const { return base_; }
   [[nodiscard]] bool is_full() const { return bytes_ >= settings.max_bytes; }
   [[nodiscard]] GrowingBlock& block(size_t stage) { return blocks_[stage]; }
@@ -99,6 +112,24 @@ class Learner {
     if (settings.dual_averaging || clock_ == 0) return;
     for (size_t i = 0; i < lanes_; ++i)
       scores[i] -= row[2 * width_ + i] / static_cast<float>(clock_);
+  }
+
+  // Settles each direct block's size, and drops the rows that lose their slots. It is best done
+  // well before the end, so that the other weights learn to do without those.
+  void make_direct() {
+    constexpr float kFewestSlots = 256, kMostBytes = 1 << 24;
+    for (size_t stage = exact(); stage < templates(); ++stage) {
+      GrowingBlock& block = blocks_[stage];
+      if (block.slots() != 0) continue;
+      // A small block's rows are all common, so it is given more room for each.
+      const auto rows = static_cast<float>(block.rows());
+      const float wanted = settings.room * (rows + 40 * std::sqrt(rows)) + kFewestSlots;
+      const float slots =
+          (std::min)(wanted, kMostBytes / static_cast<float>(direct_row_bytes(lanes_)));
+      block.make_direct(std::vector<u8>(static_cast<size_t>(slots)), [this](const float* row) {
+        return std::accumulate(row + width_, row + 2 * width_, 0.0F);
+      });
+    }
   }
 
   // Makes the averaged weights the current ones, and starts the average anew.
@@ -170,9 +201,8 @@ class Learner {
   }
 
   DYNFEAT_INLINE void add_base_weights(size_t stage, u64 key, float* scores) const {
-    const i8* row = base_->row(stage, key);
-    for (size_t i = 0; i < base_->lanes; ++i)
-      scores[i] += base_->scale * static_cast<float>(row[i]);
+    for (const i8 weight : base_->row(stage, key))
+      *scores++ += base_->scale * static_cast<float>(weight);
   }
 
   void start_row(size_t stage, u64 key, float* row) {
@@ -263,7 +293,9 @@ class Learner {
       if (step.dropped || size < kWorthAnUpdate) continue;
       if (step.row == nullptr && !is_full() &&
           (size >= kWorthCounting || settings.admission == 0)) {
-        step.row = blocks_[stage].add_evidence(example.keys[stage], size, settings.admission);
+        const bool in_base = base_ != nullptr && base_->has_row(stage, example.keys[stage]);
+        step.row =
+            blocks_[stage].add_evidence(example.keys[stage], size, settings.admission, in_base);
         if (step.row != nullptr) start_row(stage, example.keys[stage], step.row);
       }
       if (step.row != nullptr) update(stage, step.row, step.row + width, step.row + 2 * width, sum);
