@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from dynfeat import _core
 from dynfeat._errors import Error
@@ -17,25 +17,35 @@ from dynfeat._training.sections import Section
 _CLASSES = {"context": 100, "cluster": 400}
 # The words that each pass moves. Common words settle first, and rare ones then join them.
 _PASSES = (2000, 2000, 2000, 2000, 10_000, 10_000, 200_000, 10_000, 200_000)
+_SAMPLE_BYTES = 100 << 20
+
+
+def _read_texts(paths: Sequence[str], reading: Reading) -> Iterator[bytes]:
+    for path in paths:
+        source = Source(path, reading.encoding)
+        if (format := choose_format(source)) != "text":
+            raise Error(f"{source.name}: --text takes unlabelled text, and this is {format}")
+        reader = ChunkReader(source, "text", reading)
+        yield from (text for text, _ in read_ahead(map(reader.valid_text, reader.chunks())))
 
 
 def count_text(
     paths: Sequence[str], known: _core.Vocabularies, reading: Reading, progress: Progress
-) -> _core.TextCounts:
-    counts, size = _core.TextCounts(known), 0
+) -> tuple[_core.TextCounts, list[bytes]]:
+    """Also returns an even sample of the text, of bounded size."""
+    counts, size, every = _core.TextCounts(known), 0, 1
+    sample: list[bytes] = []
     with progress.count("text", "bytes") as advance:
-        for path in paths:
-            source = Source(path, reading.encoding)
-            if (format := choose_format(source)) != "text":
-                raise Error(f"{source.name}: --text takes unlabelled text, and this is {format}")
-            reader = ChunkReader(source, "text", reading)
-            for text, _ in read_ahead(map(reader.valid_text, reader.chunks())):
-                counts.add(text)
-                size += len(text.strip())
-                advance(len(text))
+        for number, text in enumerate(_read_texts(paths, reading)):
+            counts.add(text)
+            size += len(text.strip())
+            sample += [text] * (number % every == 0)
+            if size > every * _SAMPLE_BYTES:
+                sample, every = sample[::2], 2 * every
+            advance(len(text))
     if not size:
         raise Error(f"{', '.join(paths)}: there is no text")
-    return counts
+    return counts, sample
 
 
 def text_tables(

@@ -45,7 +45,7 @@ enum ParserCell : u8 {
   kRight1,
   kRight2,
   kLinks,
-  kUnshifted = kLinks,
+  kFlags = kLinks,
   kRelationNumber,
   kWord,
   kLeftBits,

@@ -11,12 +11,11 @@
 
 #include "dynfeat/tasks/labeller.hpp"
 #include "dynfeat/tasks/split_rule.hpp"
+#include "dynfeat/tasks/token_rules.hpp"
 #include "dynfeat/text/passages.hpp"
 #include "dynfeat/text/units.hpp"
 
 namespace dynfeat::detail {
-
-enum Boundary : u8 { kJoin, kTokenEnd, kSentenceEnd, kBoundaryCount };
 
 struct TokenizerScratch {
   struct Token {
@@ -37,19 +36,23 @@ struct TokenizerScratch {
   std::vector<u32> contexts, doubtful_positions, doubtful_units;
   std::vector<Span> stretches;  // of tokens
   SplitRule::Scratch split;
+  PhraseText phrase;
 };
 
 class Tokenizer {
  public:
+  struct Settings {
+    bool lines;  // each is one sentence
+    bool newline_ends_sentence;
+    u32 longest_sentence;
+    Isa isa;
+    const RuleSet* rules;  // may be null
+  };
+
   // `splits` is null for a language without multiword tokens.
   Tokenizer(const Featurizer& featurizer, const Labeller& boundaries, const Labeller* splits,
-            bool lines, u32 longest_sentence, Isa isa)
-      : featurizer_(featurizer),
-        boundaries_(boundaries),
-        splits_(splits),
-        lines_(lines),
-        longest_sentence_(longest_sentence),
-        isa_(isa) {
+            const Settings& settings)
+      : featurizer_(featurizer), boundaries_(boundaries), splits_(splits), settings_(settings) {
     for (u32 context = 0; context < kContexts; ++context) {
       const u32 target = boundaries.tree().start(context);
       plain_boundaries_[context] = static_cast<u8>(boundaries.tree().is_label(target) ? target : 4);
@@ -72,6 +75,8 @@ class Tokenizer {
       grow(s.rules, s.units.size());
       for (size_t first = 0; first < s.units.size(); first += kWindow)
         decide_boundaries(doc, first, s);
+      if (settings_.rules != nullptr && !settings_.rules->tokens.empty())
+        keep_listed_tokens(settings_.rules->tokens, doc, s.units, s.boundaries, s.phrase);
       join_units(s);
       for (size_t first = 0; splits_ != nullptr && first < s.tokens.size(); first += kWindow)
         decide_splits(doc, first, s);
@@ -87,15 +92,16 @@ class Tokenizer {
   // Returns where the passage ends.
   u32 add_passage(const Columns& doc, u32 at, std::vector<Unit>& units) const {
     const std::string_view rest = doc.view(doc.text).substr(at);
-    const Passage passage = next_passage(rest, lines_ ? 1 : 2);
+    const Passage passage =
+        next_passage(rest, settings_.lines || settings_.newline_ends_sentence ? 1 : 2);
     const size_t first = units.size();
-    dispatch(isa_, [&]<class Simd>(Simd) DYNFEAT_INLINE_LAMBDA {
+    dispatch(settings_.isa, [&]<class Simd>(Simd) DYNFEAT_INLINE_LAMBDA {
       UnitSplitter::split<Simd>(rest.substr(passage.start, passage.end - passage.start),
                                 doc.text.start + at + narrow(passage.start), units);
     });
     if (units.size() > first) {
-      units[first].starts_paragraph =
-          !lines_ && (passage.follows_break || (first == 0 && doc.sentences.empty()));
+      units[first].starts_paragraph = !settings_.lines && (starts_with_blank_line(rest) ||
+                                                           (first == 0 && doc.sentences.empty()));
       units.back().ends_passage = true;
     }
     return at + narrow(passage.end);
@@ -166,9 +172,9 @@ class Tokenizer {
     const Unit* const units = s.units.data();
     const Boundary* const boundaries = s.boundaries.data();
     const u32* const rules = s.rules.data();
-    const Boundary sentence_end = lines_ ? kBoundaryCount : kSentenceEnd;
+    const Boundary sentence_end = settings_.lines ? kBoundaryCount : kSentenceEnd;
     TokenizerScratch::Token* next = s.token_room.data();
-    for (size_t i = 0, count = s.units.size(), room = longest_sentence_; i < count; ++i) {
+    for (size_t i = 0, count = s.units.size(), room = settings_.longest_sentence; i < count; ++i) {
       TokenizerScratch::Token token{units[i].place,
                                     rules[i],
                                     units[i].kind == UnitKind::sealed,
@@ -186,7 +192,7 @@ class Tokenizer {
       *next = token;
       if (--room == 0 || units[i].ends_passage || boundaries[i] == sentence_end) {
         next->ends_sentence = true;
-        room = longest_sentence_;
+        room = settings_.longest_sentence;
       }
       ++next;
     }
@@ -263,9 +269,7 @@ class Tokenizer {
   const Labeller& boundaries_;
   const Labeller* splits_;
   std::vector<SplitRule> rules_;
-  bool lines_;
-  u32 longest_sentence_;
-  Isa isa_;
+  Settings settings_;
   // By context, and last for a passage's end: the boundary, or 4 where the model is asked.
   std::array<u8, kContexts + 1> plain_boundaries_{};
   u32 split_reach_ = 0, keep_ = Labeller::kUnsure;  // a rule that leaves a token as it is

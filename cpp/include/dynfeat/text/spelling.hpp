@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -8,8 +9,9 @@
 
 namespace dynfeat::detail {
 
-// A word as the model sees it, whichever way it was typed: in NFC, with straight quotes and
-// without invisible formatting characters. The views last until the next call to `read`.
+// A word as the model sees it, whichever way it was typed: in NFC, with straight quotes, and
+// without ligatures or invisible formatting characters. The views last until the next call to
+// `read`.
 class Spelling {
  public:
   void read(std::string_view typed) {
@@ -22,7 +24,11 @@ class Spelling {
     for (size_t at = 0; at < typed.size();) {
       const Decoded next = decode(typed, at);
       at += next.bytes;
-      if (!is_invisible(next.point)) points_.push_back(straighten(next.point));
+      if (next.point >= 0xFB00 && next.point <= 0xFB06) {
+        points_ += kLigatures[next.point - 0xFB00];
+      } else if (!is_invisible(next.point)) {
+        points_.push_back(straighten(next.point));
+      }
     }
     to_nfc(points_, scratch_);
     for (const char32_t point : points_) {
@@ -38,6 +44,9 @@ class Spelling {
   [[nodiscard]] std::string_view lower() const { return lower_.view(); }
 
  private:
+  static constexpr std::array<std::u32string_view, 7> kLigatures{U"ff",  U"fi", U"fl", U"ffi",
+                                                                 U"ffl", U"st", U"st"};
+
   // Soft hyphen, zero-width space, direction marks, word joiner and byte order mark.
   static bool is_invisible(char32_t point) {
     return point == 0xAD || point == 0x200B || point == 0x200E || point == 0x200F ||

@@ -27,6 +27,8 @@ struct Unit {
   bool starts_paragraph = false, ends_passage = false;
 };
 
+enum Boundary : u8 { kJoin, kTokenEnd, kSentenceEnd, kBoundaryCount };  // after a unit
+
 // What is known about the boundary after a unit without asking the model.
 inline u32 boundary_context(const Unit& unit, const Unit& next) {
   const u32 spaced = unit.place.end() == next.place.start ? 0 : 1;

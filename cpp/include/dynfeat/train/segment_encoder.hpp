@@ -3,8 +3,10 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dynfeat/io/treebank_text.hpp"
@@ -39,6 +41,23 @@ class SegmentEncoder {
     finish_passage(doc);
   }
 
+  // A text of which only some boundaries are known: each is a byte's offset and a Boundary.
+  void add_marked(std::string_view text, const std::map<u32, u8>& known) {
+    std::vector<Unit> units;
+    UnitSplitter::split(text, 0, units);
+    add_units(text, units, [&](size_t i) {
+      const auto found = known.find(units[i].place.end());
+      return found != known.end() ? kBoundaryNames.at(found->second) : "";
+    });
+  }
+
+  // Tokens in a row, each with its words.
+  void add_split(
+      const std::vector<std::pair<std::string_view, std::vector<std::string_view>>>& row) {
+    for (const auto& [token, words] : row) add_token(token, words, false);
+    if (!row.empty()) tokens_.end_sequence();
+  }
+
  private:
   static constexpr size_t kSentencesAPassage = 60;
 
@@ -59,18 +78,30 @@ class SegmentEncoder {
     UnitSplitter::split(text_, 0, units);
     std::vector<Boundary> boundaries(units.size(), kJoin);
     for (const Placed& placed : passage_) add_tokens(doc, placed, units, boundaries);
-    for (size_t i = 0; i < units.size(); ++i) {
-      const Span place = units[i].place;
-      const u32 at = units_.add_item(
-          names_[kFormColumn].add(std::string_view(text_).substr(place.start, place.size)));
-      if (i + 1 == units.size()) break;
-      units_.set(kContextColumn, at, boundary_context(units[i], units[i + 1]));
-      const size_t column = index(Part::boundaries);
-      units_.set(column, at, names_[column].add(kBoundaryNames[boundaries[i]]));
-    }
-    if (!units.empty()) units_.end_sequence();
+    add_units(text_, units, [&](size_t i) { return kBoundaryNames[boundaries[i]]; });
     passage_.clear();
     text_.clear();
+  }
+
+  // An empty label is an unknown one.
+  template <class LabelAfter>
+  void add_units(std::string_view text, const std::vector<Unit>& units, const LabelAfter& label) {
+    for (size_t i = 0; i < units.size(); ++i) {
+      const Span place = units[i].place;
+      const u32 at = units_.add_item(names_[kFormColumn].add(text.substr(place.start, place.size)));
+      if (i + 1 == units.size()) break;
+      units_.set(kContextColumn, at, boundary_context(units[i], units[i + 1]));
+      units_.set(index(Part::boundaries), at, names_[index(Part::boundaries)].add(label(i)));
+    }
+    if (!units.empty()) units_.end_sequence();
+  }
+
+  // A token with no words has no label.
+  void add_token(std::string_view token, std::span<const std::string_view> words, bool separate) {
+    const u32 at = tokens_.add_item(names_[kFormColumn].add(token));
+    if (words.empty()) return;
+    const size_t column = index(Part::splits);
+    tokens_.set(column, at, names_[column].add(SplitRule::encode(token, words, separate)));
   }
 
   // Tokens that part inside a unit stay together, for a split rule to part.
@@ -93,9 +124,7 @@ class SegmentEncoder {
       }
       const u32 start = tokens[first].place.start;
       const std::string_view token = placed.sentence.text.substr(start, end - start);
-      const std::string rules = SplitRule::encode(token, words, i + 1 - first == words.size());
-      const u32 at = tokens_.add_item(names_[kFormColumn].add(token));
-      tokens_.set(index(Part::splits), at, names_[index(Part::splits)].add(rules));
+      add_token(token, words, i + 1 - first == words.size());
       words.clear();
       first = i + 1;
     }

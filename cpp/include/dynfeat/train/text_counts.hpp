@@ -22,7 +22,7 @@ class TextCounts {
   struct Word {
     u64 count = 0;
     u64 stopped = 0;     // times that a full stop touches it
-    u64 continued = 0;   // of those, times that no new sentence can follow
+    u64 continued = 0;   // of those, times that a new sentence is unlikely to follow
     u64 inside = 0;      // times that it follows a lower-case word
     u64 capital = 0;     // of those, times that it has a capital
     u64 after_stop = 0;  // times that it has a capital after a full stop
@@ -59,8 +59,10 @@ class TextCounts {
   // Whether it nearly always has a full stop, and whether sentences go on after that.
   [[nodiscard]] Section abbreviation_table() const {
     return table([](const Word& word) {
-      if (word.stopped < 2 || word.stopped * 2 < word.count) return std::string();
-      return concat(share(word.stopped, word.count), word.continued > 0 ? "c" : "",
+      // "min" and "para" are words too, but their stops seldom end a sentence.
+      if (word.stopped < 2 || word.stopped * 2 < word.count)
+        return std::string(word.continued >= 3 && word.continued * 3 > word.stopped ? "c" : "");
+      return concat(share(word.stopped, word.count), word.continued * 20 > word.stopped ? "c" : "",
                     word.count >= 8 ? "+" : "");
     });
   }
@@ -150,11 +152,14 @@ class TextCounts {
     const auto is_lower = [&](size_t i) {
       return i < units_.size() && units_[i].kind == UnitKind::lower;
     };
+    const auto is_digit = [&](size_t i) {
+      return i < units_.size() && units_[i].kind == UnitKind::digit;
+    };
     const u64 capital = units_[first].kind == UnitKind::upper ? 1 : 0;
     ++word.count;
     if (is(last + 1, ".") && units_[last + 1].place.start == units_[last].place.end()) {
       ++word.stopped;
-      word.continued += is_lower(last + 2) || is(last + 2, ",") ? 1U : 0U;
+      word.continued += is_lower(last + 2) || is_digit(last + 2) || is(last + 2, ",") ? 1U : 0U;
     }
     if (is_lower(first - 1) || is(first - 1, ",")) {
       ++word.inside;

@@ -1,0 +1,158 @@
+"""Pieces of gold sentences with what real text has and treebanks lack: markup, lists, codes."""
+
+from __future__ import annotations
+
+import random
+import re
+import string
+from collections.abc import Callable, Iterator, Sequence
+
+from dynfeat._corpus import Sentence
+from dynfeat._training.tokens.marks import Mark, Marked, Token, Whole, end_of, start_of, tokens_of
+
+_PAIRS = (
+    *((x, x) for x in ("*", "**", "_", "__", "`", "~", "|", "'", '"')),
+    *("{}", "[]", "()", "<>", "\u2018\u2019", "\u201c\u201d"),
+    *((f"<{tag}>", f"</{tag}>") for tag in ("b", "i", "em", "a", "p", "li", "td", "span")),
+)
+_SIGNS_BEFORE, _SIGNS_AFTER = "*\u2020\u2022>", "*\u2020\u2122\u00ae"
+_BULLETS = "\u2022\u00b7\u25aa\u25e6*-\u2013"
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "ix", "x")
+_ENDS_IN_A_STOP = re.compile(r"(.*[^\W\d_]{3}[\"\u201d)]?)([.!?][\"\u201d)]?)")
+
+
+class Gold:
+    """A sample of the treebank, by kind of token."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self.tokens = [token for sentence in sentences for token in tokens_of(sentence)]
+        self.words = [token for token in self.tokens if token.stands_alone]
+        self.nouns = [x for x in self.words if x.upos in ("NOUN", "PROPN")]
+        self.names = [x for x in self.nouns if x.upos == "PROPN" and x.text.istitle()]
+        self.numbers = [x for x in self.tokens if x.text.isdigit() and x.after[:1] == " "]
+        # Well-formed sentences: the end of each, with its stop apart, and the start of each.
+        stopped = filter(None, (_ENDS_IN_A_STOP.fullmatch(end_of(x.text)) for x in sentences))
+        self.ends = [(found[1], found[2]) for found in stopped]
+        self.starts = [start_of(x.text) for x in sentences if x.text[:2].istitle()]
+
+
+class Noise:
+    def __init__(self, gold: Gold, rng: random.Random) -> None:
+        self._gold, self._rng, self._pick = gold, rng, rng.choice
+
+    def examples(self, each: int) -> Iterator[Marked]:
+        gold = self._gold
+        kinds: list[tuple[Callable[[], Marked], object, int]] = [
+            (self._enclosed, gold.words, 2),
+            (self._signed, gold.words, 1),
+            (self._code, gold.nouns, 2),
+            (self._initials, gold.names, 1),
+            (self._no_space, gold.ends and gold.starts, 1),
+            (self._listed, gold.ends and gold.starts, 2),
+            (self._footnote, gold.ends and gold.starts, 1),
+            (self._letter_at_the_end, gold.nouns and gold.starts, 1),
+        ]
+        return (make() for make, source, times in kinds if source for _ in range(times * each))
+
+    def _enclosed(self) -> Marked:
+        token, (left, right) = self._pick(self._gold.words), self._pick(_PAIRS)
+        second, space, rest = token.after[1:].partition(" ")
+        inside, after = token.text, token.after
+        if token.after[:1] == " " and second.isalpha() and self._rng.random() < 0.4:
+            inside, after = f"{inside} {second}", space + rest
+        if left[0] == "<" and self._rng.random() < 0.3:  # as between a list's items
+            left = f"{self._pick(self._gold.words).text}{right}{left}"
+        before = token.before if self._rng.random() < 0.85 else ""
+        ending = [Mark.TOKEN] if len(right) < 3 else []
+        return [before, left, Mark.TOKEN, inside, Mark.TOKEN, right, *ending, after]
+
+    def _signed(self) -> Marked:
+        token = self._pick(self._gold.words)
+        if self._rng.random() < 0.4:
+            return [token.before, token.text, Mark.TOKEN, self._pick(_SIGNS_AFTER), token.after]
+        start = self._pick(self._gold.starts or [token.text])
+        return [self._pick(_SIGNS_BEFORE), Mark.TOKEN, start]
+
+    def _code(self) -> Marked:
+        rng, token = self._rng, self._pick(self._gold.nouns)
+        one, two = (self._pick(self._gold.nouns).text for _ in range(2))
+        year, letters = rng.randint(1950, 2030), string.ascii_lowercase
+        name = self._pick([one.lower(), one.title() + two.title(), f"{one.title()}{year}"])
+        ending = "".join(rng.choices(letters, k=self._pick([2, 3, 3, 3, 4])))
+        made = [
+            f"#{name}",
+            f"@{self._pick([name, f'{one}_{two}'.lower()])}",
+            f"{self._pick([name, one, f'{one}_{two}'.lower()])}.{ending}",
+            f"{year}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}",
+            self._pick(letters).upper() + self._pick(["#", "++"]),
+            one[: rng.randint(1, 3)]
+            + ".".join(str(rng.randint(0, 20)) for _ in range(year % 3 + 1)),
+        ]
+        return [
+            token.before,
+            Whole(rng.choices(made, [3, 2, 4, 2, 1, 1])[0]),
+            Mark.TOKEN,
+            token.after,
+        ]
+
+    def _capital(self) -> str:
+        return self._pick(self._gold.names or self._gold.nouns).text[0].upper()
+
+    def _initials(self) -> Marked:
+        name, count = self._pick(self._gold.names), self._pick([1, 1, 1, 2, 2, 3])
+        initials = [self._capital() + "." for _ in range(count)]
+        if self._rng.random() < 0.3:
+            initials = ["".join(initials)]
+        marked = (piece for x in initials for piece in (Whole(x), Mark.TOKEN, " "))
+        return [name.before, *marked, name.text, name.after]
+
+    def _letter_at_the_end(self) -> Marked:
+        """As in "plan B.", so that not every capital and stop is taken for an initial."""
+        noun = self._pick(self._gold.nouns)
+        letters = ".".join(self._capital() for _ in range(self._pick([1, 2, 2])))
+        start = self._pick(self._gold.starts)
+        if start.partition(" ")[0] in {name.text for name in self._gold.names[:2000]}:
+            return [noun.before, noun.text]
+        return [noun.before, f"{noun.text} {letters}.", Mark.SENTENCE, " ", start]
+
+    def _no_space(self) -> Marked:
+        end, stop = self._pick(self._gold.ends)
+        return [end, Mark.TOKEN, stop, Mark.SENTENCE, self._pick(self._gold.starts)]
+
+    def _listed(self) -> Marked:
+        rng = self._rng
+        number, letter = rng.randint(1, 12), self._pick("abcdef")
+        item = self._pick([number, number, letter, letter.upper(), self._pick(_ROMAN)])
+        markers = [f"{item}.", f"{item})", f"({item})", f"{number}.{rng.randint(1, 9)}."]
+        marker = rng.choices([*markers, self._pick(_BULLETS)], [6, 1, 1, 1, 3])[0]
+        before = [*self._pick(self._gold.ends), Mark.SENTENCE, " "] if rng.random() < 0.6 else []
+        return [*before, marker, Mark.TOKEN, " ", self._pick(self._gold.starts)]
+
+    def _footnote(self) -> Marked:
+        number = self._rng.randint(1, 30)
+        inside = self._pick([number, number, f"{number},{number + 1}", f"{number}-{number + 2}"])
+        note = self._pick([f"[{inside}]"] * 4 + [f"[^{number}]", self._pick("\u00b9\u00b2\u00b3")])
+        end, start = self._pick(self._gold.ends), self._pick(self._gold.starts)
+        return [*end, Mark.TOKEN, note, Mark.SENTENCE, " ", start]
+
+
+def clitics(gold: Gold, rng: random.Random, count: int) -> Iterator[tuple[Token, list[str]]]:
+    """The treebank's clitics with an apostrophe, on other words: a place, and the words for it."""
+    ends = {
+        token.words[-1]
+        for token in gold.tokens
+        if len(token.words) == 2
+        and "".join(token.words) == token.text
+        and re.fullmatch(r"\w?['\u2019]\w+", token.words[-1])
+    }
+    endings = sorted({end.lower() for end in ends})
+    after_a_word = [end for end in endings if not end[0].isalpha()]
+    for _ in range(count if endings and gold.words else 0):
+        host = rng.choice(gold.words)
+        words = [host.text, rng.choice(endings)]
+        if after_a_word and rng.random() < 0.1:
+            words.append(rng.choice(after_a_word))
+        if rng.random() < 0.15:
+            host = host._replace(before=host.before.upper(), after=host.after.upper())
+            words = [word.upper() for word in words]
+        yield host, words
