@@ -47,7 +47,7 @@ def test_random_weights_still_give_one_tree(model, seed, text):
         weights = reference.Weights(sections[f"{part}.weights"])
         for _, rows in weights.blocks:
             rows[:, :-2] = rng.integers(-128, 128, rows[:, :-2].shape)
-        for rows in weights.hashed:
+        for rows in weights.direct:
             rows[:] = rng.integers(-128, 128, rows.shape)
         sections[f"{part}.weights"] = sections[f"{part}.weights"][0], bytes(weights.bytes)
     exact = len(reference.Weights(sections["moves.weights"]).blocks)

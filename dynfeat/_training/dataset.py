@@ -13,6 +13,8 @@ from dynfeat._names import PARTS
 from dynfeat._training.sections import Sections
 from dynfeat._training.spool import Place, Spool
 
+ITEMS_A_SHARD = 2000
+
 
 class Shard(NamedTuple):
     """Some two thousand words, units or tokens, in shuffled sentences."""
@@ -53,6 +55,8 @@ class Dataset:
     digest: str
     # The dev data too, where a search needs it. Its fold is the last.
     dev_shards: Sequence[Shard] = ()
+    # Training sentences with their text as it was typed, where the tokeniser learns from --text.
+    typed_sample: Sequence[Sentence] = ()
     # For each fold, the word tables that were counted without it; and last, those of the whole.
     fold_tables: Sequence[Sections] = ()
     tags: Mapping[str, Tags] = field(default_factory=dict)

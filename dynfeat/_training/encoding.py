@@ -13,11 +13,10 @@ from dynfeat._io.chunks import Reading
 from dynfeat._names import TASK_TABLE, TASKS, TEACHER_COMMENT
 from dynfeat._progress import Progress
 from dynfeat._threads import read_ahead
-from dynfeat._training.dataset import Dataset, Origin, Shard
+from dynfeat._training.dataset import ITEMS_A_SHARD, Dataset, Origin, Shard
 from dynfeat._training.split import hold_out, shares
 from dynfeat._training.spool import Spool
 
-_ITEMS_A_SHARD = 2000
 _ITEMS_A_SHUFFLE = 200_000
 _PIECES_A_FOLD = 4  # of silver, in a row
 
@@ -32,6 +31,7 @@ class Sources:
     teacher: str | None = None
     names: list[str] | None = None
     encodes_dev: bool = False
+    model_labelled: bool = False  # the main data, by a teacher that is not named
 
 
 class _Encoder:
@@ -63,15 +63,15 @@ class _Encoder:
 
     def _flush(self, fold: int, gold: bool) -> None:
         for kind, shard in enumerate(self._open.pop(fold)):
-            for data, sizes in shard.pieces(_ITEMS_A_SHARD, len(self.shards)):
+            for data, sizes in shard.pieces(ITEMS_A_SHARD, len(self.shards)):
                 self.digest.update(data)
                 self.shards.append(Shard(self._spool.write(data), fold, gold, sizes, kind == 0))
 
 
 def read_dataset(
-    sources: Sources, plain: PlainLabels, spool: Spool, progress: Progress
+    sources: Sources, plain: PlainLabels, spool: Spool, progress: Progress, typed: int = 0
 ) -> tuple[Dataset, list[str]]:
-    """Also returns what is worth saying about the data."""
+    """Also returns what is worth saying about the data. `typed` is the size of `typed_sample`."""
     Corpus.check_flags(sources.reading, sources.data, sources.dev, sources.silver)
     corpora = [Corpus(sources.data, sources.reading, plain)]
     pieces = [(piece, summaries(piece, limited=True)) for piece in corpora[0].pieces_or_error()]
@@ -90,7 +90,8 @@ def read_dataset(
     encoder = _Encoder(spool)
     words = _add_gold(encoder, pieces, held - both)
     notes += _describe_trees(everything, encoder.crossing)
-    gold = Origin(sources.names or corpora[0].names, words, bool(sources.teacher), sources.teacher)
+    by_a_model = sources.model_labelled or bool(sources.teacher)
+    gold = Origin(sources.names or corpora[0].names, words, by_a_model, sources.teacher)
     silver = None
     if sources.silver:
         corpora.append(Corpus(sources.silver, sources.reading, plain))
@@ -121,8 +122,21 @@ def read_dataset(
         bool(both),
         encoder.digest.hexdigest(),
         encoder.shards[len(shards) :],
+        _sample(pieces, held - both, typed),
     )
     return dataset, notes
+
+
+def _sample(
+    pieces: Sequence[tuple[Piece, list[Summary]]], held: set[int], size: int
+) -> list[Sentence]:
+    spaced = {piece.source for piece, found in pieces for x in found if "tokenize" in x.tasks}
+    pieces = [(piece, found) for piece, found in pieces if size and piece.source in spaced]
+    every = sum(len(found) for _, found in pieces) // max(size, 1) + 1
+    return Corpus.sentences(
+        (piece, [x.hash not in held and x.hash % every == 0 for x in found])
+        for piece, found in pieces
+    )
 
 
 def _describe_dev(sentences: Sequence[Summary], held: set[int], both: set[int]) -> str:

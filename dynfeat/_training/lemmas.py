@@ -1,8 +1,8 @@
-"""What a lemmatiser has besides its weights: its scripts' guards, and a dictionary."""
+"""What a lemmatiser has besides its weights: guards, a dictionary, and the known lemmas."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from dynfeat import _core
@@ -11,6 +11,8 @@ from dynfeat._io.source import Source
 from dynfeat._names import StrPath
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.sections import Section
+
+_USUAL_SHARE, _MOST_USUAL = 0.004, 24
 
 Entry = tuple[str, str, str]  # form, UPOS and lemma
 
@@ -30,6 +32,29 @@ def guards(dataset: Dataset, scripts: Sequence[str], base: _core.Part | None) ->
             sorted({*old.split("\t"), *made[number].split("\t")} - {""})
         )
     return _core.write_guards(made)
+
+
+def known(
+    dataset: Dataset, scripts: Sequence[str], entries: Sequence[Entry], by_xpos: bool
+) -> Section:
+    """A teacher's lemma counts where it is an edit that gives a word of the data."""
+    labels, forms, upos, xpos = map(dataset.vocabularies.texts, ("lemma", "form", "upos", "xpos"))
+    lemmas, words = {(lemma, tag) for _, tag, lemma in entries}, set(forms)
+    for script, form, tag, gold, silver in dataset.count("lemma", "form", "upos").items():
+        lemma = _core.apply_lemma_script(labels[script], forms[form]) if gold or silver > 2 else ""
+        if gold or (lemma in words and lemma.lower() != forms[form].lower()):
+            lemmas.add((lemma, upos[tag]))
+    by_tags: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for script, tag, other, gold, _ in dataset.count("lemma", "upos", "xpos").items():
+        by_tags[upos[tag], xpos[other] * by_xpos][labels[script]] += gold
+    numbers = {script: number for number, script in enumerate(scripts)}
+    usual = [
+        (*tags, numbers[script])
+        for tags, counts in sorted(by_tags.items())
+        for script, count in counts.most_common(_MOST_USUAL)
+        if count > max(1, _USUAL_SHARE * counts.total()) and script in numbers
+    ]
+    return _core.write_known_lemmas(sorted(lemmas), usual)
 
 
 def read_dictionary(path: StrPath, encoding: str | None, upos: Sequence[str]) -> list[Entry]:

@@ -26,8 +26,10 @@ from dynfeat._training.rounds import Rounds
 from dynfeat._training.settings import Choices
 from dynfeat._training.spool import Spool
 from dynfeat._training.text_tables import count_text, text_tables
+from dynfeat._training.tokens.shards import with_token_examples
 from dynfeat._training.user_tables import read_user_tables, word_table
 
+_TYPED_SAMPLE = 8000
 _OF_THE_BASE = "; the base model's: "
 
 
@@ -43,6 +45,7 @@ def train(
     base: Pipeline | StrPath | None = None,
     adapt: bool = False,
     silver: Data | None = None,
+    model_labelled: bool = False,
     text: StrPath | Iterable[StrPath] | None = None,
     dictionary: StrPath | None = None,
     gazetteers: Mapping[str, StrPath] | None = None,
@@ -74,7 +77,8 @@ def train(
         dictionary,
         encoding,
     )
-    sources = Sources(data, dev, silver, Reading(encoding, skip_errors, token_column, label_column))
+    reading = Reading(encoding, skip_errors, token_column, label_column)
+    sources = Sources(data, dev, silver, reading, model_labelled=model_labelled)
     notes = {"licence": licence, "credit": credit}
     return train_model(request, sources, Progress(progress), notes, checkpoint)
 
@@ -95,9 +99,8 @@ class Prepared(NamedTuple):
 @contextlib.contextmanager
 def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[Prepared]:
     with contextlib.closing(Spool()) as spool:
-        dataset, remarks = read_dataset(
-            sources, PlainLabels.for_tasks(request.tasks), spool, progress
-        )
+        plain, typed = PlainLabels.for_tasks(request.tasks), _TYPED_SAMPLE * bool(request.text)
+        dataset, remarks = read_dataset(sources, plain, spool, progress, typed)
         plan, notes, warnings = make_plan(request, dataset)
         for note in (*remarks, *notes):
             progress.say(note)
@@ -106,10 +109,15 @@ def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[
         tables = {name: word_table(values) for name, values in request.tables.items()}
         in_text: dict[str, int] = {}
         if request.text:
-            counts = count_text(request.text, dataset.vocabularies, sources.reading, progress)
+            counts, texts = count_text(
+                request.text, dataset.vocabularies, sources.reading, progress
+            )
             tables |= text_tables(counts, plan.text_tables, progress)
             in_text = dict(zip(*counts.forms(), strict=True))
-            del counts
+            if "tokenize" in plan.tasks:
+                dataset = with_token_examples(dataset, texts, in_text, plan.seed)
+                plan = make_plan(request, dataset)[0]  # they bring labels of their own
+            del counts, texts
         folds = count_tables(dataset, plan.counted_tables)
         model = {**plan.kept, **sections.as_tables(tables), **folds[-1]}
         yield Prepared(

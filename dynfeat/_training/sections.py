@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dynfeat import _core
+from dynfeat._info import stored_info
 from dynfeat._names import PARTS, TAGS, TASKS, tasks_of
 from dynfeat._training import templates
 
@@ -96,8 +97,16 @@ def with_lexicon(sections: Sections, words: Iterable[str]) -> dict[str, Section]
     return {**sections, **made, "lexicon.words": (1, "\n".join(listed).encode())}
 
 
+def with_info(model: _core.Model, more: Mapping[str, Any]) -> _core.Model:
+    every = {name: model.section(name) for name in model.section_sizes()}
+    return open_model(every, {"info": _info_section({**stored_info(model), **more})})
+
+
+def _info_section(info: Mapping[str, Any]) -> Section:
+    return 1, json.dumps(info).encode()
+
+
 def finish(sections: Sections, info: Mapping[str, Any], words: Iterable[str]) -> _core.Model:
     unused = {_TABLE + name for name in set(table_names(sections)) - _all_sources(sections)}
     kept = {name: section for name, section in sections.items() if name not in unused}
-    record = (1, json.dumps(info, sort_keys=True).encode())
-    return open_model(with_lexicon(kept, words), {"info": record})
+    return open_model(with_lexicon(kept, words), {"info": _info_section(info)})

@@ -38,10 +38,13 @@ class Settings:
     max_templates: int = 128
     fold: bool = True
     group: bool = True
-    room: float = 1.0
+    room: float = 2.0
     silver_weight: float = 0.5
     repairs: bool = True
     lift: bool = True
+    unique: bool = True
+    known_lemmas: bool = True
+    budget: float = 1.0
     max_megabytes: int = 700
     sharpness_boost: float = 0.0
     decisiveness: float = 1.0
@@ -53,7 +56,7 @@ class Settings:
         return [1 / (1 + boost / i - boost / templates) for i in range(1, templates + 1)]
 
     def for_learner(
-        self, temperatures: Sequence[float], stops: Sequence[int] = (), slots: Sequence[int] = ()
+        self, temperatures: Sequence[float], stops: Sequence[int] = (), exact: int | None = None
     ) -> _core.LearnerSettings:
         """`stops` are the lengths of the prefixes that may stop; by default, all."""
         made = _core.LearnerSettings()
@@ -66,16 +69,17 @@ class Settings:
             "dual_averaging",
             "decisiveness",
             "inertia",
+            "room",
         ):
             setattr(made, name, getattr(self, name))
         made.hinge, made.max_bytes = self.loss == "hinge", self.max_megabytes << 20
         made.temperatures, numbers = temperatures, range(1, len(temperatures) + 1)
         # Most decisions stop early, so the first templates must do the work of many.
         made.rates = [self.rate * (1 + self.rate_boost / i) for i in numbers]
-        made.slots = slots
+        made.exact = len(temperatures) if exact is None else exact
         stops = (stops or numbers) if self.training == "dynamic" else ()
         # The first prefixes do the most stopping. Folded templates count as one.
-        before = stops[0] - 1 if stops and not (slots and slots[0]) else 0
+        before = stops[0] - 1 if stops and made.exact else 0
         made.prefix_weights = [
             self.prefix_weight * (1 + self.weight_boost / (i - before)) if i in stops else 0
             for i in numbers
@@ -88,7 +92,7 @@ _BY_HEART = {"admission": 0.5, "rate": 0.2, "delta": 0.1}
 # A folded first prefix has twenty templates, and needs no help to be sure.
 _UNFOLDED_TAGGER = {"rate": 0.13, "rate_boost": 0.5, "sharpness_boost": 5.0}
 _BY_TASK: dict[str, dict[str, Any]] = {
-    "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3},
+    "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3, "silver_weight": 0.3},
     "feats": _BY_HEART
     | {"margin": 12.0, "rate": 0.4, "dropout": 0.25, "rate_boost": 1.0, "prefix_weight": 0.05},
     "lemma": _BY_HEART,

@@ -25,15 +25,19 @@ struct ParserState {
   u32 front;
 };
 
+// Subjects are one kind of relation of which a head takes only one, and objects are another.
+inline constexpr u32 kUniqueKinds = 2;
+
 // A relation, as later templates see it.
 struct Relation {
-  u32 number, value, set_bit;
+  u32 number, value, set_bit, kind_bit;
   u32 marks;  // all ones for an adposition or subordinator, which says much about its head's role
 
-  Relation(std::string_view label, size_t its_number)
+  Relation(std::string_view label, size_t its_number, u32 unique_kind = 0)
       : number(narrow(its_number)),
         value(text_value(label)),
         set_bit(1U << (number % 32)),
+        kind_bit((1U << unique_kind) >> 1),
         marks(label.starts_with("case") || label.starts_with("mark") ? ~0U : 0) {}
 };
 
@@ -53,6 +57,12 @@ class ArcEager {
   [[nodiscard]] DYNFEAT_INLINE u32* at(u32 word) const { return cells_ + word; }
   [[nodiscard]] DYNFEAT_INLINE bool has_head(u32 word) const { return at(word)[kHead] != nobody_; }
 
+  [[nodiscard]] DYNFEAT_INLINE bool was_unshifted(u32 word) const {
+    return (at(word)[kFlags] & kUnshifted) != 0;
+  }
+  // A bit for each unique kind of dependent that the word has.
+  [[nodiscard]] DYNFEAT_INLINE u32 kinds_taken(u32 word) const { return at(word)[kFlags] & kKinds; }
+
   // Of the sentence's word `i`: counting from 1, with 0 for none.
   [[nodiscard]] i32 head_number(Span sentence, u32 i) const {
     const u32 head = at((sentence.start + i) * width_)[kHead];
@@ -66,7 +76,7 @@ class ArcEager {
     for (u32 position = sentence.end(); position-- > sentence.start;) {
       u32* cells = at(position * width_);
       std::memcpy(cells, unlinked.data(), sizeof unlinked);
-      cells[kUnshifted] = cells[kRelationNumber] = cells[kLeftBits] = cells[kRightBits] = 0;
+      cells[kFlags] = cells[kRelationNumber] = cells[kLeftBits] = cells[kRightBits] = 0;
       std::fill_n(cells + kParserCells, kOwnAttributes / 2, 0U);
       if (!grouped_) std::fill_n(cells + kParserCells, kOwnAttributes, 0U);
       cells[kAfter] = next;
@@ -97,11 +107,11 @@ class ArcEager {
     const u32* top = at(state.top);
     const u32* front = at(state.front);
     // Shifting the last word would only bring it back.
-    const bool shifts = (front[kAfter] != nobody_) & (front[kUnshifted] == 0);
+    const bool shifts = (front[kAfter] != nobody_) & !was_unshifted(state.front);
     const u32 legal = bit(kRight) | (shifts ? bit(kShift) : 0);
     if (repairs_ == Repairs::none) return legal | bit(top[kHead] != nobody_ ? kReduce : kLeft);
     const bool reduces =
-        (top[kHead] != nobody_) | ((top[kUnshifted] == 0) & (top[kBelow] != nobody_));
+        (top[kHead] != nobody_) | (!was_unshifted(state.top) & (top[kBelow] != nobody_));
     return legal | bit(kLeft) | (reduces ? bit(kReduce) : 0);
   }
 
@@ -114,7 +124,7 @@ class ArcEager {
     u32* top = at(state.top);
     if (top[kHead] == nobody_) {
       top[kAfter] = state.front;
-      top[kUnshifted] = 1;
+      top[kFlags] |= kUnshifted;
       state.front = state.top;
     }
     state.top = top[kBelow];
@@ -124,6 +134,7 @@ class ArcEager {
     const u32* top = at(state.top);
     if (const u32 head = top[kHead]; head != nobody_) {
       u32* old = at(head);
+      old[kFlags] &= ~(top[kFlags] >> kUniqueKinds & kKinds);
       old[kRight1] = old[kRight2];
       old[kRight2] = nobody_;
       set(head, kRightCount, get(head, kRightCount) - 1);
@@ -171,6 +182,9 @@ class ArcEager {
   }
 
  private:
+  // A word's flags: the kinds of its dependents, then its own kind, then this.
+  static constexpr u32 kKinds = (1U << kUniqueKinds) - 1, kUnshifted = 1U << (2 * kUniqueKinds);
+
   DYNFEAT_INLINE void copy_links(u32 word, u32* anchors) const {
     std::memcpy(anchors, at(word), kLinks * sizeof(u32));
   }
@@ -194,6 +208,9 @@ class ArcEager {
     u32* cells = at(head);
     at(dependent)[kHead] = head;
     at(dependent)[kRelationNumber] = relation.number;
+    at(dependent)[kFlags] = (at(dependent)[kFlags] & (kKinds | kUnshifted)) | relation.kind_bit
+                                                                                  << kUniqueKinds;
+    cells[kFlags] |= relation.kind_bit;
     set(dependent, kDeprel, relation.value);
     cells[outermost + 1] = cells[outermost];
     cells[outermost] = dependent;

@@ -73,6 +73,15 @@ class LabelTree {
     follows_ = std::move(layout.follows);
   }
 
+  // The same, with a head start for each lane that leads straight to the label.
+  [[nodiscard]] LabelTree favouring(u32 label, i16 steps) const {
+    LabelTree tree = *this;
+    for (size_t at = 0; at < legal_.size(); ++at) {
+      if (legal_[at] == 0 && branches_[at] == label) tree.legal_[at] = steps;
+    }
+    return tree;
+  }
+
   [[nodiscard]] u32 width() const { return width_; }
   [[nodiscard]] u32 nodes() const { return narrow(questions_.size()); }
   // Whether any label takes more than one decision.

@@ -12,9 +12,9 @@ namespace dynfeat::detail {
 class Labeller {
  public:
   Labeller(const PartModel& model, const LabelTree& tree, const Featurizer& featurizer,
-           Cascade cascade)
+           Cascade cascade, bool takes_verdicts)
       : plan_(model, tree, featurizer, std::move(cascade)) {
-    if (model.verdicts == PartModel::none) return;
+    if (model.verdicts == PartModel::none || !takes_verdicts) return;
     verdicts_.emplace(model, tree, featurizer, plan_.cascade.margins()[model.folded_templates - 1]);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -18,12 +19,12 @@ namespace dynfeat::detail {
 // title, upper), the characters to cut from the front, the text to put there, and the same two for
 // the back.
 //
-// A script that adds text is right only for words like those that taught it: "kept" to "keep" must
-// not make "suep" of "sunk". Its guards list those words, or their letters at its cuts.
+// A script is right only for words like those that taught it: "sold" to "sell" must not make "rell"
+// of "rode". Its guards, parted by tabs, list those words, or what it cuts from many of them.
 class LemmaScript {
  public:
   struct Scratch {
-    Spelling spelling;
+    Spelling spelling, other_spelling;
     PaddedText lemma;
   };
 
@@ -58,28 +59,70 @@ class LemmaScript {
                   to_utf8(target.substr(best.in_lemma + best.size)));
   }
 
-  // The guards that follow from the clean forms that taught it; empty for a script that only cuts.
+  // The guards that follow from the clean forms that taught it; empty for one that edits nothing.
   [[nodiscard]] std::string guards_for(const std::vector<std::string>& forms) const {
-    if (front_.empty() && back_.empty()) return {};
-    std::set<std::string> words, letters;
-    for (const std::string& form : forms) words.insert(to_utf8(lowered(code_points(form))));
-    // An abbreviation's or a suppletive form's script says nothing about other words.
-    if (words.size() == 1 && (!front_.empty() || cut_back_ == 0 ||
-                              count_code_points(*words.begin()) < size_t{cut_back_} + 2))
-      return *words.begin();
-    for (const std::string& word : words)
-      letters.insert(concat(front_letter(word), back_letter(word)));
+    if (!edits()) return {};
+    std::map<std::string, std::set<std::string>> by_ends;
+    for (const std::string& form : forms) {
+      const std::string word = to_utf8(lowered(code_points(form)));
+      by_ends[concat(front_end(word), back_end(word))].insert(word);
+    }
+    // Replacing letters is the way of irregular words, so it takes more of them to be a rule.
+    const bool replaces = (cut_front_ > 0 && !front_.empty()) || (cut_back_ > 0 && !back_.empty());
     std::string guards;
-    for (const std::string& guard : letters) guards += (guards.empty() ? "" : "\t") + guard;
-    return guards;
+    for (const auto& [ends, words] : by_ends) {
+      if (words.size() >= (replaces ? kWordsToReplace : kWordsToCut)) {
+        guards += concat(kEnds, ends, "\t");
+        continue;
+      }
+      for (const std::string& word : words) guards += concat(kWord, word, "\t");
+    }
+    return guards.empty() ? std::string(kWord) : guards.substr(0, guards.size() - 1);
+  }
+
+  [[nodiscard]] bool edits() const {
+    return cut_front_ > 0 || cut_back_ > 0 || !front_.empty() || !back_.empty();
+  }
+
+  // Leaves the lemma in the scratch. Where the script does not suit the form, only its casing
+  // holds, and this returns false.
+  bool spell(std::string_view form, Scratch& scratch) const {
+    scratch.spelling.read(form);
+    std::string_view stem = scratch.spelling.clean();
+    PaddedText& lemma = scratch.lemma;
+    const bool suits = fits(count_code_points(stem)) && passes_guards(stem, lemma);
+    lemma.clear();
+    if (suits) {
+      stem.remove_prefix(first_points(stem, cut_front_).size());
+      stem.remove_suffix(last_points(stem, cut_back_).size());
+      lemma.append(front_);
+    }
+    append_recased(stem, casing_, cut_front_ == 0, lemma);
+    if (suits) lemma.append(back_);
+    return suits;
+  }
+
+  // The same edits, with another script's casing.
+  [[nodiscard]] LemmaScript cased_as(const LemmaScript& other) const {
+    LemmaScript script = *this;
+    script.casing_ = other.casing_;
+    return script;
+  }
+
+  // The lemma that `spell` left.
+  static Span store(Columns& doc, Span form, const Scratch& scratch) {
+    const std::string_view lemma = trim(scratch.lemma.view());
+    return lemma.empty() || scratch.spelling.clean().empty() ? form : doc.store_padded(lemma);
   }
 
   DYNFEAT_INLINE Span apply(Columns& doc, Span form, Scratch& scratch) const {
     // Most lemmas are a piece of their form, and need no storage.
-    if (only_cuts_ && u64{cut_front_} + cut_back_ < form.size && is_plain(doc.view(form))) {
+    if (only_cuts_ && guards_.empty() && u64{cut_front_} + cut_back_ < form.size &&
+        is_plain(doc.view(form))) {
       return {form.start + cut_front_, form.size - cut_front_ - cut_back_};
     }
-    return rewrite(doc, form, scratch);
+    spell(doc.view(form), scratch);
+    return store(doc, form, scratch);
   }
 
   [[nodiscard]] std::string apply(std::string_view form) const {
@@ -95,6 +138,10 @@ class LemmaScript {
   }
 
  private:
+  // A guard's first byte. Format 1's have none: each is a word, or one letter at each cut.
+  static constexpr std::string_view kEnds = "\x01", kWord = "\x02";
+  static constexpr size_t kWordsToCut = 2, kWordsToReplace = 5;
+
   struct Kept {
     size_t in_form, in_lemma, size;
   };
@@ -102,6 +149,28 @@ class LemmaScript {
   static char32_t recase(char32_t point, char casing, bool first) {
     if (casing == 'k') return point;
     return casing == 'u' || (casing == 't' && first) ? to_upper(point) : to_lower(point);
+  }
+
+  static void append_recased(std::string_view text, char casing, bool starts, PaddedText& out) {
+    for (size_t at = 0; at < text.size();) {
+      const char c = text[at];
+      if (static_cast<u8>(c) < 0x80 && (casing == 'l' || casing == 'k')) {
+        out.append(static_cast<char>(casing == 'l' && c >= 'A' && c <= 'Z' ? c + 32 : c));
+        ++at;
+        continue;
+      }
+      const Decoded next = decode(text, at);
+      detail::encode(recase(next.point, casing, at == 0 && starts), out);
+      at += next.bytes;
+    }
+  }
+
+  // What it cuts, or else the letter that it adds to.
+  [[nodiscard]] std::string_view front_end(std::string_view word) const {
+    return first_points(word, (std::max)(cut_front_, front_.empty() ? 0U : 1U));
+  }
+  [[nodiscard]] std::string_view back_end(std::string_view word) const {
+    return last_points(word, (std::max)(cut_back_, back_.empty() ? 0U : 1U));
   }
 
   // Changes at the front are rare, so they need good evidence.
@@ -142,40 +211,22 @@ class LemmaScript {
   [[nodiscard]] bool passes_guards(std::string_view word, PaddedText& lower) const {
     if (guards_.empty()) return true;
     lower.clear();
-    for (size_t at = 0; at < word.size(); at += decode(word, at).bytes)
-      detail::encode(to_lower(decode(word, at).point), lower);
+    append_recased(word, 'l', false, lower);
     word = lower.view();
-    const std::string_view front = front_letter(word), back = back_letter(word);
+    const auto joins = [](std::string_view guard, std::string_view front, std::string_view back) {
+      return guard.size() == front.size() + back.size() && guard.starts_with(front) &&
+             guard.ends_with(back);
+    };
+    const std::string_view front = front_end(word), back = back_end(word);
     for (std::string_view rest = guards_; !rest.empty();) {
       const std::string_view guard = take_until(rest, '\t');
-      if (guard == word || (guard.size() == front.size() + back.size() &&
-                            guard.starts_with(front) && guard.ends_with(back)))
+      if (guard.starts_with(kEnds) ? joins(guard.substr(1), front, back)
+          : guard.starts_with(kWord)
+              ? guard.substr(1) == word
+              : guard == word || joins(guard, front_letter(word), back_letter(word)))
         return true;
     }
     return false;
-  }
-
-  Span rewrite(Columns& doc, Span form, Scratch& scratch) const {
-    scratch.spelling.read(doc.view(form));
-    std::string_view stem = scratch.spelling.clean();
-    if (stem.empty()) return form;
-    PaddedText& lemma = scratch.lemma;
-    // Otherwise only the script's casing holds.
-    const bool edits = fits(count_code_points(stem)) && passes_guards(stem, lemma);
-    lemma.clear();
-    if (edits) {
-      stem.remove_prefix(first_points(stem, cut_front_).size());
-      stem.remove_suffix(last_points(stem, cut_back_).size());
-      lemma.append(front_);
-    }
-    for (size_t at = 0; at < stem.size();) {
-      const Decoded next = decode(stem, at);
-      detail::encode(recase(next.point, casing_, at == 0 && cut_front_ == 0), lemma);
-      at += next.bytes;
-    }
-    if (edits) lemma.append(back_);
-    const std::string_view trimmed = trim(lemma.view());
-    return trimmed.empty() ? form : doc.store(trimmed);
   }
 
   char casing_;

@@ -1,7 +1,8 @@
 // From a word and its chosen script to its lemma.
 #pragma once
 
-#include <optional>
+#include <algorithm>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,13 +17,14 @@ inline constexpr std::string_view kLemmaColumn = "lemma.text";
 class Lemmatizer {
  public:
   Lemmatizer(const PartModel& model, const Featurizer& featurizer)
-      : dictionary_(model.dictionary ? &*model.dictionary : nullptr), texts_(model.lemma_texts) {
+      : dictionary_(model.dictionary ? &*model.dictionary : nullptr),
+        known_(model.known_lemmas ? &*model.known_lemmas : nullptr),
+        texts_(model.lemma_texts) {
     for (size_t i = 0; i < model.labels.size(); ++i)
       scripts_.emplace_back(model.labels[i], model.guards.empty() ? "" : model.guards[i]);
-    if (dictionary_ != nullptr) {
-      word_ = featurizer.column("word");
-      upos_ = featurizer.column("upos");
-    }
+    if (dictionary_ != nullptr) word_ = featurizer.column("word");
+    if (dictionary_ != nullptr || known_ != nullptr) upos_ = featurizer.column("upos");
+    if (known_ != nullptr && known_->reads_xpos()) xpos_ = featurizer.column("xpos");
     if (!texts_.empty()) text_ = featurizer.column(kLemmaColumn);
   }
 
@@ -33,7 +35,18 @@ class Lemmatizer {
           dictionary_->find(record[word_], record[upos_], doc.view(form), scratch.spelling);
       if (!listed.empty()) return doc.store(listed);
     }
-    return scripts_[script].apply(doc, form, scratch);
+    const LemmaScript& chosen = scripts_[script];
+    if (known_ == nullptr) return chosen.apply(doc, form, scratch);
+    const std::span<const u32> usual = known_->usual_scripts(record[upos_], record[xpos_]);
+    const auto is_real = [&](const LemmaScript& tried) {
+      return tried.spell(doc.view(form), scratch) &&
+             known_->has(scratch.lemma.view(), record[upos_], scratch.other_spelling);
+    };
+    if (usual.empty() || !(is_real(chosen) || std::ranges::any_of(usual, [&](u32 other) {
+                             return other != script && is_real(scripts_[other].cased_as(chosen));
+                           })))
+      return chosen.apply(doc, form, scratch);
+    return LemmaScript::store(doc, form, scratch);
   }
 
   // What `make` gave for the word's verdict; empty if the model has not stored it.
@@ -46,8 +59,9 @@ class Lemmatizer {
  private:
   std::vector<LemmaScript> scripts_;
   const LemmaDictionary* dictionary_;
+  const KnownLemmas* known_;
   std::string_view texts_;
-  u32 word_ = 0, upos_ = 0, text_ = 0;  // cells
+  u32 word_ = 0, upos_ = 0, xpos_ = 0, text_ = 0;  // cells
 };
 
 }  // namespace dynfeat::detail

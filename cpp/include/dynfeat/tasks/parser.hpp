@@ -2,6 +2,7 @@
 // only if the move makes an arc. Many parses take each step together.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <span>
@@ -15,10 +16,7 @@
 namespace dynfeat::detail {
 
 // The number of sentences that the parser works on at once.
-#ifndef PAO
-#define PAO 128
-#endif
-inline constexpr u32 kParsesAtOnce = PAO;
+inline constexpr u32 kParsesAtOnce = 128;
 
 struct ParserScratch {
   Scoreboard moves, relations;
@@ -38,11 +36,20 @@ class Parser {
         relations_(std::move(relation_cascade)),
         move_probes_(moves.templates, moves.exact_templates, layout_, false),
         relation_probes_(relations.templates, relations.exact_templates, layout_, true),
-        legal_relations_(all_legal(relations.labels.size())),
         lifted_arcs_(relations.labels),
         repairs_(moves.repairs) {
-    for (const std::string_view label : relations.labels)
-      labels_.emplace_back(label, labels_.size());
+    for (const std::string_view label : relations.labels) {
+      const size_t number = labels_.size();
+      labels_.emplace_back(label, number,
+                           relations.unique_kinds.empty() ? 0 : relations.unique_kinds[number]);
+    }
+    for (u32 taken = 0; taken < legal_relations_.size(); ++taken) {
+      AlignedVector<i16>& legal = legal_relations_[taken] = all_legal(labels_.size());
+      const auto is_taken = [taken](const Relation& x) { return (x.kind_bit & taken) != 0; };
+      if (std::ranges::all_of(labels_, is_taken)) continue;
+      for (const Relation& relation : labels_)
+        legal[relation.number] = is_taken(relation) ? kIllegal : 0;
+    }
   }
 
   [[nodiscard]] const ParserLayout& layout() const { return layout_; }
@@ -130,12 +137,12 @@ class Parser {
     void choose_relations(Trace* trace) {
       const ArcEager system = system_;
       Scoreboard& board = s_.relations;
-      const i16* legal = self_.legal_relations_.data();
       u32 count = 0;
       for (const Move move : {kLeft, kRight}) {
         for (const u32 parse : parses_that(move)) {
           system.name_arc(states_[parse], move, anchors(parse));
-          board.from[parse] = legal;
+          const u32 taken = system.kinds_taken(anchors(parse)[kArcHead]);
+          legal_[parse] = board.from[parse] = self_.legal_relations_[taken].data();
           open_[count++] = parse;
         }
       }
@@ -146,8 +153,8 @@ class Parser {
         const u32 parse = board.settled[i];
         chosen_[parse] = board.best[i];
         if (trace == nullptr) continue;
-        trace->add(board, i, self_.relations_.width(), {subjects_[parse], 0, 0, 0, 0, legal},
-                   relation_keys_);
+        trace->add(board, i, self_.relations_.width(),
+                   {subjects_[parse], 0, 0, 0, 0, legal_[parse]}, relation_keys_);
       }
       for (const u32 parse : parses_that(kLeft)) {
         system.left(states_[parse], self_.labels_[chosen_[parse]]);
@@ -201,7 +208,7 @@ class Parser {
   ParserLayout layout_;
   Cascade moves_, relations_;
   Extractor move_probes_, relation_probes_;
-  AlignedVector<i16> legal_relations_;
+  std::array<AlignedVector<i16>, 1U << kUniqueKinds> legal_relations_;  // by the kinds taken
   std::vector<Relation> labels_;
   LiftedArcs lifted_arcs_;
   Repairs repairs_;

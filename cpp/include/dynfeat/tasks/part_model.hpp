@@ -7,6 +7,7 @@
 
 #include "dynfeat/features/keys.hpp"
 #include "dynfeat/tasks/arc_eager.hpp"
+#include "dynfeat/tasks/known_lemmas.hpp"
 #include "dynfeat/tasks/label_tree.hpp"
 #include "dynfeat/tasks/lemma_dictionary.hpp"
 
@@ -37,16 +38,26 @@ struct PartModel {
 
   std::vector<std::string_view> guards;  // of each lemma script, if the model has them
   std::optional<LemmaDictionary> dictionary;
+  std::optional<KnownLemmas> known_lemmas;
   std::string_view lemma_texts;  // those of the verdicts
 
   // A parser's variant: whether later moves may repair earlier ones.
   Repairs repairs = Repairs::none;
+  // For each relation, its kind, of which a head takes only one; 0 for none.
+  std::vector<u32> unique_kinds;
 
   void add_needs(Needs& needs) const {
     needs.add(part, templates);
-    if (!dictionary) return;
-    Needs::add_once(needs.spelling, "word");
-    Needs::add_once(needs.others, "upos");
+    if (dictionary) Needs::add_once(needs.spelling, "word");
+    for (const std::string& tag : tags_besides()) Needs::add_once(needs.others, tag);
+  }
+
+  // The tags that it reads outside its templates.
+  [[nodiscard]] std::vector<std::string> tags_besides() const {
+    std::vector<std::string> tags;
+    if (dictionary || known_lemmas) tags.emplace_back("upos");
+    if (known_lemmas && known_lemmas->reads_xpos()) tags.emplace_back("xpos");
+    return tags;
   }
 };
 

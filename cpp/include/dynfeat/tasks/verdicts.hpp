@@ -38,8 +38,8 @@ inline bool can_fold(const PartModel& model) {
 
 // The attributes of the word's own tags on which a part's verdicts depend.
 inline std::vector<std::string> assumed_tags(const PartModel& model, bool has_upos) {
-  std::vector<std::string> tags;
-  if (has_upos && (model.part == Part::feats || model.dictionary)) tags = {"upos"};
+  std::vector<std::string> tags = model.tags_besides();
+  if (has_upos && model.part == Part::feats) Needs::add_once(tags, "upos");
   for (size_t i = 0; i < model.folded_templates; ++i) {
     for (const Atom& atom : model.templates[i].atoms) {
       if (atom.source == Atom::label) Needs::add_once(tags, atom.attribute);

@@ -127,7 +127,7 @@ class LexiconBuilder {
     const size_t width = part.weights.width;
     std::vector<i16> scores(legal, legal + width);
     for (size_t i = 0; i < part.folded_templates; ++i)
-      Scalar::add(scores.data(), scores.data(), part.weights.row(i, keys.key(i, position)), width);
+      part.weights.add_row(i, keys.key(i, position), scores.data());
     // What the illegal lanes gathered is noise, which would only spoil compression.
     for (size_t lane = 0; lane < width; ++lane)
       scores[lane] = legal[lane] == 0 ? scores[lane] : kIllegal;

@@ -58,7 +58,7 @@ class Oracle {
     const auto cost = [](bool lost) { return lost ? 1U : 0U; };
     const Place head_of_s = places_[gold_head(s)], head_of_b = places_[gold_head(b)];
     const bool attached = system_.has_head(state.top);
-    const bool worth_unshifting = repairs_ && !attached && system_.at(state.top)[kUnshifted] == 0 &&
+    const bool worth_unshifting = repairs_ && !attached && !system_.was_unshifted(state.top) &&
                                   (head_of_s == stack || stacked_children_of_s > 0);
     std::array<u32, kMoveCount> costs{};
     costs[kShift] = stacked_children_of_b + cost(head_of_b == stack);
