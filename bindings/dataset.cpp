@@ -130,6 +130,16 @@ void register_dataset(py::module_& module) {
       .def("__len__", &Shard::size)
       .def("add_words", &add_words, Unlocked())
       .def("pieces", &pieces);
+  module.def("add_marked_text", [](Shard& units, Vocabularies& names, std::string_view text,
+                                   const std::map<u32, u8>& known) {
+    SegmentEncoder(names, units, units).add_marked(text, known);
+  });
+  module.def(
+      "add_split_tokens",
+      [](Shard& tokens, Vocabularies& names,
+         const std::vector<std::pair<std::string_view, std::vector<std::string_view>>>& row) {
+        SegmentEncoder(names, tokens, tokens).add_split(row);
+      });
   module.def(
       "add_segments",
       [](Shard& units, Shard& tokens, Vocabularies& names, const Document& doc,

@@ -4,6 +4,7 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "common.hpp"
+#include "dynfeat/engine/plan.hpp"
 #include "dynfeat/train/lexicon_builder.hpp"
 
 namespace dynfeat::bindings {
@@ -38,6 +39,8 @@ void register_section_writers(py::module_& module) {
   module.def("write_margins", &write_margins);
   module.def("write_temperatures", &write_temperatures);
   module.def("write_dictionary", &LemmaDictionary::write);
+  module.def("write_known_lemmas", &KnownLemmas::write);
+  module.def("write_unique_kinds", &write_unique_kinds);
   module.def("write_tree", [](decltype(LabelTree::Layout::nodes) nodes, std::vector<u32> starts,
                               std::vector<u32> follows) {
     return LabelTree::write({std::move(nodes), std::move(starts), std::move(follows)});
@@ -50,8 +53,9 @@ Array<i8> rows(const PartModel& part, const Array<u64>& keys) {
     fail("expected one key for each template");
   std::vector<i8> found;
   for (size_t stage = 0; stage < part.templates.size(); ++stage) {
-    const i8* row = part.weights.row(stage, keys.data()[stage]);
-    found.insert(found.end(), row, row + part.weights.lanes);
+    const std::span<const i8> row = part.weights.row(stage, keys.data()[stage]);
+    found.insert(found.end(), row.begin(), row.end());
+    found.resize((stage + 1) * part.weights.lanes);
   }
   return to_array(found, part.weights.lanes);
 }
@@ -100,7 +104,7 @@ void register_model(py::module_& module) {
                                return texts;
                              })
       .def_property_readonly("lanes", [](const PartModel& part) { return part.weights.lanes; })
-      .def_property_readonly("slots", [](const PartModel& part) { return part.weights.slots(); })
+      .def_readonly("exact_templates", &PartModel::exact_templates)
       .def_property_readonly("repairs",
                              [](const PartModel& part) { return static_cast<u32>(part.repairs); })
       .def("dictionary",
@@ -109,6 +113,7 @@ void register_model(py::module_& module) {
                                     : std::vector<LemmaDictionary::Entry>();
            })
       .def_readonly("temperatures", &PartModel::temperatures)
+      .def_readonly("unique_kinds", &PartModel::unique_kinds)
       .def_readonly("guards", &PartModel::guards)
       .def_readonly("labels", &PartModel::labels)
       .def_readonly("margins", &PartModel::margins)
@@ -118,7 +123,7 @@ void register_model(py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
       .def_static("open",
                   [](const std::filesystem::path& path) {
-                    return open(MappedBytes::open(path), display_name(path));
+                    return std::const_pointer_cast<Model>(Model::open(path));
                   })
       .def_static("from_bytes",
                   [](std::string_view bytes) { return open(MappedBytes::copy_of(bytes), "model"); })
@@ -129,9 +134,15 @@ void register_model(py::module_& module) {
           },
           Unlocked())
       .def("version", [](const Model& model) { return model.file().version(); })
-      .def("checksum",
-           [](const Model& model) {
-             return load<ModelHeader>(model.file().bytes().data()).checksum;
+      .def("checksum", [](const Model& model) { return model.file().checksum(); })
+      .def("to_overlay",
+           [](const Model& model, const std::filesystem::path& base) {
+             const std::string bytes = Overlay::write(
+                 model.file(), ModelFile(MappedBytes::open(base)), display_name(base.filename()));
+             // It must work with the base's tables and lexicon.
+             const Plan tried(Model::open(MappedBytes::copy_of(bytes), "on top of its base", &base),
+                              {});
+             return py::bytes(bytes);
            })
       .def("to_bytes", [](const Model& model) { return py::bytes(model.file().bytes()); })
       .def("section_sizes",

@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import re
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -36,7 +37,7 @@ def write_whole(path: Path, content: bytes) -> None:
     unfinished.replace(path)
 
 
-def _mixed_parts(data: Path) -> list[list[str]]:
+def mixed_parts(data: Path) -> list[list[str]]:
     """Each has its share of every source, so that any number of them is a fair mix."""
     parts: list[list[str]] = [[] for _ in range(PARTS)]
     for path in sources(data):
@@ -51,7 +52,7 @@ def label(data: Path, teacher: Path, tokenizer: Path, work: Path, parts: int) ->
     folder = work / hashlib.sha256(made_by).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"silver-{number:02}.conllu.gz" for number in range(parts)]
-    for path, part in zip(paths, _mixed_parts(data), strict=False):
+    for path, part in zip(paths, mixed_parts(data), strict=False):
         if path.exists():
             continue
         click.echo(f"labelling {path.name}, of {parts}", err=True)
@@ -65,17 +66,24 @@ def label(data: Path, teacher: Path, tokenizer: Path, work: Path, parts: int) ->
     return paths
 
 
-def without_test_sentences(paths: list[Path], data: Path) -> list[Path]:
-    """The test sets are read for this alone."""
+def letters_of(forms: Iterable[str]) -> str:
+    """The same for a sentence in any case, however it is divided."""
+    return "".join(forms).lower()
 
-    def letters(sentence: str) -> str:
-        return "".join(_FORM.findall(sentence)).lower()
 
+def test_sentences(data: Path) -> set[str]:
+    """The test sets are read only to keep them out of the silver."""
     tests = (data / "en_ewt/test.conllu", data / "ner_en_ewt/test.iob2")
-    tested = {letters(sentence) for path in tests for sentence in passages(path)}
+    return {letters_of(_FORM.findall(sentence)) for path in tests for sentence in passages(path)}
+
+
+def without_test_sentences(paths: list[Path], data: Path) -> list[Path]:
+    tested = test_sentences(data)
     copies = [path.with_name("untested-" + path.name) for path in paths]
     for path, copy in zip(paths, copies, strict=True):
         if not copy.exists():
-            kept = (x + "\n\n" for x in passages(path) if letters(x) not in tested)
+            kept = (
+                x + "\n\n" for x in passages(path) if letters_of(_FORM.findall(x)) not in tested
+            )
             write_whole(copy, gzip.compress("".join(kept).encode(), 3, mtime=0))
     return copies

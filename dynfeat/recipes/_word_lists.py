@@ -58,7 +58,7 @@ def wordnet(folder: Path) -> dict[str, dict[str, str]]:
                 synset = synsets[first_synset]
                 proper = lemma not in synset[4 : 4 + 2 * int(synset[3], 16) : 2]
                 named = int(synset[1]) if int(synset[1]) in (_PERSON, _LOCATION, _GROUP) else 0
-                senses[lemma] = f"name {named}" if proper else synset[1]
+                senses[lemma] = f"name {named}" if proper else f"kind {synset[1]}"
             readings[lemma]["name" if proper else part] = weight
             for form, rule in () if proper else _inflections(part, lemma):
                 readings[form][f"{part}+{rule}"] = weight
@@ -75,6 +75,20 @@ def wordnet(folder: Path) -> dict[str, dict[str, str]]:
         first, *others = sorted(found, key=lambda reading: (-found[reading], reading))
         classes[form] = " ".join([first, *sorted(others)])
     return {"wordnet": classes, "sense": senses}
+
+
+def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
+    """Irregular forms, and the common words that can only be their own lemmas."""
+    readings = wordnet(folder)["wordnet"]
+    for part, upos in zip(_PARTS_OF_SPEECH, ("NOUN", "VERB", "ADJ"), strict=False):
+        listed = {row[0] for row in _rows(folder / f"index.{part}")}
+        for form, lemma, *_ in _rows(folder / f"{part}.exc"):
+            if form.isalpha() and lemma in listed and form not in listed:
+                yield form, upos, lemma
+        for lemma in sorted(filter(str.isalpha, listed)):
+            own = [x for x in readings[lemma].split() if x.startswith(part)]
+            if own == [part] and len(lemma) > 2:
+                yield lemma, upos, lemma
 
 
 def places() -> list[tuple[str, str]]:

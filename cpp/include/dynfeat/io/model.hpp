@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "dynfeat/io/model_file.hpp"
+#include "dynfeat/io/overlay.hpp"
 #include "dynfeat/io/part_sections.hpp"
 #include "dynfeat/tasks/codecs.hpp"
 
@@ -14,9 +14,17 @@ namespace dynfeat::detail {
 // A model file, checked and indexed. Immutable, so threads share it.
 class Model {
  public:
-  static std::shared_ptr<const Model> open(MappedBytes bytes, const std::string& source) {
+  static std::shared_ptr<const Model> open(const std::filesystem::path& path) {
+    return open(MappedBytes::open(path), display_name(path), &path);
+  }
+
+  static std::shared_ptr<const Model> open(MappedBytes bytes, const std::string& source,
+                                           const std::filesystem::path* path = nullptr) {
     try {
-      return std::make_shared<const Model>(ModelFile(std::move(bytes)));
+      ModelFile file(std::move(bytes));
+      if (!file.has(Overlay::kSection)) return std::make_shared<const Model>(std::move(file));
+      if (path == nullptr) fail("it holds only some tasks, and must be loaded from its folder");
+      return std::make_shared<const Model>(Overlay::joined(file, path->parent_path()));
     } catch (const Error& error) {
       fail(source, ": ", error.what());
     }

@@ -25,8 +25,10 @@ inline constexpr u32 kFormatVersion = 2;
 struct Capability {
   std::string_view name, suffix;  // of the sections that need it
 };
-inline constexpr std::array kCapabilities{Capability{"added-rows", ".added"},
-                                          Capability{"lemma-dictionary", ".dictionary"}};
+inline constexpr std::array kCapabilities{
+    Capability{"added-rows", ".added"}, Capability{"lemma-dictionary", ".dictionary"},
+    Capability{"known-lemmas", ".known"}, Capability{"unique-relations", ".unique"},
+    Capability{"base-model", "model.base"}};
 
 struct ModelHeader {
   char magic[8];
@@ -111,6 +113,7 @@ class ModelFile {
 
   [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
   [[nodiscard]] u32 version() const { return load<ModelHeader>(bytes().data()).version; }
+  [[nodiscard]] u64 checksum() const { return load<ModelHeader>(bytes().data()).checksum; }
   [[nodiscard]] const SectionViews& sections() const { return sections_; }
   [[nodiscard]] bool has(std::string_view name) const { return sections_.contains(name); }
 

@@ -1,0 +1,58 @@
+// A model file that holds only some tasks, and names the file in its folder that holds the rest.
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+
+#include "dynfeat/io/model_file.hpp"
+#include "dynfeat/text/utf8.hpp"
+
+namespace dynfeat::detail {
+
+class Overlay {
+ public:
+  static constexpr std::string_view kSection = "model.base";
+
+  // The parts of `whole` that differ from the base's. They share its tables and its lexicon.
+  static std::string write(const ModelFile& whole, const ModelFile& base, std::string_view name) {
+    std::set<std::string_view> changed;
+    for (const auto& [key, section] : whole.sections()) {
+      if (key.ends_with(".weights") && (!base.has(key) || base.section(key).bytes != section.bytes))
+        changed.insert(owner(key));
+    }
+    ByteWriter out;
+    out.text(name);
+    out.write(base.checksum());
+    SectionViews own{{std::string(kSection), {1, out.bytes}}};
+    for (const auto& [key, section] : whole.sections()) {
+      const bool of_the_lexicon = key.ends_with(".folded") || key.ends_with(".texts");
+      if (key == "info" || (changed.contains(owner(key)) && !of_the_lexicon)) own[key] = section;
+    }
+    return ModelFile::write(own);
+  }
+
+  static ModelFile joined(const ModelFile& overlay, const std::filesystem::path& folder) {
+    ByteReader in = overlay.reader(kSection);
+    in.version_up_to(1);
+    const std::string_view name = in.text();
+    in.require(name.find_first_of("/\\:") == std::string_view::npos &&
+                   find_invalid_utf8(name) == std::string_view::npos,
+               "a base outside its folder");
+    const ModelFile base(MappedBytes::open(folder / std::u8string(name.begin(), name.end())));
+    if (in.read<u64>() != base.checksum())
+      fail("it was saved on top of another ", name, " than the one in its folder");
+    SectionViews sections = overlay.sections();
+    for (const auto& [key, section] : base.sections()) {
+      if (!overlay.has(concat(owner(key), ".weights"))) sections.emplace(key, section);
+    }
+    sections.erase(std::string(kSection));
+    sections.erase("requires");
+    return ModelFile(MappedBytes::copy_of(ModelFile::write(sections)));
+  }
+
+ private:
+  static std::string_view owner(std::string_view section) { return take_until(section, '.'); }
+};
+
+}  // namespace dynfeat::detail
