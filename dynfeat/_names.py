@@ -33,6 +33,8 @@ WORD_LABELS = tuple(
     n for n, task in TASK_TABLE.items() if task.codec in ("tags", "features", "lemmas")
 )
 SPEEDS = ("full", "conservative", "aggressive", "very-aggressive")
+NEWLINES = ("space", "break")
+MISC_ITEMS = ("spaces", "ranges")
 DEFAULT_SPEED = "conservative"
 # Multilingual, since the user's language is unknown.
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
@@ -53,3 +55,8 @@ def task_list(tasks: str | Iterable[str] | None) -> list[str]:
 def tasks_of(parts: Iterable[str]) -> list[str]:
     present = set(parts)
     return [task for task in TASKS if PARTS[task][0] in present]
+
+
+def misc_items(given: str | Iterable[str] | None) -> list[str]:
+    names = given.split(",") if isinstance(given, str) else given or ()
+    return [check_choice("item of MISC", name.strip(), MISC_ITEMS) for name in names if name]

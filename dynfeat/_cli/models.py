@@ -1,0 +1,54 @@
+"""The commands that make and list models by name: `build` and `models`."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import click
+
+import dynfeat
+from dynfeat._cli import options
+from dynfeat._cli.tables import print_table
+
+
+@click.command(cls=options.TakesMany)
+@click.argument("name")
+@click.option(
+    "--from",
+    "from_",
+    metavar="FOLDER",
+    help="An unpacked UD release, or one treebank, in place of the download.",
+)
+@options.text
+@options.silver
+@options.settings
+@options.quiet
+def build(name: str, changes: tuple[str, ...], quiet: bool, **given: Any) -> None:
+    """Download a language's treebank, and train its model.
+
+    NAME is a language's code, such as de, or a treebank's, such as de-hdt. If the build is
+    interrupted, the same command resumes.
+    """
+    info = dynfeat.build(name, **given, progress=not quiet, **options.read_settings(changes)).info
+    if scores := info["test"]:
+        start = "raw text" if "words" in scores else "gold tokens"
+        names = [{"parse": "LAS"}.get(task, task) for task in scores]
+        print_table(names, [list(scores.values())], f"{info['treebank']} test set, from {start}")
+    click.echo(f'Use it with: dynfeat annotate -m {name}, or dynfeat.load("{name}")')
+
+
+@click.command()
+@click.option("--all", "every", is_flag=True, help="Also those that `build` can make.")
+@options.as_json
+def models(every: bool, as_json: bool) -> None:
+    """List the models that can be loaded by name."""
+    found = dynfeat.models(all=every)
+    if as_json:
+        click.echo(json.dumps(found))
+        return
+    keys = ["name", "language", "treebank", "licence", "state"]
+    print_table(keys, ([model[key] for key in keys] for model in found))
+
+
+COMMANDS = (build, models)
