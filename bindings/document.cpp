@@ -4,6 +4,7 @@
 
 #include "common.hpp"
 #include "document_state.hpp"
+#include "dynfeat/io/json.hpp"
 #include "dynfeat/io/treebank_text.hpp"
 #include "dynfeat/text/spelling.hpp"
 
@@ -58,13 +59,31 @@ std::vector<size_t> offsets(const Document& doc) {
   return found;
 }
 
-std::vector<std::pair<size_t, size_t>> entity_offsets(const Document& doc) {
-  CodePointCursor cursor(doc.text());
-  std::vector<std::pair<size_t, size_t>> found;
-  for (const Entity entity : doc.entities()) {
-    const size_t start = cursor(entity.start());
-    found.emplace_back(start, cursor(entity.end()));
-  }
+// For each: its first word, its end word, its start and end in code points, and its root.
+template <class Row>
+std::vector<std::array<size_t, 5>> spans(const Columns& doc, const std::vector<Row>& rows) {
+  std::vector<std::array<size_t, 5>> found;
+  each_span(doc, rows, [&](const Row& row, std::string_view /*text*/, size_t start, size_t end) {
+    found.push_back({row.words.start, row.words.end(), start, end, row.words.start});
+    if constexpr (std::is_same_v<Row, ChunkRow>) found.back()[4] = row.root;
+  });
+  return found;
+}
+
+// Of another library's words, each with its head's number: the first word and the end of each.
+std::vector<std::pair<u32, u32>> noun_chunks(
+    const std::vector<std::tuple<std::string, std::string, size_t>>& words) {
+  struct Tree {
+    const std::vector<std::tuple<std::string, std::string, size_t>>& words;
+    [[nodiscard]] std::string_view upos(u32 word) const { return get<0>(words[word]); }
+    [[nodiscard]] std::string_view relation(u32 word) const { return get<1>(words[word]); }
+    [[nodiscard]] size_t head(u32 word) const { return get<2>(words[word]); }
+  };
+  std::vector<ChunkRow> rows;
+  ChunkFinder().find({0, narrow(words.size())}, Tree{words}, rows);
+  std::vector<std::pair<u32, u32>> found;
+  found.reserve(rows.size());
+  for (const ChunkRow& row : rows) found.emplace_back(row.words.start, row.words.end());
   return found;
 }
 
@@ -211,7 +230,9 @@ void register_document(py::module_& module) {
              return each_word(doc, [&](size_t word) { return doc.detail().head(word); });
            })
       .def("offsets", &offsets)
-      .def("entity_offsets", &entity_offsets)
+      .def("entity_spans", [](Self doc) { return spans(doc.detail(), doc.detail().entities); })
+      .def("chunk_spans",
+           [](Self doc) { return spans(doc.detail(), ChunkFinder().find(doc.detail())); })
       .def("sentence_count",
            [](Self doc) {
              return std::ranges::count_if(
@@ -229,6 +250,7 @@ void register_document(py::module_& module) {
       .def("move_labels", &move_labels)
       .def("typed_sentences", &typed_sentences)
       .def("comment_values", &comment_values);
+  module.def("noun_chunks", &noun_chunks);
   module.def("spellings", &spellings);
 }
 

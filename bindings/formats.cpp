@@ -5,6 +5,7 @@
 #include "dynfeat/io/conllu_reader.hpp"
 #include "dynfeat/io/conllu_writer.hpp"
 #include "dynfeat/io/jsonl_writer.hpp"
+#include "dynfeat/io/plain_writers.hpp"
 #include "dynfeat/io/token_reader.hpp"
 #include "dynfeat/io/vertical_writer.hpp"
 
@@ -30,6 +31,10 @@ py::bytes write(const std::vector<const Document*>& docs, std::string_view forma
       if (format == "conllu") ConlluWriter(doc->detail(), options, out).write();
       if (format == "jsonl") JsonlWriter(*doc, options, out).write();
       if (format == "bio") write_columns(*doc, to_task(columns.at(0)), out);
+      if (format == "horizontal" || format == "vertical")
+        write_words(doc->detail(), format == "horizontal", out);
+      if (format == "plaintext" || format == "lines")
+        write_plain_text(doc->detail(), format == "lines", out);
       if (format == "vrt")
         VerticalWriter(doc->detail(), to_fields(columns), out).write(options, glue);
       if (doc != docs.back()) options.move_past(*doc);
@@ -44,6 +49,9 @@ void register_writers(py::module_& module) {
       .def("move_past", &WriteOptions::move_past)
       .def_readwrite("continues", &WriteOptions::continues)
       .def_readwrite("entity_key", &WriteOptions::entity_key)
+      .def_readwrite("spaces", &WriteOptions::spaces)
+      .def_readwrite("ranges", &WriteOptions::ranges)
+      .def_readwrite("following", &WriteOptions::following)
       .def("start_input",
            [](WriteOptions& self, const std::string& id) {
              self.id = id;

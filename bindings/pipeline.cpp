@@ -51,15 +51,24 @@ struct PythonPipeline {
 PythonPipeline make(const std::shared_ptr<Model>& model, const std::vector<std::string>& tasks,
                     const std::vector<std::string>& keep, u8 speed, std::optional<double> margin,
                     bool lines, size_t longest, bool confidence, size_t batch_words,
-                    const std::string& isa,
-                    const std::map<std::string, std::vector<i16>>& margins) {
+                    const std::string& isa, const std::map<std::string, std::vector<i16>>& margins,
+                    bool newline, double entity_bias, const std::optional<Rules>& rules) {
   MarginOverrides overrides;
   for (const auto& [part, values] : margins) overrides[index(part_named(part))] = values;
   // Python's strings are valid already, so checking them again would only cost time.
-  const Options options{to_tasks(tasks), to_tasks(keep), static_cast<Speed>(speed),
-                        margin,          true,           lines,
-                        longest,         confidence,     isa,
-                        batch_words};
+  const Options options{to_tasks(tasks),
+                        to_tasks(keep),
+                        static_cast<Speed>(speed),
+                        margin,
+                        true,
+                        lines,
+                        longest,
+                        confidence,
+                        isa,
+                        batch_words,
+                        newline,
+                        entity_bias,
+                        rules.value_or(Rules())};
   return {Pipeline(model, options, overrides)};
 }
 
@@ -95,21 +104,32 @@ void each_annotated(const Pipeline& pipeline, std::span<const std::string_view> 
   if (room <= kWordsWorthKeeping) spare = std::move(docs);
 }
 
-// JSON Lines: each record's object, with the words of its text added as `field`.
+// JSON Lines: each record's object, with its text's words, entities and noun chunks added. The
+// names of those two fields are given for each record, as JSON needs no escapes for them.
 py::bytes annotate_records(const PythonPipeline& self, const std::vector<std::string_view>& records,
                            const std::vector<std::optional<std::string_view>>& texts,
-                           std::string_view field) {
-  if (records.size() != texts.size()) fail("expected a text for each record");
+                           const std::vector<std::array<std::string_view, 3>>& fields) {
+  if (records.size() != texts.size() || records.size() != fields.size())
+    fail("expected a text and three names for each record");
   return written([&](PaddedText& out) {
     std::vector<std::string_view> views;
     views.reserve(texts.size());
     for (const auto& text : texts) views.push_back(text.value_or(""));
-    const std::string key = concat(",\"", field, "\":");
     Call call;
-    each_annotated(self.pipeline, views, call.scratch(), [&](size_t i, const Document& doc) {
+    ChunkFinder chunks;
+    each_annotated(self.pipeline, views, call.scratch(), [&](size_t i, const Document& document) {
+      const Columns& doc = document.detail();
+      const auto starts = [&](size_t field, Task task) {
+        for (const std::string_view piece : {std::string_view(",\""), fields[i][field], {"\":"}})
+          out.append(piece);
+        const bool is_set = texts[i] && doc.annotated.contains(task);
+        if (!is_set) out.append("null");
+        return is_set;
+      };
       out.append(records[i].substr(0, records[i].size() - 1));
-      out.append(key);
-      texts[i] ? write_json_words(doc.detail(), out) : out.append("null");
+      if (starts(0, Task::tokenize)) write_json_words(doc, out);
+      if (starts(1, Task::ner)) write_json_spans(doc, doc.entities, out);
+      if (starts(2, Task::parse)) write_json_spans(doc, chunks.find(doc), out);
       out.append("}\n");
     });
   });
@@ -200,11 +220,11 @@ py::dict measure(const PythonPipeline& self, Document& doc, std::optional<std::s
 
 // Texts as Arrow stores them, to words as Arrow stores them.
 py::tuple annotate_column(const PythonPipeline& self, const py::buffer& data,
-                          const Array<std::int64_t>& offsets, bool numbered) {
+                          const Array<std::int64_t>& offsets, bool numbered, bool with_spans) {
   const py::buffer_info info = data.request();
   const std::string_view bytes(static_cast<const char*>(info.ptr),
                                static_cast<size_t>(info.size * info.itemsize));
-  WordColumns columns(numbered);
+  WordColumns columns(numbered, with_spans);
   {
     Call call;
     std::vector<std::string_view> texts;
@@ -234,12 +254,16 @@ py::dict observe(const PythonPipeline& self, Document& doc, std::string_view par
 void register_pipeline(py::module_& module) {
   using Self = const PythonPipeline&;
   using Names = std::vector<std::string>;
+  py::class_<Rules>(module, "Rules")
+      .def(py::init<std::string_view, std::string_view>(), Unlocked())
+      .def("has_entities", [](const Rules& self) { return !self.detail()->entities.empty(); });
   py::class_<PythonPipeline>(module, "Pipeline")
       .def(py::init(&make), py::arg("model"), py::arg("tasks") = Names(), py::arg("keep") = Names(),
            py::arg("speed") = 1, py::arg("margin") = py::none(), py::arg("lines") = false,
            py::arg("longest") = Options().max_sentence_length, py::arg("confidence") = false,
            py::arg("batch_words") = Options().batch_words, py::arg("isa") = "",
-           py::arg("margins") = py::dict())
+           py::arg("margins") = py::dict(), py::arg("newline") = false, py::arg("entity_bias") = 0,
+           py::arg("rules") = py::none())
       .def("isa", [](Self self) { return self.pipeline.isa(); })
       .def("annotate",
            [](Self self, Document& doc) {
@@ -250,10 +274,7 @@ void register_pipeline(py::module_& module) {
            [](Self self, std::string_view text, Document& doc, bool continues_paragraph) {
              Call call;
              self.pipeline.annotate(text, doc, call.scratch());
-             if (continues_paragraph && !doc.sentences().empty() &&
-                 !next_passage(text, 2).follows_break) {
-               doc.detail().sentences[0].starts_paragraph = false;
-             }
+             if (continues_paragraph) continue_paragraph(doc.detail());
            })
       .def("tokenize",
            [](Self self, std::string_view text, Document& doc) {

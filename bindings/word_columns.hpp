@@ -12,7 +12,7 @@ namespace dynfeat::bindings {
 class WordColumns {
  public:
   // With `numbered`, all labels but lemmas come as their numbers among the model's names.
-  explicit WordColumns(bool numbered) : numbered_(numbered) {}
+  WordColumns(bool numbered, bool with_spans) : numbered_(numbered), with_spans_(with_spans) {}
 
   void add(const Document& document) {
     const Columns& doc = document.detail();
@@ -40,9 +40,13 @@ class WordColumns {
       ends.push_back(static_cast<i32>(offset(word.end())));
     }
     rows_.push_back(static_cast<i32>(ids.size()));
+    if (!with_spans_) return;
+    entities_.add(doc, doc.entities);
+    chunks_.add(doc, finder_.find(doc));
   }
 
   // Row offsets, then (offsets, bytes) for each string column, then the numbers. None if unset.
+  // Last come the same three for the entities, and for the noun chunks.
   [[nodiscard]] py::tuple to_tuple() const {
     const auto words = static_cast<size_t>(rows_.back());
     py::list strings, numbers;
@@ -58,7 +62,8 @@ class WordColumns {
     }
     for (const std::vector<i32>& column : numbers_)
       numbers.append(column.size() == words ? py::object(flat(column)) : py::none());
-    return py::make_tuple(flat(rows_), strings, numbers);
+    return py::make_tuple(py::make_tuple(flat(rows_), strings, numbers), entities_.to_tuple(),
+                          chunks_.to_tuple());
   }
 
  private:
@@ -86,7 +91,42 @@ class WordColumns {
     return Array<i32>(static_cast<Py_ssize_t>(values.size()), values.data());
   }
 
-  bool numbered_;
+  // Text and label; then start, end, first word, end word and root.
+  struct Spans {
+    std::vector<i32> rows{0};
+    std::array<Strings, 2> strings;
+    std::array<std::vector<i32>, 5> numbers;
+
+    template <class Row>
+    void add(const Columns& doc, const std::vector<Row>& found) {
+      each_span(doc, found, [&](const Row& row, std::string_view text, size_t start, size_t end) {
+        strings[0].add(1, [&](size_t /*number*/) { return text; });
+        const std::array<size_t, 4> values{start, end, row.words.start, row.words.end()};
+        for (size_t i = 0; i < values.size(); ++i)
+          numbers[i].push_back(static_cast<i32>(values[i]));
+        if constexpr (std::is_same_v<Row, ChunkRow>) {
+          numbers[4].push_back(static_cast<i32>(row.root));
+        } else {
+          strings[1].add(1, [&](size_t /*number*/) {
+            return doc.label(Task::ner, row.words.start).substr(2);
+          });
+        }
+      });
+      rows.push_back(static_cast<i32>(numbers[0].size()));
+    }
+
+    [[nodiscard]] py::tuple to_tuple() const {
+      py::list texts, values;
+      for (const Strings& column : strings)
+        texts.append(py::make_tuple(flat(column.offsets), py::bytes(column.bytes.view())));
+      for (const std::vector<i32>& column : numbers) values.append(flat(column));
+      return py::make_tuple(flat(rows), texts, values);
+    }
+  };
+
+  bool numbered_, with_spans_;
+  Spans entities_, chunks_;
+  ChunkFinder finder_;
   std::vector<i32> rows_{0};
   std::array<Strings, kLabels.size() + 1> strings_;
   std::array<std::vector<i32>, 5> numbers_;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from dynfeat import _core
@@ -12,6 +13,19 @@ if TYPE_CHECKING:
 # In the order of bindings/word_columns.hpp.
 TEXT_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "deprel", "ner")
 NUMBER_COLUMNS = ("sentence", "id", "head", "start", "end")
+# What a record gains, and the fields of an entity and of a noun chunk.
+RECORD_FIELDS = ("words", "entities", "noun_chunks")
+SPAN_NUMBERS = ("start", "end", "first_word", "end_word")
+
+
+def free_names(taken: Collection[str]) -> tuple[str, ...]:
+    """RECORD_FIELDS, where a record has fields of its own, as tweets have `entities`."""
+    names = []
+    for name in RECORD_FIELDS:
+        while name in taken:
+            name = "dynfeat_" + name
+        names.append(name)
+    return tuple(names)
 
 
 def _lists(doc: _core.Document) -> dict[str, list[Any]]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from dynfeat import _core
+from dynfeat._names import MISC_ITEMS, misc_items
 from dynfeat._reused_list import ReusedList
 
 if TYPE_CHECKING:
@@ -162,9 +163,7 @@ class Sentence(Sequence[Word]):
         return draw_sentences([self])
 
 
-class Entity:
-    """A named entity: `doc.text[entity.start:entity.end]`."""
-
+class _Span:
     __slots__ = ("end", "start", "words")
 
     def __init__(self, words: list[Word], start: int, end: int) -> None:
@@ -172,16 +171,44 @@ class Entity:
         self.start = start
         self.end = end
 
+    def _text(self) -> str:
+        return self.words[0]._sentence._annotation.text[self.start : self.end]
+
+
+class Entity(_Span):
+    """A named entity: `doc.text[entity.start:entity.end]`."""
+
+    __slots__ = ()
+
     @property
     def label(self) -> str:
         return (self.words[0].ner or "")[2:]
 
     @property
     def text(self) -> str:
-        return self.words[0]._sentence._annotation.text[self.start : self.end]
+        return self._text()
 
     def __repr__(self) -> str:
         return f"Entity({self.text!r}, label={self.label!r}, start={self.start}, end={self.end})"
+
+
+class NounChunk(_Span):
+    """A noun or pronoun, its `root`, with the determiners and modifiers before it."""
+
+    __slots__ = ("root",)
+
+    def __init__(self, words: list[Word], start: int, end: int, root: Word) -> None:
+        super().__init__(words, start, end)
+        self.root = root
+
+    @property
+    def text(self) -> str:
+        return self._text()
+
+    def __repr__(self) -> str:
+        return (
+            f"NounChunk({self.text!r}, root={self.root.form!r}, start={self.start}, end={self.end})"
+        )
 
 
 class _Annotation:
@@ -215,13 +242,19 @@ class _Annotation:
                     children[first + heads[at] - 1].append(at)
         return children
 
+    def _words(self, first: int, end: int) -> list[Word]:
+        number = bisect_right(self.ranges, first, key=lambda r: r[0]) - 1
+        sentence = Sentence(self, *self.ranges[number])
+        return [Word(sentence, at) for at in range(first, end)]
+
     def entities(self) -> Iterator[Entity]:
-        for (first, end), span in zip(
-            self.core.entities(), self.core.entity_offsets(), strict=True
-        ):
-            number = bisect_right(self.ranges, first, key=lambda r: r[0]) - 1
-            sentence = Sentence(self, *self.ranges[number])
-            yield Entity([Word(sentence, at) for at in range(first, end)], *span)
+        for first, last, start, end, _ in self.core.entity_spans():
+            yield Entity(self._words(first, last), start, end)
+
+    def noun_chunks(self) -> Iterator[NounChunk]:
+        for first, last, start, end, root in self.core.chunk_spans():
+            words = self._words(first, last)
+            yield NounChunk(words, start, end, words[root - first])
 
 
 class Doc:
@@ -232,6 +265,7 @@ class Doc:
         self._annotation = _Annotation(core)
         self._words: ReusedList[Word] = ReusedList()
         self._entities: ReusedList[Entity] = ReusedList()
+        self._noun_chunks: ReusedList[NounChunk] = ReusedList()
 
     @property
     def text(self) -> str:
@@ -249,19 +283,40 @@ class Doc:
     def entities(self) -> list[Entity]:
         return self._entities.get(self._annotation.entities)
 
-    def to_conllu(self, *, id: str = "", entity_key: str = "NER") -> str:
+    @property
+    def noun_chunks(self) -> list[NounChunk]:
+        """Empty where there is no tree."""
+        return self._noun_chunks.get(self._annotation.noun_chunks)
+
+    def to_conllu(
+        self, *, id: str = "", entity_key: str = "NER", misc: str | Iterable[str] | None = None
+    ) -> str:
         """`id` names the document and starts each sent_id, so that several can share a file.
 
-        `entity_key` is that of entities in MISC; spaCy's converter reads "NE".
+        `entity_key` is that of entities in MISC; spaCy's converter reads "NE". For raw text,
+        `misc` may ask for "spaces", from which the text comes back exactly, and "ranges".
         """
         options = _core.WriteOptions()
         options.start_input(id)
         options.entity_key = entity_key
+        options.spaces, options.ranges = (name in misc_items(misc) for name in MISC_ITEMS)
         return _core.write([self._core], "conllu", options).decode()
 
     def to_jsonl(self) -> str:
         """One JSON object a sentence."""
         return _core.write([self._core], "jsonl").decode()
+
+    def to_horizontal(self) -> str:
+        """A sentence a line, with spaces between its words."""
+        return _core.write([self._core], "horizontal").decode()
+
+    def to_vertical(self) -> str:
+        """A word a line, and a blank line after each sentence."""
+        return _core.write([self._core], "vertical").decode()
+
+    def to_plaintext(self) -> str:
+        """The text; for CoNLL-U, as its MISC describes it."""
+        return _core.write([self._core], "plaintext").decode()
 
     def to_numpy(self) -> dict[str, NDArray[Any]]:
         """One array for each column, with one item a word, made without Word objects."""

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypedDict
+from functools import lru_cache
+from typing import Any, NamedTuple, TypedDict
 
 from dynfeat import _core
 from dynfeat._doc import Doc
 from dynfeat._errors import Error, check_choice
 from dynfeat._locate import default_model_path
-from dynfeat._names import DEFAULT_SPEED, SPEEDS, TASKS, StrPath, task_list, tasks_of
+from dynfeat._models.names import find_model
+from dynfeat._names import DEFAULT_SPEED, NEWLINES, SPEEDS, TASKS, StrPath, task_list, tasks_of
 from dynfeat._threads import ordered_map
 
 MAX_SENTENCE_LENGTH = 1000
 _CHARACTERS_A_BATCH = 1 << 16
 _TEXTS_A_BATCH = 1000
+_INPUTS = ("text", "html", "markdown")
 
 Labels = Iterable[Sequence[str | None]]
+
+
+class RulesFile(NamedTuple):
+    """As it was read, so that a pipeline that travels needs the file no more."""
+
+    text: str
+    name: str
 
 
 class _Options(TypedDict):
@@ -26,6 +35,21 @@ class _Options(TypedDict):
     margin: float | None
     confidence: bool
     max_sentence_length: int
+    newline: str
+    entity_bias: float
+    rules: RulesFile | StrPath | None
+
+
+_DEFAULTS = _Options(
+    tasks=None,
+    speed=DEFAULT_SPEED,
+    margin=None,
+    confidence=False,
+    max_sentence_length=MAX_SENTENCE_LENGTH,
+    newline="space",
+    entity_bias=0,
+    rules=None,
+)
 
 
 def load(
@@ -36,33 +60,61 @@ def load(
     margin: float | None = None,
     confidence: bool = False,
     max_sentence_length: int = MAX_SENTENCE_LENGTH,
+    newline: str = "space",
+    entity_bias: float = 0,
+    rules: RulesFile | StrPath | None = None,
 ) -> Pipeline:
-    """Opens a model; without a path, the bundled English one.
+    """Opens a model, by its file or by a name such as "de"; by default, the English one.
 
     `tasks` limits the work to those and their prerequisites. `margin` sets the paper's m for every
     prefix, in place of `speed`. With `confidence`, words report their leads and templates.
+    With `newline="break"`, a line break ends a sentence. An `entity_bias` above 0 finds more
+    entities, and more wrong ones. `rules` is a file of rules (docs/rules.md).
     """
-    model = _core.Model.open(default_model_path() if path is None else os.fspath(path))
+    found = find_model(path)
     return Pipeline(
-        model,
+        _core.Model.open(found),
         _Options(
             tasks=tasks,
             speed=speed,
             margin=margin,
             confidence=confidence,
             max_sentence_length=max_sentence_length,
+            newline=newline,
+            entity_bias=entity_bias,
+            rules=rules,
         ),
-        bundled=path is None,
+        bundled=found == default_model_path() and path in (None, "en"),
     )
+
+
+def _read_rules(path: StrPath) -> RulesFile:
+    from dynfeat._io.source import Source
+
+    source = Source(path)
+    return RulesFile(b"".join(source.blocks()).decode(errors="surrogateescape"), source.name)
+
+
+@lru_cache(maxsize=4)
+def _compiled(rules: RulesFile) -> _core.Rules:
+    return _core.Rules(rules.text.encode(errors="surrogateescape"), rules.name)
 
 
 class Runtime:
     """What is behind a Pipeline. The package's other modules get it from `runtime_of`."""
 
     def __init__(self, model: _core.Model, options: _Options) -> None:
-        self.model, self.options = model, options
+        self.model, self.options = model, _DEFAULTS | options
+        options = self.options
+        if (rules := options["rules"]) is not None and not isinstance(rules, RulesFile):
+            rules = options["rules"] = _read_rules(rules)
+        self._rules = _compiled(rules) if rules else None
+        by_rule = ["ner"] * bool(self._rules and self._rules.has_entities())
         self.tokenizes = "boundaries" in model.parts()
-        options["tasks"] = self.tasks = task_list(options["tasks"]) or tasks_of(model.parts())
+        options["tasks"] = self.tasks = task_list(options["tasks"]) or tasks_of(
+            [*model.parts(), *by_rule]
+        )
+        check_choice("newline", options["newline"], NEWLINES)
         check_choice("speed", options["speed"], SPEEDS)
         if not 1 <= options["max_sentence_length"] <= 1_000_000:
             raise Error("the maximum sentence length must be from 1 to 1000000")
@@ -84,6 +136,9 @@ class Runtime:
                 lines=lines,
                 longest=self.options["max_sentence_length"],
                 confidence=self.options["confidence"],
+                newline=self.options["newline"] == "break",
+                entity_bias=self.options["entity_bias"],
+                rules=self._rules,
             )
         return engine
 
@@ -111,14 +166,7 @@ class Pipeline:
         tasks: Sequence[str] | None = None,
         bundled: bool = False,
     ) -> None:
-        defaults = _Options(
-            tasks=tasks,
-            speed=DEFAULT_SPEED,
-            margin=None,
-            confidence=False,
-            max_sentence_length=MAX_SENTENCE_LENGTH,
-        )
-        self._runtime = Runtime(model, options or defaults)
+        self._runtime = Runtime(model, options or {**_DEFAULTS, "tasks": tasks})
         self._bundled = bundled
         self._taggers: dict[str, _core.Pipeline] = {}
 
@@ -136,23 +184,32 @@ class Pipeline:
     def with_options(self, **changes: Any) -> Pipeline:
         """The same model, shared, with other values for the keywords of `load`."""
         options = self._runtime.options.copy()
+        if "rules" in changes and options["tasks"] == tasks_of(self._runtime.model.parts()):
+            options["tasks"] = None  # their entities may be a task more
         if "speed" in changes:
             options["margin"] = None
         for name, value in changes.items():
             options[check_choice("option", name, options)] = value  # type: ignore[literal-required]
         return Pipeline(self._runtime.model, options, bundled=self._bundled)
 
-    def __call__(self, text: str, *, lines: bool = False) -> Doc:
-        """Annotates raw text. With `lines`, each line is one sentence."""
+    def __call__(self, text: str, *, lines: bool = False, input: str = "text") -> Doc:
+        """Annotates raw text. With `lines`, each line is one sentence.
+
+        With `input` "html" or "markdown", the document's text is the prose without its markup.
+        """
         if isinstance(text, list | tuple):
             raise TypeError("expected one text, not a list; see pipe and from_tokens")
-        return Doc(self._runtime.text_engine(lines).annotate_texts([text], 0)[0])
+        return Doc(self._runtime.text_engine(lines).annotate_texts([_prose(text, input)], 0)[0])
 
-    def pipe(self, texts: Iterable[str], threads: int = 1, *, lines: bool = False) -> Iterator[Doc]:
+    def pipe(
+        self, texts: Iterable[str], threads: int = 1, *, lines: bool = False, input: str = "text"
+    ) -> Iterator[Doc]:
         """One Doc for each text, lazily and in order. Faster than a call for each."""
         if isinstance(texts, str | bytes):
             raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
         engine = self._runtime.text_engine(lines)
+        if check_choice("input", input, _INPUTS) != "text":
+            texts = (_prose(text, input) for text in texts)
 
         def annotate(job: tuple[list[str], int]) -> Iterable[_core.Document]:
             batch, first = job
@@ -192,12 +249,21 @@ class Pipeline:
             )
         return engine.tag(_token_lists(sentences), task)
 
-    def save(self, path: StrPath) -> None:
-        """Writes the whole model, or nothing. A process that has the old file open is unharmed."""
+    def save(self, path: StrPath, *, base: StrPath | None = None) -> None:
+        """Writes the whole model, or nothing. A process that has the old file open is unharmed.
+
+        With `base`, a model's file in the same folder, it writes only the tasks that differ.
+        """
+        from pathlib import Path
+
         from dynfeat._io.output import whole_file
 
+        model = self._runtime.model
+        if base is not None and Path(base).resolve().parent != Path(path).resolve().parent:
+            raise Error(f"{base}: a base must lie in the same folder as the model")
+        data = model.to_bytes() if base is None else model.to_overlay(Path(base))
         with whole_file(path) as file:
-            file.write(self._runtime.model.to_bytes())
+            file.write(data)
 
     def __reduce__(self) -> tuple[object, ...]:
         # Every installation has the bundled model. Any other travels whole, as its file may change.
@@ -218,6 +284,14 @@ def as_pipeline(model: Pipeline | StrPath | None) -> Pipeline:
 
 def _unpickle(data: bytes | None, options: _Options) -> Pipeline:
     return load(**options) if data is None else Pipeline(_core.Model.from_bytes(data), options)
+
+
+def _prose(text: str, markup: str) -> str:
+    if markup == "text" or not isinstance(text, str):
+        return text
+    from dynfeat._io.markup import prose_of
+
+    return "".join(prose_of([text], check_choice("input", markup, _INPUTS))).rstrip()
 
 
 def _token_lists(sentences: Iterable[Sequence[str]]) -> Iterable[Sequence[str]]:

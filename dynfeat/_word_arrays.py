@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dynfeat import _core
-from dynfeat._columns import NUMBER_COLUMNS, TEXT_COLUMNS
+from dynfeat._columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
 from dynfeat._errors import require
 from dynfeat._names import PARTS
 from dynfeat._pipeline import Pipeline, runtime_of
@@ -20,6 +20,9 @@ WORD_TYPE = _pa.struct(
     [(name, _pa.string()) for name in TEXT_COLUMNS]
     + [(name, _pa.int32()) for name in NUMBER_COLUMNS]
 )
+_SPAN = [("text", _pa.string()), *((name, _pa.int32()) for name in SPAN_NUMBERS)]
+ENTITY_TYPE = _pa.struct([*_SPAN, ("label", _pa.string())])
+NOUN_CHUNK_TYPE = _pa.struct([*_SPAN, ("root", _pa.int32())])
 # The columns whose values are all among the model's labels, and their tasks.
 _CLOSED = {"upos": "upos", "xpos": "xpos", "feats": "feats", "deprel": "parse", "ner": "ner"}
 
@@ -27,25 +30,47 @@ _CLOSED = {"upos": "upos", "xpos": "xpos", "feats": "feats", "deprel": "parse", 
 class WordArrays:
     def __init__(self, nlp: Pipeline) -> None:
         self._model, self._engine = runtime_of(nlp).model, runtime_of(nlp).engine()
+        self._tasks = nlp.tasks
+        # The model has no numbers for the types of a user's rules.
+        self._numbers = runtime_of(nlp).options["rules"] is None
 
     @property
     def numbered_type(self) -> Any:
         numbered = _pa.dictionary(_pa.int32(), _pa.string())
-        return _pa.struct([x.with_type(numbered) if x.name in _CLOSED else x for x in WORD_TYPE])
+        closed = _CLOSED if self._numbers else {}
+        return _pa.struct([x.with_type(numbered) if x.name in closed else x for x in WORD_TYPE])
 
-    def annotate(self, texts: Any, numbered: bool = False) -> Any:
-        """From large strings. With `numbered`, labels come as dictionary arrays."""
+    def annotate(self, texts: Any, numbered: bool = False, spans: bool = False) -> list[Any]:
+        """From large strings, the words; with `spans`, also the entities and the noun chunks.
+
+        With `numbered`, labels come as dictionary arrays.
+        """
         texts = _without_hidden_bytes(texts)
-        data = texts.buffers()[2] or b""
-        rows, strings, numbers = self._engine.annotate_column(data, _offsets(texts), numbered)
-        kind = self.numbered_type if numbered else WORD_TYPE
-        fields = [
-            _pa.nulls(rows[-1], field.type) if values is None else self._array(field, values)
-            for field, values in zip(kind, (*strings, *numbers), strict=True)
-        ]
-        words = _pa.StructArray.from_arrays(fields, fields=list(kind))
-        mask = texts.is_null() if texts.null_count else None
-        return _pa.ListArray.from_arrays(_numbers(rows), words, mask=mask)
+        data, mask = texts.buffers()[2] or b"", texts.is_null() if texts.null_count else None
+        found = self._engine.annotate_column(
+            data, _offsets(texts), numbered and self._numbers, spans
+        )
+
+        def lists(kind: Any, rows: Any, columns: Iterable[Any]) -> Any:
+            fields = [
+                _pa.nulls(rows[-1], field.type) if values is None else self._array(field, values)
+                for field, values in zip(kind, columns, strict=True)
+            ]
+            items = _pa.StructArray.from_arrays(fields, fields=list(kind))
+            return _pa.ListArray.from_arrays(_numbers(rows), items, mask=mask)
+
+        (rows, strings, numbers), *others = found
+        arrays = [lists(self.numbered_type if numbered else WORD_TYPE, rows, [*strings, *numbers])]
+        kinds = {"ner": ENTITY_TYPE, "parse": NOUN_CHUNK_TYPE} if spans else {}
+        for (task, kind), (rows, (text, label), numbers) in zip(
+            kinds.items(), others, strict=False
+        ):
+            columns = [text, *numbers[:4], label if task == "ner" else numbers[4]]
+            ran = task in self._tasks
+            arrays.append(
+                lists(kind, rows, columns) if ran else _pa.nulls(len(texts), _pa.list_(kind))
+            )
+        return arrays
 
     def _array(self, field: Any, values: Any) -> Any:
         if isinstance(values, tuple):

@@ -18,14 +18,15 @@ INCLUDE = ROOT / "cpp" / "include"
 HEADERS = sorted(INCLUDE.rglob("*.hpp"))
 LAYERS = [
     "base",
-    "text",
     "simd",
+    "text",
     "features",
     "linear",
     "tasks",
     "io",
     "engine",
     "pipeline.hpp",
+    "stream.hpp",
     "dynfeat.hpp",
     "train",
 ]

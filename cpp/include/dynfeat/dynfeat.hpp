@@ -6,5 +6,6 @@
 #include "dynfeat/io/conllu_reader.hpp"
 #include "dynfeat/io/conllu_writer.hpp"
 #include "dynfeat/io/jsonl_writer.hpp"
+#include "dynfeat/io/plain_writers.hpp"
 #include "dynfeat/io/token_reader.hpp"
-#include "dynfeat/pipeline.hpp"
+#include "dynfeat/stream.hpp"

@@ -29,8 +29,7 @@ class Workspace {
 class Pipeline {
  public:
   static Pipeline load(const std::filesystem::path& path, Options options = {}) {
-    const std::string source = detail::display_name(path);
-    return {detail::Model::open(detail::MappedBytes::open(path), source), std::move(options)};
+    return {detail::Model::open(path), std::move(options)};
   }
 
   // Copies the bytes.
@@ -84,9 +83,16 @@ class Pipeline {
       batch.add(doc.detail());
     }
     batch.finish();
-    const Tasks running = plan_->running;
+    Tasks running = plan_->running;
+    if (plan_->entity_rules) running.add(Task::ner);
     for (Document& doc : docs) {
       detail::Columns& columns = doc.detail();
+      if (const detail::RuleSet* rules = plan_->options.rules.detail()) {
+        detail::WordRules& apply = scratch.detail().word_rules;
+        if (running.contains(Task::lemma) && !rules->lemmas.empty())
+          apply.set_lemmas(*rules, columns);
+        if (plan_->entity_rules) apply.set_entities(*rules, columns);
+      }
       columns.annotated.add(running);
       if (running.contains(Task::parse)) columns.keeps_trees = !plan_->overwrites(Task::parse);
       if (running.contains(Task::ner)) columns.find_entities();

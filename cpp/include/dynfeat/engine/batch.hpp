@@ -10,12 +10,9 @@ namespace dynfeat::detail {
 // Gathers sentences, from any number of documents, and runs a plan's tasks over them. The labellers
 // take a block at a time, whose wide records stay in the cache. The parser needs many sentences to
 // fill each step, so it collects several blocks, in narrow records of its own.
-#ifndef BLK
-#define BLK 2048
-#endif
 class Batch {
  public:
-  static constexpr size_t kBlockWords = BLK;
+  static constexpr size_t kBlockWords = 2048;
   Batch(const Plan& plan, Scratch& scratch) : plan_(plan), s_(scratch) {
     start(plan_.word_features, s_.words);
     s_.trees.sentences.clear();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "dynfeat/text/rules.hpp"
 #include "dynfeat/text/task.hpp"
 
 namespace dynfeat {
@@ -32,6 +33,11 @@ struct Options {
   // DYNFEAT_ISA or else the widest that the processor has.
   std::string isa{};
   std::size_t batch_words = 16384;
+  // In raw text, a line break always ends a sentence, as in headings and lists.
+  bool newline_ends_sentence = false;
+  // Above zero, more entities are found and more of them are wrong. It is added to their log-odds.
+  double entity_bias = 0;
+  Rules rules{};
 };
 
 }  // namespace dynfeat

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <memory>
@@ -30,22 +31,26 @@ class Plan {
  public:
   Plan(std::shared_ptr<const Model> shared, Options chosen, const MarginOverrides& overrides = {})
       : model(std::move(shared)),
+        entity_rules(finds_entities_by_rule(chosen)),
         options(checked(std::move(chosen), *model)),
         isa(choose_isa(options.isa)),
-        running(with_prerequisites(options.tasks, *model)),
+        running(with_prerequisites(options, *model)),
         unit_features(needs(Part::boundaries, Part::splits), model->tables(), model->lexicon()),
         word_features(needs(Part::upos, Part::ner), model->tables(), model->lexicon()) {
     for (const Part part : kAllParts) {
       const PartModel* data = running_part(part);
       if (data == nullptr || !data->tree) continue;
       const Featurizer& features = task_of(part) == Task::tokenize ? unit_features : word_features;
+      const bool biased = part == Part::ner && options.entity_bias != 0;
+      const LabelTree& tree = biased ? biased_tree_.emplace(with_bias(*data)) : *data->tree;
       labellers_[index(part)] =
-          std::make_unique<Labeller>(*data, *data->tree, features, cascade(*data, overrides));
+          std::make_unique<Labeller>(*data, tree, features, cascade(*data, overrides), !biased);
     }
     if (const Labeller* boundaries = labeller(Part::boundaries)) {
-      tokenizer = std::make_unique<Tokenizer>(unit_features, *boundaries, labeller(Part::splits),
-                                              options.sentence_per_line,
-                                              narrow(options.max_sentence_length), isa);
+      tokenizer = std::make_unique<Tokenizer>(
+          unit_features, *boundaries, labeller(Part::splits),
+          Tokenizer::Settings{options.sentence_per_line, options.newline_ends_sentence,
+                              narrow(options.max_sentence_length), isa, options.rules.detail()});
     }
     if (const PartModel* moves = running_part(Part::moves)) {
       const PartModel& relations = *model->find(Part::relations);
@@ -65,6 +70,7 @@ class Plan {
   }
 
   std::shared_ptr<const Model> model;
+  bool entity_rules;
   Options options;
   Isa isa;
   Tasks running;
@@ -74,10 +80,42 @@ class Plan {
   std::unique_ptr<Lemmatizer> lemmatizer;
 
  private:
+  // A model needs no task `ner` of its own for that.
+  static bool finds_entities_by_rule(const Options& options) {
+    return options.rules.detail() != nullptr && !options.rules.detail()->entities.empty() &&
+           (options.tasks.empty() || options.tasks.contains(Task::ner));
+  }
+
+  static void check_rules(const RuleSet& rules, const Model& model) {
+    for (const auto& [upos, place] : rules.upos_places) {
+      const PartModel* tagger = model.find(Part::upos);
+      if (tagger == nullptr) fail(place, "the model gives no UPOS; write * in its place");
+      if (std::ranges::count(tagger->labels, upos) == 0) {
+        fail(place, quote(upos), " is not among the model's UPOS labels; did you mean ",
+             quote(nearest(ascii_upper(upos), tagger->labels)), "?");
+      }
+    }
+  }
+
+  [[nodiscard]] LabelTree with_bias(const PartModel& entities) const {
+    constexpr double kMostSteps = 1000;
+    const double steps = options.entity_bias / static_cast<double>(entities.weights.scale);
+    const auto outside = std::ranges::find(entities.labels, "O") - entities.labels.begin();
+    return entities.tree.value().favouring(
+        static_cast<u32>(outside), static_cast<i16>(-std::clamp(steps, -kMostSteps, kMostSteps)));
+  }
+
   static Options checked(Options options, const Model& model) {
-    if (options.tasks.empty()) options.tasks = model.tasks();
+    if (options.rules.detail() != nullptr) check_rules(*options.rules.detail(), model);
+    if (!std::isfinite(options.entity_bias)) fail("the entity bias must be a number");
+    const bool by_rule = finds_entities_by_rule(options);
+    if (options.tasks.empty()) {
+      options.tasks = model.tasks();
+      if (by_rule) options.tasks.add(Task::ner);
+    }
     for (const Task task : kAllTasks) {
-      if (options.tasks.contains(task) && !model.tasks().contains(task)) {
+      if (options.tasks.contains(task) && !model.tasks().contains(task) &&
+          !(by_rule && task == Task::ner)) {
         fail("the model has no task ", quote(name(task)), "; it has ", list_tasks(model.tasks()));
       }
     }
@@ -89,13 +127,22 @@ class Plan {
     return options;
   }
 
-  static Tasks with_prerequisites(Tasks tasks, const Model& model) {
+  static Tasks with_prerequisites(const Options& options, const Model& model) {
+    Tasks tasks = options.tasks;
+    const RuleSet* rules = options.rules.detail();
+    if (rules != nullptr && !rules->upos_places.empty() && tasks.contains(Task::lemma))
+      tasks.add(Task::upos);
     for (size_t i = kAllParts.size(); i-- > 0;) {
       const PartModel* part = model.find(kAllParts[i]);
       if (part == nullptr || !tasks.contains(task_of(part->part))) continue;
-      // The features that are legal for a word, and its lemma in a dictionary, depend on its UPOS.
-      if ((part->part == Part::feats || part->dictionary) && model.tasks().contains(Task::upos))
-        tasks.add(Task::upos);
+      // The features that are legal for a word depend on its UPOS.
+      if (part->part == Part::feats && model.tasks().contains(Task::upos)) tasks.add(Task::upos);
+      for (const std::string& tag : part->tags_besides()) {
+        const Task task = task_named(tag).value_or(Task::upos);
+        if (!model.tasks().contains(task))
+          fail("the model's lemmas read ", tag, ", which it lacks");
+        tasks.add(task);
+      }
       for (const Template& feature : part->templates) {
         for (const Atom& atom : feature.atoms) {
           const std::optional<Part> source = label_source(atom.attribute);
@@ -146,6 +193,7 @@ class Plan {
     return {part.weights, margins, isa};
   }
 
+  std::optional<LabelTree> biased_tree_;
   std::array<std::unique_ptr<Labeller>, kAllParts.size()> labellers_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "dynfeat/engine/batch_records.hpp"
 #include "dynfeat/engine/plan.hpp"
+#include "dynfeat/tasks/word_rules.hpp"
 
 namespace dynfeat::detail {
 
@@ -45,6 +46,7 @@ struct Scratch {
   ParserScratch parser;
   TokenizerScratch tokenizer;
   LemmaScript::Scratch lemma;
+  WordRules word_rules;
   std::array<Trace, 2> traces;
   Statistics statistics;
   // Shown each part's detailed trace after each batch.

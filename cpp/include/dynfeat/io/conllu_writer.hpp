@@ -5,7 +5,7 @@
 #include "dynfeat/base/strings.hpp"
 #include "dynfeat/io/conllu_columns.hpp"
 #include "dynfeat/io/reading.hpp"
-#include "dynfeat/io/writing.hpp"
+#include "dynfeat/io/spacing.hpp"
 #include "dynfeat/text/entity_tags.hpp"
 
 namespace dynfeat {
@@ -189,7 +189,12 @@ class ConlluWriter {
     out_.append('\t');
     out_.append(doc_.view(token.form));
     out_.append("\t_\t_\t_\t_\t_\t_\t_\t");
-    out_.append(touches_next(token.words.end() - 1) ? "SpaceAfter=No\n" : "_\n");
+    const bool touches = touches_next(token.words.end() - 1);
+    const std::string_view misc = spacing_.wanted() ? spacing_.of(token.words, touches)
+                                  : touches         ? "SpaceAfter=No"
+                                                    : "";
+    out_.append(misc.empty() ? "_" : misc);
+    out_.append('\n');
     return true;
   }
 
@@ -209,7 +214,7 @@ class ConlluWriter {
   // write_word, with nothing asked for each word that can be asked once: for annotated raw text,
   // up to a multiword token, an entity or a label of the caller's. Returns where it stopped.
   u32 write_plain_words(const SentenceRow& sentence, u32 word) {
-    if (!complete_) return word;
+    if (!complete_ || spacing_.wanted()) return word;
     // The document's last word is left out, since it has no next one to touch.
     u32 end = (std::min)(sentence.words.end(), narrow(doc_.forms.size() - 1));
     if (multiword_ < doc_.multiwords.size())
@@ -266,6 +271,7 @@ class ConlluWriter {
     if (has_source && !sentence.parsed_anew) deps = doc_.view(doc_.deps[word]);
     if (fills_deps_) deps = basic_arc(word);
     std::string_view misc{kSpaceAfter, !in_range && touches_next(word) ? size_t{13} : 0};
+    if (!in_range && spacing_.wanted()) misc = spacing_.of({word, 1}, touches_next(word));
     if (has_source) misc = doc_.view(doc_.misc[word]);
     const std::string_view entity = doc_.label(Task::ner, word);
     if (has_source ? rewrites_entities_ : entity.size() > 2) misc = with_entity(misc, entity);
@@ -318,6 +324,7 @@ class ConlluWriter {
   const WriteOptions& options_;
   PaddedText& out_;
   size_t number_;
+  SpacingItems spacing_{doc_, options_};
   size_t kept_ = 0, multiword_ = 0;
   bool rewrites_entities_ = doc_.annotated.contains(Task::ner) || options_.entity_key != "NER";
   bool fills_deps_ = false;  // for the present sentence

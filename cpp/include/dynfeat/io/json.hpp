@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstring>
+#include <type_traits>
+#include <vector>
 
 #include "dynfeat/base/hash.hpp"
 #include "dynfeat/io/writing.hpp"
@@ -133,6 +135,39 @@ inline void write_json_words(const Columns& doc, PaddedText& out) {
       out.end_at(put("}", to));
     }
   }
+  out.append(']');
+}
+
+// Calls visit(row, text, start, end) with offsets in code points, for spans in the order of the
+// text.
+template <class Rows, class Visit>
+void each_span(const Columns& doc, const Rows& rows, const Visit& visit) {
+  CharacterOffsets offset(doc.view(doc.text));
+  for (const auto& row : rows) {
+    const WordSpan span(doc, row.words);
+    const size_t start = offset(span.start());
+    visit(row, span.text(), start, offset(span.end()));
+  }
+}
+
+// A record's entities or noun chunks. Their words are numbered as in the record's list.
+template <class Row>
+void write_json_spans(const Columns& doc, const std::vector<Row>& rows, PaddedText& out) {
+  out.append('[');
+  each_span(doc, rows, [&](const Row& row, std::string_view text, size_t start, size_t end) {
+    out.append(&row == rows.data() ? "{\"text\":" : ",{\"text\":");
+    char* to = put_json(text, out.room(6 * text.size() + 256));
+    to = put_number(end, put(",\"end\":", put_number(start, put(",\"start\":", to))));
+    to = put_number(row.words.start, put(",\"first_word\":", to));
+    to = put_number(row.words.end(), put(",\"end_word\":", to));
+    if constexpr (std::is_same_v<Row, ChunkRow>) {
+      out.end_at(put_number(row.root, put(",\"root\":", to)));
+    } else {
+      out.end_at(put(",\"label\":", to));
+      append_json(doc.label(Task::ner, row.words.start).substr(2), out);
+    }
+    out.append('}');
+  });
   out.append(']');
 }
 

@@ -38,6 +38,9 @@ struct WriteOptions {
   bool continues = false;          // its last token touches the next document's first
   std::string id{};  // of the stream; if set, it is the `# newdoc id` and prefixes each sent_id
   std::string entity_key = "NER";  // in CoNLL-U's MISC; spaCy's converter reads "NE"
+  // For CoNLL-U from raw text, as UDPipe writes them: SpacesAfter and SpacesBefore, and TokenRange.
+  bool spaces = false, ranges = false;
+  std::string following{};  // with `spaces`: the white space that the next document starts with
 
   // For the library's own use; not covered by the compatibility promise.
   detail::Outline outline{};

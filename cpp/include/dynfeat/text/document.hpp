@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dynfeat/text/columns.hpp"
+#include "dynfeat/text/noun_chunks.hpp"
 
 namespace dynfeat {
 
@@ -120,12 +120,11 @@ class Sentence : public Phrase {
       : Phrase(columns, columns.sentences[index].words) {}
 };
 
-// Its text leaves out the rest of a multiword token, such as the "'s" of "Anne's".
-class Entity {
+// Words whose text leaves out the rest of a multiword token, such as the "'s" of "Anne's".
+class WordSpan {
  public:
-  Entity(const detail::Columns& columns, std::size_t index)
-      : columns_(&columns), words_(columns.entities[index].words) {}
-  [[nodiscard]] std::string_view label() const { return words()[0].ner().substr(2); }
+  WordSpan(const detail::Columns& columns, detail::Span words)
+      : columns_(&columns), words_(words) {}
   [[nodiscard]] std::string_view text() const {
     return columns_->view(columns_->text).substr(start(), end() - start());
   }
@@ -142,6 +141,24 @@ class Entity {
   detail::Span words_;
 };
 
+class Entity : public WordSpan {
+ public:
+  Entity(const detail::Columns& columns, std::size_t index)
+      : WordSpan(columns, columns.entities[index].words) {}
+  [[nodiscard]] std::string_view label() const { return words()[0].ner().substr(2); }
+};
+
+// A noun or pronoun, with the determiners and modifiers before it.
+class NounChunk : public WordSpan {
+ public:
+  NounChunk(const detail::Columns& columns, detail::ChunkRow row)
+      : WordSpan(columns, row.words), root_(columns, row.root) {}
+  [[nodiscard]] Word root() const { return root_; }
+
+ private:
+  Word root_;
+};
+
 // Text and its annotation. It owns all that it shows, and reuses its memory when filled again.
 class Document {
  public:
@@ -151,6 +168,14 @@ class Document {
     return {columns_, 0, columns_.sentences.size()};
   }
   [[nodiscard]] Range<Entity> entities() const { return {columns_, 0, columns_.entities.size()}; }
+
+  // Read off the tree on each call; none where there is no tree.
+  [[nodiscard]] std::vector<NounChunk> noun_chunks() const {
+    std::vector<NounChunk> chunks;
+    for (const detail::ChunkRow row : detail::ChunkFinder().find(columns_))
+      chunks.emplace_back(columns_, row);
+    return chunks;
+  }
 
   void clear() { columns_.clear(); }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "dynfeat/base/strings.hpp"
+#include "dynfeat/text/columns.hpp"
 #include "dynfeat/text/unicode.hpp"
 
 namespace dynfeat::detail {
@@ -56,17 +57,26 @@ inline size_t forced_cut(std::string_view window) {
 // A byte order mark is no part of the first word.
 inline u32 mark_length(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? 3 : 0; }
 
+inline bool starts_with_blank_line(std::string_view text) {
+  return measure_gap(text, 0).line_breaks >= 2;
+}
+
+// For a document that goes on from an earlier piece of its text.
+inline void continue_paragraph(Columns& doc) {
+  if (!doc.sentences.empty() && !starts_with_blank_line(doc.view(doc.text)))
+    doc.sentences[0].starts_paragraph = false;
+}
+
 struct Passage {
   size_t start, end;  // `start` is after the leading white space
-  bool follows_break;
-  bool complete;  // more text could not change `end`
+  bool complete;      // more text could not change `end`
   bool forced = false;
 };
 
 // The first passage of the text. It ends where a gap of `breaks` line breaks begins.
 inline Passage next_passage(std::string_view text, u32 breaks) {
   const Gap lead = measure_gap(text, 0);
-  Passage passage{lead.end, text.size(), lead.line_breaks >= breaks, false};
+  Passage passage{lead.end, text.size(), false};
   const std::string_view window = text.substr(lead.end, kMaxPassageBytes);
   for (size_t at = 0; at < window.size(); ++at) {
     // Eight bytes at a time, while none is a control character or beyond ASCII.
@@ -79,7 +89,7 @@ inline Passage next_passage(std::string_view text, u32 breaks) {
     if (static_cast<u8>(c) > '\r' && c != '\xE2') continue;
     if (c != '\n' && c != '\r' && c != '\f' && window.substr(at, 3) != "\xE2\x80\xA9") continue;
     const Gap gap = measure_gap(window, at);
-    if (gap.line_breaks >= breaks) return {lead.end, lead.end + at, passage.follows_break, true};
+    if (gap.line_breaks >= breaks) return {lead.end, lead.end + at, true};
     at = gap.end - 1;
   }
   if (text.size() - lead.end > kMaxPassageBytes) {

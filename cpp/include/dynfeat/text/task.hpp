@@ -44,16 +44,16 @@ inline constexpr std::array kAllTasks{Task::tokenize, Task::upos,  Task::xpos, T
 constexpr size_t index(Task task) { return static_cast<size_t>(task); }
 constexpr const TaskInfo& info(Task task) { return kTasks[index(task)]; }
 
-constexpr std::optional<Task> task_named(std::string_view name) {
-  for (const Task task : kAllTasks) {
-    if (info(task).name == name) return task;
-  }
-  return std::nullopt;
-}
-
 }  // namespace detail
 
 constexpr std::string_view name(Task task) { return detail::info(task).name; }
+
+constexpr std::optional<Task> task_named(std::string_view its_name) {
+  for (const Task task : detail::kAllTasks) {
+    if (name(task) == its_name) return task;
+  }
+  return std::nullopt;
+}
 
 // A set of tasks, written `{Task::upos, Task::parse}`.
 class Tasks {

@@ -1,0 +1,98 @@
+// Applies a user's entity phrases and lemmas to a document that the model has annotated.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "dynfeat/text/rules.hpp"
+
+namespace dynfeat::detail {
+
+class WordRules {
+ public:
+  void set_lemmas(const RuleSet& rules, Columns& doc) {
+    for (u32 word = 0; word < doc.forms.size(); ++word) {
+      using Piece = Phrases<RuleSet::Lemma>::Piece;
+      const RuleSet::Lemma* chosen = nullptr;
+      rules.lemmas.match(
+          text_,
+          [&](u32 i) { return i == 0 ? Piece{doc.view(doc.forms[word]), false, false} : Piece{}; },
+          [&](u32 /*count*/, const RuleSet::Lemma& rule) {
+            if (rule.upos.empty() || rule.upos == doc.label(Task::upos, word)) chosen = &rule;
+            return chosen != nullptr;
+          });
+      if (chosen != nullptr) doc.column(Task::lemma)[word] = doc.own(doc.store(chosen->lemma));
+    }
+  }
+
+  // Of phrases that overlap, the longest wins. An entity of the model's that overlaps one is
+  // dropped.
+  void set_entities(const RuleSet& rules, Columns& doc) {
+    matches_.clear();
+    for (const SentenceRow& sentence : doc.sentences) find(rules, doc, sentence.words);
+    std::vector<u32>& tags = doc.column(Task::ner);
+    const bool has_gaps = std::ranges::count(tags, 0U) > 0;
+    if (matches_.empty() && !has_gaps) return;
+    const u32 outside = doc.own(doc.store("O"));
+    std::ranges::replace(tags, 0U, outside);
+    std::ranges::sort(matches_, {},
+                      [](const Match& x) { return std::pair(~x.words.size, x.words.start); });
+    taken_.assign(tags.size(), 0);
+    for (const auto& [words, type] : matches_) {
+      const auto first = taken_.begin() + words.start;
+      if (std::count(first, first + words.size, 1) > 0) continue;
+      std::fill_n(first, words.size, 1);
+      const auto continues = [&](u32 word) { return doc.label(Task::ner, word).starts_with("I-"); };
+      u32 start = words.start;
+      while (start > 0 && continues(start)) --start;
+      std::fill(tags.begin() + start, tags.begin() + words.start, outside);
+      for (u32 word = words.end(); continues(word); ++word) tags[word] = outside;
+      for (u32 word = words.start; word < words.end(); ++word) {
+        tag_.assign(word == words.start ? "B-" : "I-").append(*type);
+        tags[word] = doc.own(doc.store(tag_));
+      }
+    }
+  }
+
+ private:
+  struct Match {
+    Span words;
+    const std::string* type;
+  };
+
+  void find(const RuleSet& rules, const Columns& doc, Span sentence) {
+    using Piece = Phrases<std::string>::Piece;
+    pieces_.clear();
+    Span before{~0U, 0};
+    for (u32 word = sentence.start; word < sentence.end(); ++word) {
+      const Span token = doc.place(word);
+      const bool inside = token.start == before.start;
+      const bool plain = !inside && token.size == doc.forms[word].size;
+      // A token that is respelled, as "du" is, counts once and as it was typed.
+      const Span own = plain ? token : doc.own_place(word);
+      const bool repeats = inside && own.start == token.start;
+      pieces_.push_back({doc.view({own.start, repeats ? 0 : own.size}),
+                         !inside && token.start != before.end(), inside});
+      before = token;
+    }
+    pieces_.emplace_back();
+    for (u32 first = 0; first < sentence.size; ++first) {
+      if (pieces_[first].text.empty()) continue;
+      rules.entities.match(
+          text_, [&](u32 i) -> const Piece& { return pieces_[first + i]; },
+          [&](u32 count, const std::string& type) {
+            matches_.push_back({{sentence.start + first, count}, &type});
+            return true;
+          });
+    }
+  }
+
+  PhraseText text_;
+  std::vector<Phrases<std::string>::Piece> pieces_;
+  std::vector<Match> matches_;
+  std::vector<u8> taken_;
+  std::string tag_;
+};
+
+}  // namespace dynfeat::detail
