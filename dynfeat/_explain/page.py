@@ -10,7 +10,7 @@ from dynfeat._tree_drawing import draw_sentences
 
 _LABELS_SHOWN = 8
 
-_STYLE = """
+STYLE = """
 .dynfeat { font: 14px/1.4 sans-serif; max-width: 72em; margin: 1.5em auto; padding: 0 1em }
 .dynfeat details { border-top: 1px solid #8884; padding: .5em 0; overflow-x: auto }
 .dynfeat summary { cursor: pointer }
@@ -32,13 +32,13 @@ def page(explanation: Explanation) -> str:
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>dynfeat: {explanation.task}</title><style>{_STYLE}</style>"
+        f"<title>dynfeat: {explanation.task}</title><style>{STYLE}</style>"
         f'<main class="dynfeat"><h1>How {explanation.task} was decided</h1>'
         f"<p>{len(decisions)} decisions read {read} of their {total} templates. Each row is what "
         "one template added to the labels' scores: blue for, orange against. A decision stops "
         "once its best label leads by the margin.</p>"
         f"{draw_sentences(sentences, len(sentences))}\n"
-        + "\n".join(map(_grid, decisions))
+        + "\n".join(map(grid, decisions))
         + "</main></html>\n"
     )
 
@@ -49,7 +49,7 @@ def _cell(weight: float, largest: float) -> str:
     return f'<td class="weight" style="{style}">{f"{weight:+.1f}" if weight else ""}</td>'
 
 
-def _grid(decision: Decision) -> str:
+def grid(decision: Decision, opened: bool = True) -> str:
     totals: Counter[str] = Counter()
     for step in decision.steps:
         totals.update(step.added)
@@ -73,7 +73,7 @@ def _grid(decision: Decision) -> str:
         f"stopped; {len(decision.skipped)} never computed" if decision.skipped else "all were read"
     )
     return (
-        f"<details{' open' * (count <= 30)}><summary>"
+        f"<details{' open' * (opened and count <= 30)}><summary>"
         f'<b>{escape(decision.form)}</b> → {escape(decision.label)} <span class="quiet">'
         f"{decision.part}: {count} of {count + len(decision.skipped)} templates</span></summary>"
         f"<table><thead><tr><th>template</th><th>words read</th>{head}<th>lead</th></tr></thead>"

@@ -1,0 +1,85 @@
+"""The page at `/`. It is a plain form, with no script and nothing from elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
+
+from dynfeat import _html
+from dynfeat._doc import Doc
+from dynfeat._errors import Error
+from dynfeat._explain import page as explanations
+from dynfeat._explain.decisions import explain
+from dynfeat._names import DEFAULT_SPEED, SPEEDS, TASKS
+from dynfeat._pipeline import Pipeline
+from dynfeat._server.models import Models
+from dynfeat._tree_drawing import draw_sentences
+
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'"
+
+_EXAMPLE = "Ana Okafor didn't leave Oslo until the United Nations called her in May."
+_MOST_CHARACTERS, _MOST_EXPLAINED = 5000, 60
+_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "ner")
+_STYLE = """
+textarea { width: 100%; box-sizing: border-box; font: inherit; padding: .5em }
+form p { display: flex; flex-wrap: wrap; gap: .6em 1.5em; align-items: center }
+select, button { font: inherit; padding: .2em .6em }
+.dynfeat { margin: 0; padding: 0 }
+"""
+
+
+def _choice(label: str, name: str, choices: Iterable[str], chosen: str) -> str:
+    options = "".join(
+        f'<option value="{escape(x)}"{" selected" * (x == chosen)}>{escape(x)}</option>'
+        for x in choices
+    )
+    return f'<label>{label} <select name="{name}">{options}</select></label>'
+
+
+def render(models: Models, fields: Mapping[str, str]) -> str:
+    text, speed = fields.get("text", _EXAMPLE), fields.get("speed", DEFAULT_SPEED)
+    name, task = models.name_for(fields.get("model")), fields.get("explain", "upos")
+    nlp = models.tuned(name, speed=speed)
+    tasks = [x for x in TASKS[1:] if x in models.facts[name]["tasks"]]
+    task = task if task in tasks else next(iter(tasks), "")
+    try:
+        results = "".join(_results(nlp, text, task))
+    except Error as error:
+        results = f'<p role="alert">{escape(str(error))}</p>'
+    body = (
+        '<h1>dynfeat</h1><form method="post" action="">'
+        # A browser drops the first line break in the element.
+        f'<textarea name="text" rows="4" aria-label="Text" dir="auto">\n{escape(text)}</textarea>'
+        f"<p>{_choice('Model', 'model', models.by_name, name)}"
+        f"{_choice('Speed', 'speed', SPEEDS, speed)}"
+        f"{_choice('Explain', 'explain', tasks, task)}<button>Annotate</button></p></form>{results}"
+    )
+    return _html.document("dynfeat", body, explanations.STYLE + _STYLE)
+
+
+def _results(nlp: Pipeline, text: str, task: str) -> Iterator[str]:
+    if len(text) > _MOST_CHARACTERS:
+        raise Error(
+            f"This page takes up to {_MOST_CHARACTERS:,} characters. Send more to /annotate."
+        )
+    if not (doc := nlp(text)):
+        return
+    if "ner" in nlp.tasks:
+        spans = ((x.start, x.end, x.label) for x in doc.entities)
+        yield f'<h2>Entities</h2><div id="entities">{_html.marked(doc.text, spans)}</div>'
+    yield f'<h2>Trees</h2><div id="trees">{draw_sentences(doc.sentences)}</div>'
+    rows = ([getattr(word, name) for name in _COLUMNS] for word in doc)
+    yield f'<h2>Words</h2><div id="words">{_html.table(_COLUMNS, rows)}</div>'
+    if task:
+        yield from _reasons(nlp, doc, task)
+
+
+def _reasons(nlp: Pipeline, doc: Doc, task: str) -> Iterator[str]:
+    found = [x for x in explain(nlp, doc.text, task).decisions if x.word < _MOST_EXPLAINED]
+    limit = f" These are the first {_MOST_EXPLAINED} words." * (len(doc) > _MOST_EXPLAINED)
+    grids = "".join(explanations.grid(x, False) for x in found)
+    yield (
+        f"<h2>Why each word got its label ({task})</h2><p>Open a word to see what each feature "
+        f"added to the labels' scores: blue for, orange against.{limit}</p>"
+        f'<div id="reasons" class="dynfeat">{grids}</div>'
+    )

@@ -1,0 +1,53 @@
+"""Runs the server."""
+
+from __future__ import annotations
+
+import socket
+import sys
+
+from dynfeat._errors import Error, require
+from dynfeat._names import StrPath
+from dynfeat._server.models import Given, Models
+
+MAX_BYTES = 4 << 20
+_SECONDS_TO_FINISH = 10
+
+
+def serve(
+    models: Given = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8001,
+    cors: bool = False,
+    max_bytes: int = MAX_BYTES,
+    rules: StrPath | None = None,
+) -> None:
+    """Answers HTTP requests until Ctrl-C or SIGTERM. See docs/server.md.
+
+    `models` are names or files, or a dictionary from names to pipelines. The first is the default.
+    """
+    uvicorn = require("uvicorn", "serve")
+    require("starlette", "serve")
+    from dynfeat._server.app import make_app
+
+    app = make_app(Models(models, rules=rules), max_bytes, cors)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise Error(f"cannot listen on {host}, port {port}: {cause}") from None
+    with listener:
+        # Else a reply's body waits for the client to acknowledge its head.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        shown = f"[{host}]" if ":" in host else host
+        print(f"serving on http://{shown}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+        config = uvicorn.Config(
+            app,
+            log_level="error",
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        )
+        uvicorn.Server(config).run([listener])
