@@ -18,8 +18,11 @@ from dynfeat._corpus import (
 )
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
-from dynfeat._names import PARTS, TASK_TABLE, WORD_LABELS, task_list
+from dynfeat._io.output import check_writable, whole_file
+from dynfeat._names import PARTS, TASK_TABLE, WORD_LABELS, StrPath, task_list
 from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._scoring import error_report
+from dynfeat._scoring.errors import analyse
 from dynfeat._scoring.metrics import Scores, score_task
 from dynfeat._scoring.segments import compare, raw_text
 
@@ -33,21 +36,36 @@ def evaluate(
     encoding: str | None = None,
     token_column: int | None = None,
     label_column: int | None = None,
+    errors: bool = False,
+    html: StrPath | None = None,
 ) -> dict[str, Scores]:
     """One dictionary for each task that the data can score: `score` is accuracy, LAS or F1.
 
     With `raw`, the pipeline starts from the text. `keep` gives later tasks those gold columns.
+    With `errors`, each task gains an analysis of its mistakes; `html` is a file for that as a page.
     """
     if not isinstance(nlp, Pipeline):
         raise TypeError(f"expected a pipeline from dynfeat.load(), not {type(nlp).__name__}")
     reading = Reading(encoding, False, token_column, label_column)
     Corpus.check_flags(reading, gold)
     corpus = Corpus(gold, reading, PlainLabels.for_tasks(nlp.tasks))
-    return evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep))
+    if html is not None:
+        check_writable(html)
+    errors = errors or html is not None
+    results = evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep), errors)
+    if html is not None:
+        with whole_file(html) as file:
+            file.write(error_report.page(results).encode())
+    return results
 
 
 def evaluate_sentences(
-    nlp: Pipeline, gold: Sequence[Sentence], name: str, raw: bool = False, keep: Sequence[str] = ()
+    nlp: Pipeline,
+    gold: Sequence[Sentence],
+    name: str,
+    raw: bool = False,
+    keep: Sequence[str] = (),
+    errors: bool = False,
 ) -> dict[str, Scores]:
     available = labelled_tasks(gold)
     left_out = ["tokenize", *keep, *(["ner"] if raw else [])]
@@ -85,6 +103,8 @@ def evaluate_sentences(
         alone = runtime_of(nlp).engine([task]).measure(doc)
         results[task] = score_task(task, gold, predicted, alignment)
         results[task] |= work_done(task, alone, len(doc))
+        if errors:
+            results[task]["errors"] = analyse(task, gold, predicted, alignment)
     return results
 
 

@@ -72,8 +72,8 @@ def score_task(
         return _score_trees(gold, predicted, alignment)
     truth, guess = column(gold, task), column(predicted, task)
     if task == "feats":
-        truth = [None if label is None else _universal(label) for label in truth]
-        guess = [_universal(label) for label in guess]
+        truth = [None if label is None else universal_features(label) for label in truth]
+        guess = [universal_features(label) for label in guess]
     if task == "lemma":  # any lemma is right where a sentence that has lemmas lacks one
         labelled = [sentence.has(task) for sentence in gold for _ in sentence.forms]
         right = sum(truth[g] in (None, guess[p]) for g, p in alignment.pairs if labelled[g])
@@ -84,7 +84,7 @@ def score_task(
 
 
 @lru_cache(maxsize=1 << 14)
-def _universal(features: str | None) -> str:
+def universal_features(features: str | None) -> str:
     items = (features or "").split("|")
     return "|".join(sorted(x for x in items if x.partition("=")[0] in _UNIVERSAL_FEATURES))
 
@@ -92,7 +92,7 @@ def _universal(features: str | None) -> str:
 _ROOT, _UNKNOWN = -1, -2
 
 
-def _arcs(sentences: Sequence[Sentence]) -> list[tuple[int, str]]:
+def arcs_of(sentences: Sequence[Sentence]) -> list[tuple[int, str]]:
     """Each word's head, by its number in the whole corpus, and its relation without subtype."""
     arcs: list[tuple[int, str]] = []
     for sentence in sentences:
@@ -114,7 +114,7 @@ def _arcs(sentences: Sequence[Sentence]) -> list[tuple[int, str]]:
 def _score_trees(
     gold: Sequence[Sentence], predicted: Sequence[Sentence], alignment: Alignment
 ) -> Scores:
-    truth, guess = _arcs(gold), _arcs(predicted)
+    truth, guess = arcs_of(gold), arcs_of(predicted)
     gold_of = {p: g for g, p in alignment.pairs} | {_ROOT: _ROOT}
     attached = [(g, p) for g, p in alignment.pairs if truth[g][0] == gold_of.get(guess[p][0])]
     unknown = sum(head == _UNKNOWN for head, _ in truth)
@@ -132,15 +132,15 @@ def _score_entities(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> 
     right, wanted, found = (
         Counter(s[-1] for s in spans) for spans in (truth & guess, truth, guess)
     )
-    scores = _precision_and_recall(right.total(), wanted.total(), found.total())
+    scores = precision_and_recall(right.total(), wanted.total(), found.total())
     scores["types"] = {
-        kind: _precision_and_recall(right[kind], wanted[kind], found[kind])
+        kind: precision_and_recall(right[kind], wanted[kind], found[kind])
         for kind in sorted(wanted | found)
     }
     return scores
 
 
-def _precision_and_recall(right: int, wanted: int, found: int) -> Scores:
+def precision_and_recall(right: int, wanted: int, found: int) -> Scores:
     return {
         "score": f1(right, wanted, found),
         "precision": 100 * right / max(found, 1),
