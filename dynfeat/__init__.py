@@ -22,13 +22,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dynfeat import teacher
     from dynfeat._distill.run import distill
-    from dynfeat._doc import Confidence, Doc, Entity, Sentence, Word
+    from dynfeat._doc import Confidence, Doc, Entity, NounChunk, Sentence, Word
     from dynfeat._errors import Error
     from dynfeat._explain.decisions import explain
     from dynfeat._locate import default_model_path, get_cmake_dir, get_include
+    from dynfeat._models.build import build
+    from dynfeat._models.names import models
     from dynfeat._pipeline import Pipeline, load
+    from dynfeat._read import read
     from dynfeat._scoring.curve import curve
     from dynfeat._scoring.evaluate import evaluate
+    from dynfeat._server.run import serve
     from dynfeat._training.order import order
     from dynfeat._training.run import train
 
@@ -38,9 +42,11 @@ __all__ = [
     "Doc",
     "Entity",
     "Error",
+    "NounChunk",
     "Pipeline",
     "Sentence",
     "Word",
+    "build",
     "curve",
     "default_model_path",
     "distill",
@@ -49,22 +55,29 @@ __all__ = [
     "get_cmake_dir",
     "get_include",
     "load",
+    "models",
     "order",
+    "read",
+    "serve",
     "teacher",
     "train",
 ]
 
 # Imported on first use: annotating should not wait for NumPy, nor the command for any of them.
 _LAZY = {
-    **dict.fromkeys(("Confidence", "Doc", "Entity", "Sentence", "Word"), "_doc"),
+    **dict.fromkeys(("Confidence", "Doc", "Entity", "NounChunk", "Sentence", "Word"), "_doc"),
     **dict.fromkeys(("default_model_path", "get_cmake_dir", "get_include"), "_locate"),
     **dict.fromkeys(("Pipeline", "load"), "_pipeline"),
     "Error": "_errors",
+    "build": "_models.build",
+    "models": "_models.names",
     "curve": "_scoring.curve",
     "distill": "_distill.run",
     "evaluate": "_scoring.evaluate",
     "explain": "_explain.decisions",
     "order": "_training.order",
+    "read": "_read",
+    "serve": "_server.run",
     "train": "_training.run",
 }
 

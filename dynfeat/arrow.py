@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from dynfeat._columns import RECORD_FIELDS
 from dynfeat._errors import require
 from dynfeat._pipeline import Pipeline
 from dynfeat._threads import ordered_map
-from dynfeat._word_arrays import WORD_TYPE, WordArrays, slices
+from dynfeat._word_arrays import ENTITY_TYPE, NOUN_CHUNK_TYPE, WORD_TYPE, WordArrays, slices
 
-__all__ = ["WORD_TYPE", "annotate"]
+__all__ = ["ENTITY_TYPE", "NOUN_CHUNK_TYPE", "WORD_TYPE", "annotate", "annotate_table"]
 
 _pa = require("pyarrow", "arrow")
 
@@ -21,10 +22,20 @@ def annotate(nlp: Pipeline, column: Any, threads: int = 1) -> Any:
     is an Array for an Array, else a ChunkedArray, of `list<WORD_TYPE>`.
     """
     words = ordered_map(WordArrays(nlp).annotate, slices(_as_arrow(column)), threads)
-    result = _pa.chunked_array(list(words), _pa.list_(WORD_TYPE))
+    result = _pa.chunked_array([found for (found,) in words], _pa.list_(WORD_TYPE))
     if not isinstance(column, _pa.Array):
         return result
     return result.chunk(0) if result.num_chunks == 1 else result.combine_chunks()
+
+
+def annotate_table(nlp: Pipeline, column: Any, threads: int = 1) -> Any:
+    """The same as a Table of `words`, `entities` and `noun_chunks`, with a row for each text."""
+    arrays, kinds = WordArrays(nlp), (WORD_TYPE, ENTITY_TYPE, NOUN_CHUNK_TYPE)
+    schema = _pa.schema(zip(RECORD_FIELDS, map(_pa.list_, kinds), strict=True))
+    found = ordered_map(
+        lambda x: arrays.annotate(x, spans=True), slices(_as_arrow(column)), threads
+    )
+    return _pa.Table.from_batches([_pa.record_batch(x, schema=schema) for x in found], schema)
 
 
 def _from_objects(texts: Any) -> Any:

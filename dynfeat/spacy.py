@@ -9,6 +9,8 @@ from typing import Any
 
 from dynfeat import _core
 from dynfeat._errors import Error, require
+from dynfeat._info import stored_info
+from dynfeat._models.names import find_model
 from dynfeat._names import DEFAULT_SPEED, StrPath
 from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._pipeline import load as load_pipeline
@@ -23,34 +25,20 @@ from spacy.tokens import Doc, Span  # noqa: E402
 __all__ = ["Component", "load"]
 
 _OUTSIDE = 2  # as `ent_iob`
-_NOMINAL = {"NOUN", "PROPN", "PRON"}
-_PART_OF_A_NAME = {
-    "compound",
-    "flat",
-    "fixed",
-    "goeswith",
-    "nmod:poss",
-    "nmod:desc",
-    "det",
-    "det:predet",
-    "amod",
-    "nummod",
-}
 
 
 def _noun_chunks(span: Any) -> Iterator[tuple[int, int, int]]:
     """spaCy's own English rules expect other relations than UD's."""
-    label, last = span.doc.vocab.strings.add("NP"), span[0].i if len(span) else 0
-    for word in span:
-        if word.pos_ not in _NOMINAL or word.dep_ in _PART_OF_A_NAME:
-            continue
-        start = min(
-            (w.left_edge.i for w in word.lefts if w.dep_ in _PART_OF_A_NAME), default=word.i
-        )
-        end = max((w.i for w in word.rights if w.dep_.startswith("flat")), default=word.i) + 1
-        if start >= last and end <= span[-1].i + 1:
-            last = end
-            yield start, end, label
+    if not len(span):
+        return
+    label, first, end = span.doc.vocab.strings.add("NP"), span[0].i, span[-1].i + 1
+    whole = span.doc[span[0].sent.start : span[-1].sent.end]
+    words = [
+        (x.pos_, x.dep_, len(whole) if x.head.i == x.i else x.head.i - whole.start) for x in whole
+    ]
+    for a, b in _core.noun_chunks(words):
+        if first <= whole.start + a and whole.start + b <= end:
+            yield whole.start + a, whole.start + b, label
 
 
 class Component:
@@ -66,7 +54,7 @@ class Component:
         """The fine tags, relations and entity types that it can give."""
         model, found = runtime_of(self.nlp).model, set[str]()
         for task, part in (("xpos", "xpos"), ("parse", "relations"), ("ner", "ner")):
-            if task in self.nlp.tasks:
+            if task in self.nlp.tasks and part in model.parts():
                 labels = {_core.decode_label(task, label) for label in model.part(part).labels}
                 found |= {x[2:] for x in labels if x != "O"} if task == "ner" else labels
         return tuple(sorted(found | {"ROOT"} if "parse" in self.nlp.tasks else found))
@@ -180,7 +168,7 @@ class Component:
 class _AwaitingModel(Component):
     """The config of a saved pipeline names a file that may be gone; its folder has a copy."""
 
-    def __init__(self, model: str, vocab: Any, **options: Any) -> None:
+    def __init__(self, model: str | None, vocab: Any, **options: Any) -> None:
         self._model, self._vocab, self._options = model, vocab, options
 
     def __getattr__(self, name: str) -> Pipeline:
@@ -202,17 +190,29 @@ class _AwaitingModel(Component):
         return super().labels if "nlp" in vars(self) else ()
 
 
+def _is_present(model: str | None) -> bool:
+    try:
+        return Path(find_model(model)).exists()
+    except Error:
+        return False
+
+
 def make_component(
-    nlp: Any, name: str, model: str | None, tasks: list[str] | None, speed: str
+    nlp: Any,
+    name: str,
+    model: str | None,
+    tasks: list[str] | None,
+    speed: str,
+    rules: str | None = None,
 ) -> Component:
-    if model is not None and not Path(model).exists():
-        return _AwaitingModel(model, nlp.vocab, tasks=tasks, speed=speed)
-    return Component(load_pipeline(model, tasks=tasks, speed=speed), nlp.vocab)
+    if not _is_present(model):
+        return _AwaitingModel(model, nlp.vocab, tasks=tasks, speed=speed, rules=rules)
+    return Component(load_pipeline(model, tasks=tasks, speed=speed, rules=rules), nlp.vocab)
 
 
 spacy.Language.factory(
     "dynfeat",
-    default_config={"model": None, "tasks": None, "speed": DEFAULT_SPEED},
+    default_config={"model": None, "tasks": None, "speed": DEFAULT_SPEED, "rules": None},
     assigns=[
         *(f"token.{name}" for name in ("pos", "tag", "morph", "lemma", "head", "dep")),
         *("token.is_sent_start", "token.ent_iob", "token.ent_type", "doc.sents", "doc.ents"),
@@ -280,14 +280,27 @@ def load(
     lang: str = "en",
     tasks: list[str] | None = None,
     speed: str = DEFAULT_SPEED,
+    rules: StrPath | None = None,
 ) -> Any:
-    """A spaCy pipeline that does all its work with dynfeat."""
-    tokenizes = "tokenize" in load_pipeline(model).tasks
+    """A spaCy pipeline that does all its work with dynfeat. A built model knows its own `lang`."""
+    runtime = runtime_of(load_pipeline(model))
+    tokenizes = runtime.tokenizes
+    if lang == "en":
+        lang = stored_info(runtime.model).get("language", lang)
+        try:
+            spacy.util.get_lang_class(lang)
+        except ImportError:
+            lang = "xx"  # spaCy's class for any language
     nlp = spacy.blank(
         lang, config={"nlp": {"tokenizer": {"@tokenizers": "dynfeat"}}} if tokenizes else {}
     )
     nlp.add_pipe(
         "dynfeat",
-        config={"model": None if model is None else str(model), "tasks": tasks, "speed": speed},
+        config={
+            "model": None if model is None else str(model),
+            "tasks": tasks,
+            "speed": speed,
+            "rules": rules and str(rules),
+        },
     )
     return nlp

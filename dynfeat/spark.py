@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from dynfeat._columns import NUMBER_COLUMNS, TEXT_COLUMNS
+from dynfeat._columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
 from dynfeat._errors import Error, check_choice, require
 from dynfeat._names import StrPath
 from dynfeat._pipeline import Pipeline, load, runtime_of
@@ -26,29 +26,40 @@ def annotate(
     nlp: Pipeline | StrPath | None = None,
     *,
     output: str = "words",
+    entities: str | None = None,
+    noun_chunks: str | None = None,
 ) -> Any:
     """The frame with `output` added: for each text, an array of words as in `dynfeat.arrow`.
 
-    `nlp` is a pipeline or a model's path on the driver; by default, the bundled model.
+    `nlp` is a pipeline, or a model's name or path on the driver; by default, the bundled model.
+    `entities` and `noun_chunks` name further columns to add.
     """
     types = require("pyspark.sql.types", "spark")
     require("pyarrow", "spark")
     check_choice("column", column, frame.columns)
     if frame.schema[column].dataType.typeName() not in ("string", "void"):
         raise Error(f"the column {column!r} holds {frame.schema[column].dataType}, not strings")
-    if output in frame.columns:
-        raise Error(f"the frame has a column {output!r} already; pass another name as output=")
+    added = {"output": output, "entities": entities, "noun_chunks": noun_chunks}
+    for keyword, new in added.items():
+        if new is not None and [*frame.columns, *added.values()].count(new) > 1:
+            raise Error(f"the frame has a column {new!r} already; pass another name as {keyword}=")
     nlp = nlp if isinstance(nlp, Pipeline) else load(nlp)
     name = None if nlp._bundled else _ship(nlp, frame.sparkSession)
     options = tuple((runtime_of(nlp).options | {"tasks": ",".join(nlp.tasks)}).items())
-    word = types.StructType(
-        [types.StructField(field, types.StringType()) for field in TEXT_COLUMNS]
-        + [types.StructField(field, types.IntegerType()) for field in NUMBER_COLUMNS]
-    )
-    schema = types.StructType([*frame.schema, types.StructField(output, types.ArrayType(word))])
-    return frame.mapInArrow(
-        functools.partial(_annotate_batches, name, options, column, output), schema
-    )
+    text, number = types.StringType(), types.IntegerType()
+    span = {"text": text, **dict.fromkeys(SPAN_NUMBERS, number)}
+    word = dict.fromkeys(TEXT_COLUMNS, text) | dict.fromkeys(NUMBER_COLUMNS, number)
+    schema = types.StructType(list(frame.schema))
+    for new, fields in zip(
+        added.values(), (word, span | {"label": text}, span | {"root": number}), strict=True
+    ):
+        if new is not None:
+            schema.add(
+                new,
+                types.ArrayType(types.StructType([types.StructField(*x) for x in fields.items()])),
+            )
+    work = functools.partial(_annotate_batches, name, options, column, tuple(added.values()))
+    return frame.mapInArrow(work, schema)
 
 
 def _ship(nlp: Pipeline, session: Any) -> str:
@@ -78,7 +89,7 @@ def _annotate_batches(
     name: str | None,
     options: tuple[tuple[str, Any], ...],
     column: str,
-    output: str,
+    outputs: tuple[str | None, ...],
     batches: Iterator[Any],
 ) -> Iterator[Any]:
     from dynfeat._word_arrays import WordArrays, slices
@@ -88,5 +99,10 @@ def _annotate_batches(
         # Words take many times the room of their text, so they go back in small batches.
         first = 0
         for texts in slices(batch.column(column)):
-            yield batch.slice(first, len(texts)).append_column(output, arrays.annotate(texts))
+            rows = batch.slice(first, len(texts))
+            for output, array in zip(
+                outputs, arrays.annotate(texts, spans=any(outputs[1:])), strict=False
+            ):
+                rows = rows if output is None else rows.append_column(output, array)
+            yield rows
             first += len(texts)

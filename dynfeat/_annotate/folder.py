@@ -17,7 +17,7 @@ from dynfeat._io.formats import format_by_name
 from dynfeat._io.inputs import Input, with_ids
 from dynfeat._io.output import open_output, whole_file
 from dynfeat._io.source import COMPRESSED_SUFFIXES, printable
-from dynfeat._pipeline import runtime_of
+from dynfeat._pipeline import RulesFile, runtime_of
 
 _MARK, _RECORD = ".dynfeat-job", ".dynfeat-outputs"
 _TABLE = (
@@ -87,7 +87,16 @@ def _describe(job: Job) -> bytes:
     choices = (job.input, job.reading, job.keep, job.columns, job.text_name)
     more = (job.id_field, job.glue, job.entity_key)
     said = f" {more}" if more != (Job.id_field, Job.glue, Job.entity_key) else ""
-    return f"{runtime.model.checksum():016x} {runtime.options} {choices}{said}\n".encode()
+    said += f" {job.misc}" if job.misc else ""
+    # Release 1.0's folders name its five options, and must still be recognised.
+    options = {
+        k: v
+        for i, (k, v) in enumerate(runtime.options.items())
+        if i < 5 or v not in ("space", 0, None)
+    }
+    if isinstance(rules := options.get("rules"), RulesFile):
+        options["rules"] = hashlib.sha256(rules.text.encode()).hexdigest()
+    return f"{runtime.model.checksum():016x} {options} {choices}{said}\n".encode()
 
 
 def _check_mark(job: Job, folder: str, mark: str) -> None:

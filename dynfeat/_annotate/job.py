@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from dynfeat import _core
 from dynfeat._errors import Error
 from dynfeat._io.chunks import Reading
-from dynfeat._io.formats import choose_format
+from dynfeat._io.formats import MARKUPS, RECORDS, choose_format
 from dynfeat._io.source import Source
 from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._progress import Progress
 
-INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", "jsonl", "parquet")
-OUTPUTS = ("conllu", "jsonl", "bio", "vrt", "parquet")
+INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", *RECORDS, *MARKUPS)
+OUTPUTS = ("conllu", "jsonl", "bio", "vrt", "parquet", "horizontal", "vertical", "plaintext")
 VERTICAL_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "id", "head", "deprel", "ner")
 
 
@@ -32,6 +32,7 @@ class Job:
     id_field: str | None = None
     glue: bool = False
     entity_key: str = "NER"
+    misc: Sequence[str] = ()
     plain_columns: bool = False  # CoNLL-U Plus loses its own
     # Told each number of bytes that has been read.
     advance: Callable[[int], None] = lambda _: None
@@ -66,6 +67,16 @@ class Job:
 
     def format_of(self, source: Source) -> str:
         return choose_format(source, self.input, self.flags)
+
+    def check_fields(self, names: Collection[str]) -> None:
+        """Of a record."""
+        for name, flag in ((self.text_name, "--field"), (self.id_field, "--id-field")):
+            if name is not None and name not in names:
+                raise Error(
+                    f"there is no field {name!r}, only {[*names][:20]}; name it with {flag}"
+                )
+        if "words" in names:
+            raise Error("there is a field 'words' already, which would be lost; rename it")
 
     def bad_record(self, source: Source, line: int, cause: object) -> None:
         if not self.reading.skip_errors:

@@ -77,10 +77,10 @@ class JsonTable:
     def has_records(self) -> bool:
         return bool(self._kind.members)
 
-    def add(self, file: Input, source: Source) -> JsonFile:
+    def add(self, file: Input, source: Source, format: str) -> JsonFile:
         self._name = f"{self._name.removesuffix(_OTHERS)}{_OTHERS}" if self._name else source.name
         start, count = self._spool.seek(0, 2), 0
-        for batch in records.json_batches(self._job, file, source):
+        for batch in records.batches(self._job, file, source, format):
             try:
                 self._kind.add(batch.records)
             except Error as error:

@@ -11,6 +11,7 @@ from typing import IO, Any
 from dynfeat._annotate import records
 from dynfeat._annotate.job import Job
 from dynfeat._annotate.json_table import JsonTable
+from dynfeat._columns import free_names
 from dynfeat._errors import Error, require
 from dynfeat._io.inputs import Input
 from dynfeat._io.signatures import PARQUET
@@ -19,7 +20,7 @@ from dynfeat._threads import ordered_map
 
 _pa, _parquet = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
 
-from dynfeat._word_arrays import WORD_TYPE, WordArrays, slices  # noqa: E402
+from dynfeat._word_arrays import ENTITY_TYPE, NOUN_CHUNK_TYPE, WORD_TYPE, WordArrays, slices  # noqa: E402
 
 _ROWS_A_READ = 2048
 _BYTES_A_GROUP = 48 << 20  # in memory
@@ -51,7 +52,7 @@ class Table:
                 kind = {int: _pa.int32(), str: _pa.string()}.get(type(value), _pa.null())
                 self.schema = self.schema.append(_pa.field(key, kind))
             names = self.schema.names
-            records.check_fields(names, job)
+            job.check_fields(names)
             if len(set(names)) < len(names):
                 raise Error(f"two columns are named {max(names, key=names.count)!r}")
 
@@ -149,7 +150,7 @@ def write_parquet(job: Job, inputs: Iterable[tuple[Input, Source, str]], out: IO
     """Parquet needs its schema first, so all the inputs are looked through before any is used."""
     with contextlib.closing(JsonTable(job)) as json:
         tables = [
-            Table(job, file, source) if format == "parquet" else json.add(file, source)
+            Table(job, file, source) if format == "parquet" else json.add(file, source, format)
             for file, source, format in inputs
         ]
         schema = json.schema() if json.has_records or not tables else None
@@ -159,16 +160,24 @@ def write_parquet(job: Job, inputs: Iterable[tuple[Input, Source, str]], out: IO
                     schema = _united(schema, table.schema)
         schema = schema or json.schema()
         arrays = WordArrays(job.nlp)
+        given = _extended(schema, arrays.numbered_type)
 
         def with_words(item: tuple[str, Any]) -> Any:
             name, batch = item
-            words = arrays.annotate(batch.column(job.text_name).cast(_pa.large_string()), True)
+            texts = batch.column(job.text_name).cast(_pa.large_string())
+            added = arrays.annotate(texts, numbered=True, spans=True)
             columns = [_column(batch, field, name) for field in schema]
-            fields = schema.append(_pa.field(records.WORDS, words.type))
-            return _pa.RecordBatch.from_arrays([*columns, words], schema=fields)
+            return _pa.RecordBatch.from_arrays([*columns, *added], schema=given)
 
         batches = ((table.name, batch) for table in tables for batch in table.batches())
-        _write(ordered_map(with_words, batches, job.threads), schema, arrays.numbered_type, out)
+        _write(ordered_map(with_words, batches, job.threads), schema, given, out)
+
+
+def _extended(schema: Any, word_type: Any) -> Any:
+    kinds = (word_type, ENTITY_TYPE, NOUN_CHUNK_TYPE)
+    for name, kind in zip(free_names(schema.names), kinds, strict=True):
+        schema = schema.append(_pa.field(name, _pa.list_(kind)))
+    return schema
 
 
 def _united(schema: Any, other: Any) -> Any:
@@ -186,12 +195,10 @@ def _column(batch: Any, field: Any, place: str) -> Any:
         return column if column.type == field.type else column.cast(field.type)
 
 
-def _write(batches: Iterable[Any], schema: Any, word_type: Any, out: IO[bytes]) -> None:
+def _write(batches: Iterable[Any], schema: Any, given: Any, out: IO[bytes]) -> None:
     """Labels come as numbers, which is twice as quick; the file's schema has them as strings."""
-    texts = [f"{records.WORDS}.list.element.{x.name}" for x in WORD_TYPE if x.type == _pa.string()]
-    given, shown = (
-        schema.append(_pa.field(records.WORDS, _pa.list_(kind))) for kind in (word_type, WORD_TYPE)
-    )
+    texts = [f"words.list.element.{x.name}" for x in WORD_TYPE if x.type == _pa.string()]
+    shown = _extended(schema, WORD_TYPE)
     options = {"use_dictionary": [*schema.names, *texts], "write_statistics": schema.names}
     with _parquet.ParquetWriter(out, given, store_schema=False, **options) as writer:
         stored = base64.b64encode(shown.serialize().to_pybytes())

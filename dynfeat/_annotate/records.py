@@ -1,4 +1,4 @@
-"""JSON Lines and Parquet: each record has a text, and gains a field of words."""
+"""JSON Lines, Parquet and CSV: each record has a text, and gains fields for its annotation."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ from typing import Any
 
 from dynfeat._annotate.job import Job
 from dynfeat._annotate.writer import Part, Work
+from dynfeat._columns import RECORD_FIELDS, free_names
 from dynfeat._errors import Error
 from dynfeat._io.inputs import Input
-from dynfeat._io.source import Source, not_utf8
-
-WORDS = "words"
+from dynfeat._io.source import BLOCK_BYTES, Source, not_utf8
 
 
 @dataclass
@@ -29,18 +28,10 @@ def to_json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).encode()
 
 
-def check_fields(names: Collection[str], job: Job) -> None:
-    for name, flag in ((job.text_name, "--field"), (job.id_field, "--id-field")):
-        if name is not None and name not in names:
-            raise Error(f"there is no field {name!r}, only {[*names][:20]}; name it with {flag}")
-    if WORDS in names:
-        raise Error(f"there is a field {WORDS!r} already, which would be lost; rename it")
-
-
 def check_record(record: object, job: Job) -> None:
     if not isinstance(record, dict):
         raise Error("expected a JSON object")
-    check_fields(record, job)
+    job.check_fields(record)
     text = record[job.text_name]
     if text is not None and not isinstance(text, str):
         raise Error(f"the field {job.text_name!r} holds {type(text).__name__}, not text")
@@ -52,7 +43,27 @@ def check_record(record: object, job: Job) -> None:
         ) from None
 
 
-def json_batches(job: Job, file: Input, source: Source) -> Iterator[Batch]:
+def batches(job: Job, file: Input, source: Source, format: str) -> Iterator[Batch]:
+    """Of any format but Parquet."""
+    if format == "jsonl":
+        yield from _json_batches(job, file, source)
+        return
+    from dynfeat._annotate import delimited
+
+    batch, size = Batch(), 0
+    for number, row in delimited.rows(job, source, format):
+        record = {**row, **_lacking(file, row)}
+        batch.numbers.append(number)
+        batch.records.append(record)
+        batch.lines.append(to_json(record))
+        if (size := size + len(batch.lines[-1])) >= BLOCK_BYTES:
+            yield batch
+            batch, size = Batch(), 0
+    if batch.records:
+        yield batch
+
+
+def _json_batches(job: Job, file: Input, source: Source) -> Iterator[Batch]:
     decode = json.JSONDecoder().decode
     for first, lines in source.line_blocks():
         batch = Batch()
@@ -66,7 +77,10 @@ def json_batches(job: Job, file: Input, source: Source) -> Iterator[Batch]:
                     raise not_utf8(source.name, number) from None
                 job.skipped[source.name] += 1
             except json.JSONDecodeError as error:
-                job.bad_record(source, number, f"not JSON: {error.msg}")
+                array = "; JSON Lines has one object a line, and no list around them" * (
+                    text[0] == "["
+                )
+                job.bad_record(source, number, f"not JSON: {error.msg}{array}")
             except (ValueError, RecursionError) as error:
                 job.bad_record(source, number, error)
             else:
@@ -88,7 +102,11 @@ def work_on(job: Job, file: Input, source: Source, format: str, as_json: bool) -
 
     def add_words(batch: Batch, _: Part) -> tuple[bytes, int]:
         texts = [record[name] for record in batch.records]
-        return engine.annotate_records(batch.lines, texts, WORDS), 0
+        names = [
+            free_names(x) if "entities" in x or "noun_chunks" in x else RECORD_FIELDS
+            for x in batch.records
+        ]
+        return engine.annotate_records(batch.lines, texts, names), 0
 
     def as_documents(batch: Batch, part: Part) -> tuple[bytes, int]:
         docs = engine.annotate_texts([record[name] or "" for record in batch.records], 0)
@@ -99,10 +117,10 @@ def work_on(job: Job, file: Input, source: Source, format: str, as_json: bool) -
                 doc.start_document(0, id.encode(errors="backslashreplace"))
         return part.format(docs), 0
 
-    if format == "jsonl":
-        batches = json_batches(job, file, source)
-    else:
+    if format == "parquet":
         from dynfeat._annotate.parquet import Table
 
-        batches = Table(job, file, source).as_json()
-    return (partial(add_words if as_json else as_documents, batch) for batch in batches)
+        found = Table(job, file, source).as_json()
+    else:
+        found = batches(job, file, source, format)
+    return (partial(add_words if as_json else as_documents, batch) for batch in found)

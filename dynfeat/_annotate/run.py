@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 from typing import IO, NamedTuple
 
 from dynfeat import _core
 from dynfeat._annotate import records, sentences, vertical
-from dynfeat._annotate.job import Job
+from dynfeat._annotate.job import OUTPUTS, Job
 from dynfeat._annotate.writer import Part, Work, Writer
 from dynfeat._errors import Error
-from dynfeat._io.formats import RECORDS, format_by_name
+from dynfeat._io.formats import MARKUPS, RECORDS, format_by_name
 from dynfeat._io.inputs import Input
 from dynfeat._io.output import is_standard_output, open_output
 from dynfeat._io.signatures import NotTextError
@@ -44,7 +46,8 @@ def open_each(job: Job, inputs: Sequence[Input]) -> Iterator[Opened]:
 def output_format(job: Job, input_format: str | None, output: str | None = None) -> str:
     # CoNLL-U would lose a record's other fields, and a vertical file's structure.
     usual = "jsonl" if input_format in RECORDS else "vrt" if input_format == "vrt" else "conllu"
-    return job.output or format_by_name(output or "") or usual
+    named = format_by_name(output or "")
+    return job.output or (named if named in OUTPUTS else usual)
 
 
 def to_file(job: Job, inputs: Sequence[Input], output: str | None) -> None:
@@ -85,14 +88,16 @@ def to_stream(job: Job, opened: Iterator[Opened], format: str, out: IO[bytes]) -
 def _checked(job: Job, opened: Opened, output: str) -> Opened:
     runtime, name, format = runtime_of(job.nlp), opened.source.name, opened.format
     if runtime.options["confidence"] and (format in RECORDS or output != "jsonl"):
-        raise Error("--confidence needs --output jsonl, and input other than JSON Lines or Parquet")
+        raise Error("--confidence needs --output jsonl, and input other than records")
     if output == "parquet" and format not in RECORDS:
-        raise Error(f"{name}: Parquet output needs JSON Lines or Parquet input")
-    if format in ("text", "lines", *RECORDS) and not runtime.tokenizes:
+        raise Error(f"{name}: Parquet output needs JSON Lines or Parquet input, or CSV")
+    if format in ("text", "lines", *RECORDS, *MARKUPS) and not runtime.tokenizes:
         raise Error(
             f"{name}: the model has no task 'tokenize', so it cannot read raw text; "
             "for one sentence a line, split at spaces, pass --input tokens"
         )
+    if job.misc and (output != "conllu" or format in ("tokens", "conllu", "bio", "vrt")):
+        raise Error(f"{name}: --misc is for CoNLL-U output from raw text")
     return opened
 
 
@@ -102,4 +107,15 @@ def _work_on(job: Job, opened: Opened, output: str, spare: list[_core.Document])
         return records.work_on(job, file, source, format, output == "jsonl")
     if format == "vrt":
         return vertical.work_on(job, source, output == "vrt")
+    if format in MARKUPS:
+        from dynfeat._io.markup import prose_of
+
+        skip = partial(job.skipped.update, [source.name]) if job.reading.skip_errors else None
+        lines = (line + "\n" for _, line in source.lines(skip))
+        source, format = source.giving(map(str.encode, prose_of(_joined(lines), format))), "text"
     return sentences.work_on(job, source, format, spare)
+
+
+def _joined(lines: Iterator[str]) -> Iterator[str]:
+    while some := "".join(islice(lines, 2000)):
+        yield some

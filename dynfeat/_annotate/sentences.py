@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from itertools import repeat
 
 from dynfeat import _core
 from dynfeat._annotate.job import Job
@@ -20,11 +21,12 @@ _DEPS = re.compile(rb"\t\d+(\.\d+)?:[^\t\n]+\t[^\t\n]+\n")
 
 def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) -> Iterator[Work]:
     """The `spare` documents are reused, since fresh memory must be faulted in."""
-    reader = ChunkReader(source, format, job.reading, keep_tags="upos" in job.keep)
+    by_line = runtime_of(job.nlp).options["newline"] == "break"
+    reader = ChunkReader(source, format, job.reading, keep_tags="upos" in job.keep, by_line=by_line)
     engine = job.engine(lines=format == "lines")
 
     def annotate(
-        chunk: Chunk, doc: _core.Document, enhanced: bool, part: Part
+        chunk: Chunk, following: str, doc: _core.Document, enhanced: bool, part: Part
     ) -> tuple[bytes, int]:
         if format in ("conllu", "bio"):
             skipped = reader.read(chunk, doc, enhanced)
@@ -38,13 +40,16 @@ def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) 
             engine.annotate_utf8(text, doc, not chunk.is_first)
         else:
             engine.annotate(doc)
-        output = part.format([doc], chunk.continues and format in ("text", "lines"))
+        output = part.format([doc], chunk.continues and format in ("text", "lines"), following)
         spare.append(doc)
         return output, skipped
 
     keeps_trees = format == "conllu" and "parse" in job.keep
     enhanced = keeps_trees and _has_deps(source)
-    for chunk in reader.chunks():
+    chunks = reader.chunks()
+    for chunk, following in (
+        _with_spaces(chunks) if "spaces" in job.misc else zip(chunks, repeat(""))
+    ):
         if keeps_trees and not enhanced and _DEPS.search(chunk.data):
             enhanced = True
             warnings.warn(
@@ -52,7 +57,23 @@ def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) 
                 "earlier sentences to get them; name a file",
                 stacklevel=1,
             )
-        yield partial(annotate, chunk, spare.pop() if spare else _core.Document(), enhanced)
+        yield partial(
+            annotate, chunk, following, spare.pop() if spare else _core.Document(), enhanced
+        )
+
+
+def _with_spaces(chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, str]]:
+    """Each with the white space that follows it, which belongs to its last token."""
+    waiting: list[tuple[Chunk, str]] = []
+    for chunk in chunks:
+        text = chunk.data.decode(errors="replace")
+        spaces = text[: len(text) - len(text.lstrip())]
+        waiting = [(x, following + spaces) for x, following in waiting]
+        if spaces != text:
+            yield from waiting
+            waiting = []
+        waiting.append((chunk, ""))
+    yield from waiting
 
 
 def _has_deps(source: Source) -> bool:

@@ -11,6 +11,7 @@ from dynfeat._annotate.job import Job
 from dynfeat._errors import Error
 from dynfeat._io.inputs import Input
 from dynfeat._io.source import printable
+from dynfeat._names import MISC_ITEMS
 
 Result = TypeVar("Result")
 
@@ -24,6 +25,7 @@ class Writer:
         self.job, self.format = job, format
         self.position = _core.WriteOptions()
         self.position.entity_key = job.entity_key
+        self.position.spaces, self.position.ranges = (name in job.misc for name in MISC_ITEMS)
         self.column_names: str | None = None  # of CoNLL-U, once some has been written
         self._changed = threading.Condition()
         self._turn: float = 0
@@ -61,10 +63,12 @@ class Part:
             if not self._has_had_turn:
                 self._in_turn(lambda: None)
 
-    def format(self, docs: Sequence[_core.Document], continues: bool = False) -> bytes:
+    def format(
+        self, docs: Sequence[_core.Document], continues: bool = False, following: str = ""
+    ) -> bytes:
         job, format = self._writer.job, self._writer.format
         position = self._in_turn(lambda: self._move_past(docs))
-        position.continues = continues
+        position.continues, position.following = continues, following
         columns = job.vertical_columns if format == "vrt" else [job.label_task]
         return _core.write(docs, format, position, columns, job.glue)
 

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from dynfeat import __version__
-from dynfeat._cli import annotate, inspect, learn, teacher
+from dynfeat._cli import annotate, inspect, learn, models, serve, teacher
 from dynfeat._errors import Error
 
 
@@ -21,7 +21,14 @@ def commands() -> None:
     """Tags, parses and finds entities, reading no more features than it needs."""
 
 
-for _command in (annotate.annotate, *learn.COMMANDS, teacher.teacher, *inspect.COMMANDS):
+for _command in (
+    annotate.annotate,
+    serve.serve,
+    *models.COMMANDS,
+    *learn.COMMANDS,
+    teacher.teacher,
+    *inspect.COMMANDS,
+):
     commands.add_command(_command)
 
 

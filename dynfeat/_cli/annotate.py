@@ -20,8 +20,8 @@ from dynfeat._io.formats import check_flags
 from dynfeat._io.inputs import Input, find_inputs
 from dynfeat._io.output import is_ordinary
 from dynfeat._io.source import plain_suffix, printable
-from dynfeat._locate import default_model_path
-from dynfeat._names import task_list
+from dynfeat._models.names import find_model
+from dynfeat._names import NEWLINES, misc_items, task_list
 from dynfeat._pipeline import MAX_SENTENCE_LENGTH
 from dynfeat._progress import Progress
 from dynfeat._threads import MAX_THREADS
@@ -67,6 +67,19 @@ _BYTES_WORTH_A_BAR = 20 << 20
     default="NER",
     help="For entities in CoNLL-U's MISC. spaCy's converter reads NE. By default, NER.",
 )
+@click.option(
+    "--misc",
+    metavar="LIST",
+    help="Of spaces,ranges: add UDPipe's SpacesAfter, or its TokenRange, to CoNLL-U.",
+)
+@click.option(
+    "--newline",
+    type=click.Choice(NEWLINES),
+    default="space",
+    help="With break, a line break ends a sentence, as in headings and lists.",
+)
+@options.rules
+@options.entity_bias
 @options.field
 @click.option(
     "--id-field",
@@ -89,12 +102,22 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         raise click.UsageError("give -o or --out-dir, not both")
     if given["compress"] and out_dir is None:
         raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
-    model = given["model"] or default_model_path()
-    if out and os.path.exists(out) and os.path.exists(model) and os.path.samefile(out, model):
-        raise Error(f"{out}: it is the model, which would be lost; name another output")
+    model = find_model(given["model"])
+    for kind, path in {"model": model, "rules file": given["rules"]}.items():
+        if (
+            out
+            and path
+            and os.path.exists(out)
+            and os.path.exists(path)
+            and os.path.samefile(out, path)
+        ):
+            raise Error(f"{out}: it is the {kind}, which would be lost; name another output")
     if out and plain_suffix(out) in (".json", ".csv") and not given["output_format"]:
         raise Error(f"{out}: there is no such format; end the name in .jsonl, or pass --output")
-    more = {key: given[key] for key in ("tasks", "confidence", "max_sentence_length")}
+    more = {
+        key: given[key]
+        for key in ("tasks", "confidence", "max_sentence_length", "newline", "entity_bias", "rules")
+    }
     job = Job(
         options.open_model(given["model"], given["speed"], given["margin"], **more),
         given["input_format"],
@@ -112,7 +135,11 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
             for c in (given["columns"] or "").split(",")
             if c
         ],
-        *(given[key] for key in ("field", "id_field", "glue", "entity_key")),
+        text_field=given["field"],
+        id_field=given["id_field"],
+        glue=given["glue"],
+        entity_key=given["entity_key"],
+        misc=misc_items(given["misc"]),
     )
     progress = Progress(not given["quiet"])
     inputs = _inputs(files, out, out_dir, progress)

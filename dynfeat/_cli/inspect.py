@@ -14,6 +14,7 @@ from dynfeat._cli.tables import print_table
 from dynfeat._errors import require
 from dynfeat._io.output import check_writable, whole_file
 from dynfeat._io.source import Source
+from dynfeat._models.names import find_model
 
 _MEASURES = {
     "score": "score",
@@ -30,6 +31,12 @@ _DETAILS = ("uas", "tokens", "sentences", "precision", "recall")
 @options.tasks
 @click.option("--raw", is_flag=True, help="Start from the `# text` lines, not from gold tokens.")
 @click.option("--keep", metavar="LIST", help="Give later tasks these gold columns.")
+@click.option(
+    "--errors", is_flag=True, help="Add scores by label, confusions and the worst sentences."
+)
+@click.option("--html", metavar="FILE", help="Write those errors as a page.")
+@options.rules
+@options.entity_bias
 @options.pace
 @options.reading
 @options.as_json
@@ -42,7 +49,9 @@ def evaluate(
     **given: Any,
 ) -> None:
     """Score a model on a labelled file."""
-    results = dynfeat.evaluate(options.open_model(model, speed, margin, tasks=tasks), **given)
+    more = {key: given.pop(key) for key in ("rules", "entity_bias")}
+    nlp = options.open_model(model, speed, margin, tasks=tasks, **more)
+    results = dynfeat.evaluate(nlp, **given)
     for task, scores in results.items():
         if count := scores.get("unlabelled_words"):
             print(f"{task}: {count} words with no gold label are left out", file=sys.stderr)
@@ -60,11 +69,28 @@ def evaluate(
             for task, s in results.items()
         ),
     )
-    if types := results.get("ner", {}).get("types"):
+    if given["errors"] and not given["html"]:
+        _print_errors(results)
+    elif types := results.get("ner", {}).get("types"):
         print_table(
             ["type", "F1", "precision", "recall", "gold"],
             ([k, *s.values()] for k, s in types.items()),
         )
+
+
+def _print_errors(results: dict[str, Any]) -> None:
+    from dynfeat._scoring.error_report import marked_up, tables
+
+    for task, errors in ((t, s["errors"]) for t, s in results.items() if "errors" in s):
+        for title, header, rows in tables(task, errors, 40):
+            print_table(header, rows, title)
+        worst = [(x["place"], *marked_up(x)) for x in errors["worst_sentences"][:3]]
+        rows = [
+            [place, text, "\n".join(f"{text[a:b]}: {note}" for a, b, note in notes)]
+            for place, text, notes in worst
+        ]
+        if rows:
+            print_table(["place", "sentence", "mistakes"], rows, f"{task}: worst sentences")
 
 
 @click.command()
@@ -149,8 +175,9 @@ def info(path: str | None, model: str | None, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(found))
         return
-    facts = {
-        "model": model or dynfeat.default_model_path(),
+    facts: dict[str, object] = {
+        "model": find_model(model),
+        **{key: found[key] for key in ("language", "treebank", "release") if key in found},
         "format version": str(found["format_version"]),
         "size": f"{found['bytes'] / 1e6:.1f} MB",
         "instruction set": found["isa"],

@@ -17,29 +17,12 @@ _output = click.option(
     "-o", "--out", required=True, metavar="FILE", help="Written whole or not at all."
 )
 _dev = click.option("--dev", metavar="FILE", help="By default, some training data is held out.")
-_silver = click.option(
-    "--silver",
-    multiple=True,
-    metavar="FILE...",
-    help="Model-labelled data, weighted below the gold.",
-)
-_text = click.option(
-    "--text", multiple=True, metavar="FILE...", help="Unlabelled text, to learn about words from."
-)
 
 
 def _check_output(out: str, *inputs: str | None) -> None:
     check_writable(out)
     if os.path.realpath(out) in {os.path.realpath(path) for path in inputs if path}:
         raise dynfeat.Error(f"{out}: the output would replace its own training data")
-
-
-def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
-    from dynfeat._training.settings import Choices
-
-    found = options.pairs("--set", changes)
-    Choices.read("dynamic", "logistic", found)  # so that no key passes for another keyword
-    return found
 
 
 @click.command(cls=options.TakesMany)
@@ -60,8 +43,8 @@ def _settings(changes: tuple[str, ...]) -> dict[str, Any]:
 @click.option(
     "--adapt", is_flag=True, help="Go on from the base's weights, and stay close to them."
 )
-@_silver
-@_text
+@options.silver
+@options.text
 @click.option(
     "--dictionary", metavar="FILE", help="Lines of FORM, UPOS and LEMMA, with tabs between."
 )
@@ -85,7 +68,7 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     given["clusters"] = options.pairs("--clusters", given["clusters"])
     given |= {"skip_errors": on_error == "skip", "checkpoint": checkpoint, "progress": not quiet}
     try:
-        dynfeat.train(**given, **_settings(changes)).save(out)
+        dynfeat.train(**given, **options.read_settings(changes)).save(out)
     except KeyboardInterrupt:
         if checkpoint and os.path.exists(checkpoint):
             click.echo(f"interrupted; the same command resumes from {checkpoint}", err=True)
@@ -113,8 +96,8 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     help="Search on N decisions at most.",
 )
 @options.seed
-@_silver
-@_text
+@options.silver
+@options.text
 @options.tables
 @options.reading
 @options.quiet
@@ -153,7 +136,9 @@ def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **gi
     """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
     _check_output(out, *given["texts"])
     given["labels"] = given["labels"] or (out + ".labels.jsonl" if is_ordinary(out) else None)
-    student, agreement = dynfeat.distill(**given, progress=not quiet, **_settings(changes))
+    student, agreement = dynfeat.distill(
+        **given, progress=not quiet, **options.read_settings(changes)
+    )
     student.save(out)
     measure = "F1" if agreement["task"] == "ner" else "accuracy"
     summary = f"agreement with the teacher on held-out text: {measure} {agreement['score']:.2f}"

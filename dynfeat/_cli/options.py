@@ -24,7 +24,7 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
 
 
 model = click.option(
-    "-m", "--model", metavar="MODEL", help="By default, the bundled English model."
+    "-m", "--model", metavar="MODEL", help="A file, or a name such as de. By default, en."
 )
 tasks = click.option(
     "--tasks", metavar="LIST", help="Of tokenize,upos,xpos,feats,lemma,parse,ner. By default, all."
@@ -52,7 +52,17 @@ input_format = click.option(
 field = click.option(
     "--field",
     metavar="NAME",
-    help="The text of a jsonl or parquet record. By default, text.",
+    help="The text of a jsonl, parquet, csv or tsv record. By default, text.",
+)
+rules = click.option(
+    "--rules", metavar="FILE", help="Tokens, abbreviations, entity phrases and lemmas of your own."
+)
+entity_bias = click.option(
+    "--entity-bias",
+    type=float,
+    default=0.0,
+    metavar="X",
+    help="Above 0, find more entities and more wrong ones; below 0, fewer. Try 1 or -1.",
 )
 device = click.option(
     "--device", metavar="D", help="Such as cpu, cuda:1 or mps. By default, a GPU if there is one."
@@ -63,6 +73,15 @@ settings = click.option(
     multiple=True,
     metavar="[TASK.]KEY=VALUE",
     help="Change a setting, such as epochs, margin, rate, l2, dropout, max_templates or fold.",
+)
+silver = click.option(
+    "--silver",
+    multiple=True,
+    metavar="FILE...",
+    help="Model-labelled data, weighted below the gold.",
+)
+text = click.option(
+    "--text", multiple=True, metavar="FILE...", help="Unlabelled text, to learn about words from."
 )
 
 
@@ -131,6 +150,14 @@ def pairs(option: str, values: Iterable[str]) -> dict[str, str]:
         if not (name and equals and value):
             raise click.UsageError(f"{option} takes NAME=VALUE, not {name + equals + value!r}")
     return {name.strip(): value for name, _, value in split}
+
+
+def read_settings(changes: tuple[str, ...]) -> dict[str, Any]:
+    from dynfeat._training.settings import Choices
+
+    found = pairs("--set", changes)
+    Choices.read("dynamic", "logistic", found)  # so that no key passes for another keyword
+    return found
 
 
 def open_model(

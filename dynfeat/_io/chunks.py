@@ -51,11 +51,13 @@ class ChunkReader:
         reading: Reading,
         gold: bool = False,
         keep_tags: bool = False,
+        by_line: bool = False,
     ) -> None:
         self.source = source
         self.format = format
         self._skip = reading.skip_errors
         self._gold = gold
+        self._breaks = 1 if by_line or format != "text" else 2  # that end a passage
         self._column_names = b""  # of CoNLL-U Plus
         self.layout = None
         if format == "bio":
@@ -103,8 +105,7 @@ class ChunkReader:
         if self.format in ("conllu", "bio"):
             found = _LAST_BLANK_LINE.match(held, searched)
             return found.end() if found else 0
-        breaks = 2 if self.format == "text" else 1
-        return _core.complete_passages(held, breaks, BLOCK_BYTES)
+        return _core.complete_passages(held, self._breaks, BLOCK_BYTES)
 
     def valid_text(self, chunk: Chunk) -> tuple[bytes, int]:
         """The chunk's text, and the number of lines left out of it."""

@@ -13,7 +13,8 @@ from dynfeat._errors import Error
 from dynfeat._io.signatures import PARQUET
 from dynfeat._io.source import Source, plain_suffix
 
-RECORDS = ("jsonl", "parquet")
+RECORDS = ("jsonl", "parquet", "csv", "tsv")
+MARKUPS = ("html", "markdown")
 # The formats that each flag means something for. It implies the first.
 _TAKEN_BY = {
     "--field": RECORDS,
@@ -26,7 +27,10 @@ _BY_SUFFIX = {
     **dict.fromkeys((".bio", ".iob", ".iob2"), "bio"),
     **dict.fromkeys((".vrt", ".vert"), "vrt"),
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
     ".parquet": "parquet",
+    ".csv": "csv",
 }
 _WORD_ID = re.compile(rb"\d+([-.]\d+)?")
 
@@ -59,8 +63,15 @@ def choose_format(
         return implied or otherwise
     if source.start.startswith(PARQUET):
         return "parquet"
-    is_conll = plain_suffix(source.path) == ".conll"
-    return implied or _by_content(source.sample()) or ("bio" if is_conll else otherwise)
+    suffix, sample = plain_suffix(source.path), source.sample()
+    if implied == "jsonl" and not sample.lstrip().startswith((b"{", b"[")) and sample.strip():
+        return "tsv" if b"\t" in sample.lstrip().partition(b"\n")[0] else "csv"
+    if format := implied or _by_content(sample):
+        return format
+    # Column files are named so too.
+    if suffix == ".tsv" and otherwise == "text":
+        return "tsv"
+    return "bio" if suffix == ".conll" else otherwise
 
 
 def _by_content(sample: bytes) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import copy
 import io
 import itertools
 import os
@@ -78,6 +79,12 @@ class Source:
             self._ahead.append(block)
         start = b"".join(self._ahead)
         return start if len(start) <= size else start[: start.rfind(b"\n", 0, size) + 1 or size]
+
+    def giving(self, blocks: Iterator[bytes]) -> Source:
+        """The same input, with other text in place of its own."""
+        other = copy.copy(self)
+        other._ahead, other._text = [], filter(None, blocks)
+        return other
 
     def binary(self) -> Iterator[bytes]:
         return itertools.chain([self.start], self._raw)
