@@ -9,6 +9,7 @@
 #include <fstream>
 #include <iostream>
 #include <random>
+#include <sstream>
 #include <thread>
 
 #include "invariants.hpp"
@@ -173,6 +174,35 @@ void test_sentence_ids_go_on(const Pipeline& nlp) {
   CHECK(written.rfind("# newdoc") == 0 && written.find("= a%20b-3\n") != std::string::npos);
 }
 
+// Several blocks' worth, so that paragraphs and white space lie across their ends.
+void test_a_stream_gives_what_one_call_does(const Pipeline& whole, const std::string& text) {
+  const Pipeline nlp = whole.with({.tasks = {task_named("tokenize").value_or(Task::ner)}});
+  std::string given = " ", written;
+  while (given.size() < 150000) given += text + (given.size() % 2 == 0 ? " \n\n\t" : "\n");
+  Workspace scratch;
+  std::istringstream in(given);
+  size_t pieces = 0;
+  const WriteOptions options{.spaces = true, .ranges = true};
+  const auto write = [&](const Document& doc, const WriteOptions& place) {
+    written += to_conllu(doc, place);
+    ++pieces;
+  };
+  annotate_stream(nlp, in, scratch, write, options);
+  Document doc;
+  nlp.annotate(given, doc, scratch);
+  CHECK(pieces > 1 && written == to_conllu(doc, options));
+}
+
+void test_rules_and_noun_chunks(const Pipeline& nlp) {
+  Workspace scratch;
+  Document doc;
+  nlp.with({.rules = Rules("entity\told dog\tPET\n")}).annotate("The old dog ran.", doc, scratch);
+  CHECK(doc.entities().size() == 1 && doc.entities()[0].label() == "PET");
+  const auto chunks = doc.noun_chunks();
+  CHECK(chunks.size() == 1 && chunks[0].text() == "The old dog" && chunks[0].root().id() == 3);
+  CHECK(throws([] { return Rules("\ntokn\tx"); }, "rules:2: ") && !task_named("pos"));
+}
+
 }  // namespace
 
 // Every allocation is counted. The sanitizers still see the malloc beneath.
@@ -210,6 +240,8 @@ int main(int count, char** arguments) try {
   test_threads(nlp, text, expected);
   test_random_text(nlp);
   test_sentence_ids_go_on(nlp);
+  test_a_stream_gives_what_one_call_does(nlp, text);
+  test_rules_and_noun_chunks(nlp);
   test_no_allocation_when_warm(nlp, text);
   test_document_outlives_model(arguments[1]);
   CHECK(throws([] { return Pipeline::load("missing.dyn"); }, "missing.dyn: No such file"));

@@ -1,0 +1,191 @@
+"""`dynfeat serve`, as a process on a loopback port of its own."""
+
+import contextlib
+import json
+import signal
+import subprocess
+import urllib.error
+import urllib.parse
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from conftest import TOY_MODEL, command, need_module, need_program, refusal
+
+import dynfeat
+
+need_module("uvicorn")
+
+TEXT = "Ana Ruiz didn't fly to Oslo.  She stayed.\n"
+JSON, FORM = "application/json", "application/x-www-form-urlencoded"
+HOSTILE = '</textarea><script>document.title="x"</script> <img src=x> &amp; "Zoë" met Ana.'
+
+
+@contextlib.contextmanager
+def serving(*flags):
+    arguments = command("serve", "--port", 0, *flags)
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            line = process.stderr.readline()
+            assert line.startswith("serving on http://127.0.0.1:"), line
+            yield line.split()[-1]
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert (process.wait(30), process.stderr.read()) == (0, "")
+
+
+@pytest.fixture(scope="module")
+def url():
+    with serving("-m", "en", "-m", TOY_MODEL, "--max-bytes", 100_000) as address:
+        yield address
+
+
+def ask(url, body=None, kind=JSON, **headers):
+    data = json.dumps(body).encode() if isinstance(body, dict) else body
+    request = urllib.request.Request(url, data, {"content-type": kind, **headers})
+    try:
+        reply = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+    except urllib.error.HTTPError as error:
+        reply = error
+    with reply:
+        return reply.status, reply.read().decode(), reply.headers
+
+
+def process(url, **fields):
+    status, text, _ = ask(url + "/process", urllib.parse.urlencode(fields).encode(), FORM)
+    assert status == 200, text
+    return json.loads(text)
+
+
+def labels(conllu, column):
+    return [line.split("\t")[column] for line in conllu.splitlines() if line[:1].isdigit()]
+
+
+def test_health_and_models(url):
+    assert json.loads(ask(url + "/health")[1])["status"] == "ok"
+    every = ["tokenizer", "tagger", "parser"]
+    assert json.loads(ask(url + "/models")[1]) == {
+        "models": {"en": every, "format-1": every},
+        "default_model": "en",
+    }
+
+
+def test_json_agrees_with_python(url, nlp):
+    doc, found = nlp(TEXT), json.loads(ask(url + "/annotate", {"text": TEXT})[1])
+    assert [(w["form"], w["head"]) for w in found["words"]] == [(w.form, w.head) for w in doc]
+    assert [x["text"] for x in found["entities"]] == [x.text for x in doc.entities] != []
+    assert [x["text"] for x in found["noun_chunks"]] == [x.text for x in doc.noun_chunks]
+    many = json.loads(ask(url + "/annotate", {"texts": ["", TEXT], "tasks": ["upos"]})[1])
+    assert [[w["upos"] for w in x["words"]] for x in many["results"]] == [[], [w.upos for w in doc]]
+
+
+def test_each_component_is_switched_on_by_being_there(url, nlp):
+    tokens = process(url, data=TEXT, tokenizer="")["result"]
+    assert set(labels(tokens, 3)) == {"_"}
+    tagged = process(url, data=tokens, tagger="")["result"]
+    assert set(labels(tagged, 6)) == {"_"}
+    parsed = process(url, data=tagged, parser="")["result"]
+    at_once = process(url, data=TEXT, tokenizer="", tagger="", parser="")
+    assert at_once["result"] == parsed
+    assert at_once["acknowledgements"]
+    for column in range(8):
+        assert labels(parsed, column) == labels(nlp(TEXT).to_conllu(), column)
+
+
+def test_the_tokenizers_options_and_the_formats(url):
+    def result(data=TEXT, **fields):
+        return process(url, data=data, **fields)["result"]
+
+    assert result(result(tokenizer=""), output="plaintext") == TEXT
+    assert "SpacesAfter" not in result(tokenizer="normalized_spaces")
+    assert "TokenRange=4:8" in result(tokenizer="ranges;normalized_spaces")
+    assert result("A. B\nc", tokenizer="presegmented", output="horizontal").count("\n") == 2
+    assert result("a b\u00a0c\nd\n", input="horizontal", output="vertical") == "a\nb c\n\nd\n\n"
+    assert result("a\nb c\n\nd", input="vertical", output="horizontal") == "a b\u00a0c\nd\n"
+
+
+def test_get_multipart_and_a_models_prefix(url):
+    expected = process(url, data="Zoë saw it.", tokenizer="", tagger="", model="form")
+    assert expected["model"] == "format-1"
+    fields = {"data": "Zoë saw it.", "tokenizer": "", "tagger": "", "model": "form"}
+    assert json.loads(ask(f"{url}/process?{urllib.parse.urlencode(fields)}")[1]) == expected
+    parts = (
+        f'--X\r\nContent-Disposition: form-data; name="{key}"; filename="f"\r\n\r\n{value}\r\n'
+        for key, value in fields.items()
+    )
+    body = ("".join(parts) + "--X--\r\n").encode()
+    assert json.loads(ask(url + "/process", body, "multipart/form-data; boundary=X")[1]) == expected
+
+
+BAD = [
+    ("/process", b"tokenizer=", FORM, 400, "'data' is missing"),
+    ("/process", b"data=Plain+text.&tagger=", FORM, 400, "add the argument 'tokenizer'"),
+    ("/process", b"data=x&tokenizer=range", FORM, 400, "ranges"),
+    ("/process", b"data=x&model=nope", FORM, 400, "the models are en, format-1"),
+    ("/process", b"data=%FF&tokenizer=", FORM, 400, "not UTF-8"),
+    ("/process", b"--X\r\nbroken", "multipart/form-data; boundary=X", 400, "malformed"),
+    ("/process", b"{}", JSON, 415, "multipart/form-data"),
+    ("/annotate", b"text=x", FORM, 415, JSON),
+    ("/annotate", b"{", JSON, 400, "not JSON"),
+    ("/annotate", b"[" * 50_000, JSON, 400, "not JSON"),
+    ("/annotate", {"txt": "x"}, JSON, 400, "text"),
+    ("/annotate", {"texts": ["x", 1]}, JSON, 400, "text 1 is int"),
+    ("/annotate", {"text": "\ud800"}, JSON, 400, "surrogate"),
+    ("/annotate", {"text": "x", "speed": "fast"}, JSON, 400, "speed"),
+    ("/annotate", {"text": "x" * 100_000}, JSON, 413, "100000 bytes"),
+]
+
+
+@pytest.mark.parametrize(("route", "body", "kind", "status", "cause"), BAD, ids=range(len(BAD)))
+def test_a_bad_request_gets_its_cause_in_plain_text(url, route, body, kind, status, cause):
+    found, text, headers = ask(url + route, body, kind)
+    assert (found, headers.get_content_type()) == (status, "text/plain")
+    assert cause in text
+
+
+def test_bad_requests_cost_no_good_one(url, nlp):
+    def turn(number):
+        ask(url + BAD[number % 14][0], *BAD[number % 14][1:3])
+        text = f"It has {number} parts. " * (1 + number % 2 * 600)
+        words = json.loads(ask(url + "/annotate", {"text": text})[1])["words"]
+        return [w["form"] for w in words] == [w.form for w in nlp(text)]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(turn, range(42)))
+
+
+def test_other_origins_need_the_flag(url):
+    def allowed(address):
+        return ask(address + "/models", origin="http://a.test")[2]["access-control-allow-origin"]
+
+    assert allowed(url) is None
+    with serving("--cors", "-m", TOY_MODEL) as other:
+        assert allowed(other) == "*"
+
+
+def test_a_port_in_use_is_one_line(url):
+    assert "cannot listen" in refusal("serve", "--port", url.rpartition(":")[2])
+
+
+def test_the_page_in_chromium(url):
+    need_module("playwright")
+    from playwright.sync_api import sync_playwright
+
+    doc = dynfeat.load(speed="aggressive")(HOSTILE)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=need_program("chromium")).new_page()
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(url)
+        page.get_by_label("Text").fill(HOSTILE)
+        page.locator("select[name=speed]").select_option("aggressive")
+        with page.expect_navigation():
+            page.get_by_role("button").click()
+        assert page.get_by_label("Text").input_value() == HOSTILE
+        assert page.locator("select[name=speed]").input_value() == "aggressive"
+        assert page.locator("script, img").count() == 0
+        assert page.locator("#words td:nth-child(2)").all_text_contents() == [w.form for w in doc]
+        assert page.locator("#entities mark").count() == len(doc.entities)
+        assert page.locator("#trees svg path").count() == len(doc)
+        assert page.locator("#reasons details").count() == len(doc)
+        assert all(request.startswith(url) for request in requests)

@@ -1,0 +1,85 @@
+"""CSV, TSV, HTML and Markdown as input."""
+
+import csv
+import io
+import json
+
+import pytest
+from conftest import cli, output_of, refusal
+
+ROWS = [
+    ["id", "body", "note"],
+    ["007", 'She said "no", twice;\nthen left.', "a\tb"],
+    ["8", "Zoë met Ana.", ""],
+    ["9", "", "no text"],
+]
+
+
+def records(path, *flags):
+    lines = output_of("annotate", path, "--field", "body", "--output", "jsonl", *flags)
+    return [json.loads(line) for line in lines.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("name", "separator", "encoding"),
+    [
+        ("t.csv", ",", "utf-8"),
+        ("t.csv", ";", "utf-8-sig"),
+        ("t.tsv", "\t", "utf-8"),
+        ("t.txt", "\t", "utf-16"),
+    ],
+)
+def test_a_spreadsheets_rows_are_records(tmp_path, nlp, name, separator, encoding):
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator).writerows([*ROWS, ["", "", ""]])
+    (tmp_path / name).write_bytes(out.getvalue().encode(encoding))
+    found = records(tmp_path / name)
+    assert [[record[key] for key in ROWS[0]] for record in found] == ROWS[1:]
+    for record in found:
+        assert [w["form"] for w in record["words"]] == [w.form for w in nlp(record["body"])]
+
+
+def test_tsv_with_no_quoting_keeps_its_quotation_marks(tmp_path):
+    (tmp_path / "t.tsv").write_text('body\tid\n"Go," she said.\t1\nHe went.\t2\n')
+    assert [x["body"] for x in records(tmp_path / "t.tsv")] == ['"Go," she said.', "He went."]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,body\n1,a\n2,b,c\n", "t.csv:3: expected 2 fields, found 3"),
+        ('id,body\n1,a\n2,"b\n3,c\n', "t.csv:3: its quotation marks"),
+        ("id,text\n1,a\n", "t.csv:1: "),
+        ("body,body\na,b\n", "two columns are named 'body'"),
+    ],
+)
+def test_a_bad_row_names_its_line(tmp_path, content, cause):
+    (tmp_path / "t.csv").write_text(content)
+    assert cause in refusal("annotate", tmp_path / "t.csv", "--field", "body")
+
+
+def test_bad_rows_can_be_skipped(tmp_path):
+    (tmp_path / "t.csv").write_text("id,text\n1,one,two\n2,Kept.\n")
+    done = cli("annotate", tmp_path / "t.csv", "--on-error", "skip", "--output", "horizontal")
+    assert (done.returncode, done.stdout) == (0, "Kept .\n")
+    assert "t.csv" in done.stderr
+
+
+SENTENCES = ["A heading", "It is unbelievable & true .", "one", "two", "left", "right"]
+MARKUP = {
+    "html": """<!doctype html><style>p { color: red }</style><h1>A heading</h1>
+        <p>It is un<b>believ</b>able
+        &amp; <a href="x">true</a>.<script>var hidden = "<p>";</script><!-- hidden -->
+        <ul><li>one<li>two</ul><pre>hidden()</pre><table><tr><td>left<td>right</table>""",
+    "markdown": """---\ntitle: hidden\n---\n# A heading\nIt is un**believ**able\n&amp; [true](x).
+\n- one\n- two\n\n```\nhidden()\n```\n\n| left | right |\n|---|---|\n""",
+}
+
+
+@pytest.mark.parametrize(("markup", "name"), [("html", "a.html"), ("markdown", "a.md")])
+def test_only_the_prose_is_read_and_a_block_ends_a_sentence(tmp_path, nlp, markup, name):
+    (tmp_path / name).write_text(MARKUP[markup], newline="\r\n")
+    assert (
+        output_of("annotate", tmp_path / name, "--output", "horizontal").splitlines() == SENTENCES
+    )
+    assert nlp(MARKUP[markup], input=markup).to_horizontal().splitlines() == SENTENCES
