@@ -82,5 +82,8 @@ def test_a_model_saved_on_a_base_needs_that_base(tmp_path, treebank, text):
     assert top.stat().st_size < base.stat().st_size
     assert dynfeat.load(top)(text).to_conllu() == whole(text).to_conllu()
     whole.save(base)
+    other = dynfeat.train([(["Lima"], ["B-X"])] * 10, base=base, epochs=1)
+    with pytest.raises(dynfeat.Error, match="names differs from the base's"):
+        other.save(top, base=base)
     with pytest.raises(dynfeat.Error, match=r"on top of another base\.dyn"):
         dynfeat.load(top)

@@ -1,6 +1,7 @@
 // A model file that holds only some tasks, and names the file in its folder that holds the rest.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <string>
@@ -14,7 +15,7 @@ class Overlay {
  public:
   static constexpr std::string_view kSection = "model.base";
 
-  // The parts of `whole` that differ from the base's. They share its tables and its lexicon.
+  // The parts of `whole` that differ from the base's. They share its lexicon.
   static std::string write(const ModelFile& whole, const ModelFile& base, std::string_view name) {
     std::set<std::string_view> changed;
     for (const auto& [key, section] : whole.sections()) {
@@ -28,6 +29,11 @@ class Overlay {
     for (const auto& [key, section] : whole.sections()) {
       const bool of_the_lexicon = key.ends_with(".folded") || key.ends_with(".texts");
       if (key == "info" || (changed.contains(owner(key)) && !of_the_lexicon)) own[key] = section;
+      if (owner(key) != "table" || !is_read(key, whole, changed)) continue;
+      if (!base.has(key)) own[key] = section;
+      // The base's lexicon holds the values of the base's table.
+      if (base.has(key) && base.section(key).bytes != section.bytes)
+        fail("the model's ", key, " differs from the base's, so it can only be saved whole");
     }
     return ModelFile::write(own);
   }
@@ -52,6 +58,14 @@ class Overlay {
   }
 
  private:
+  static bool is_read(std::string_view table, const ModelFile& file,
+                      const std::set<std::string_view>& parts) {
+    take_until(table, '.');
+    return std::ranges::any_of(parts, [&](std::string_view part) {
+      return file.section(concat(part, ".templates")).bytes.find(table) != std::string_view::npos;
+    });
+  }
+
   static std::string_view owner(std::string_view section) { return take_until(section, '.'); }
 };
 
