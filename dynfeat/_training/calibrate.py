@@ -104,6 +104,11 @@ def _observe(
     return _Decisions(leads, regrets, by_prefix, lengths)
 
 
+def _estimate(loss: float, change: float) -> float:
+    """A changed answer is more often worse than better, so a lucky dev set does not mislead."""
+    return max(0.7 * loss + 0.3 * 0.5 * change, 0.2 * change)
+
+
 def calibrate(
     model: _core.Model, task: str, dev: Sequence[Sentence], settings: Settings
 ) -> list[Margins]:
@@ -133,10 +138,7 @@ def calibrate(
         changes.append(_disagreement(task, full, output))
         if changes[-1] > 2 * budgets[-1]:
             break
-    # A changed answer is worse more often than better; that keeps a lucky dev set from misleading.
-    estimates = np.maximum(
-        0.7 * np.array(losses) + 0.3 * 0.5 * np.array(changes), 0.2 * np.array(changes)
-    )
+    estimates = np.array(list(map(_estimate, losses, changes)))
     scale = estimates.sum() / max(regrets[::_MEASURED_EVERY][: len(losses)].sum(), 1e-9)
     # A unit of regret is at least a quarter of a word, or of an entity.
     scale = max(scale, 25 / (scores.get("support") or len(doc)))
@@ -144,9 +146,11 @@ def calibrate(
     chosen = []
     never = {part: [NEVER_STOP] for part in parts}
     for speed, budget in enumerate(budgets, 1):
-        # What the earlier tasks lose at this speed comes out of the same budget, up to half of it.
+        # What the earlier tasks lose at this speed comes out of the same budget, but for a small share.
         output = predict(_core.Pipeline(model, [task], speed=speed, margins=never), document(dev))
-        allowed = max(budget - 0.25 * _disagreement(task, full, output), budget / 2)
+        lost = best - score_task(task, dev, output)["score"]
+        inherited = _estimate(lost, _disagreement(task, full, output))
+        allowed = max(budget - inherited, budget / 4, budgets[0] / 2)
         within = np.maximum.accumulate(scale * regrets) <= allowed
         chosen.append(candidates[max(int(within.sum()) - 1, 0)])
     return chosen
