@@ -140,7 +140,7 @@ class Corpus:
     @staticmethod
     def check_flags(reading: Reading, *data: Data | None) -> None:
         """Refuses columns that are named in vain."""
-        listed = [x if isinstance(x, list | tuple) else [x] for x in data if x]
+        listed = [x if isinstance(x, list | tuple) else [x] for x in data if x is not None]
         paths = [x for some in listed for x in some if isinstance(x, str | os.PathLike)]
         check_flags(reading.flags, [os.fspath(path) for path in paths])
 
