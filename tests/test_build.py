@@ -135,7 +135,7 @@ def test_a_failed_download_is_one_line_and_leaves_nothing(home, name, cause):
 
 def test_an_archive_past_the_limit_is_refused(home, monkeypatch):
     monkeypatch.setattr(treebank_files, "MOST_BYTES", 30_000)
-    with pytest.raises(dynfeat.Error, match="unpacks to more"):
+    with pytest.raises(dynfeat.Error, match="larger than|unpacks to more"):
         dynfeat.build("de")
     assert left_in(home) == []
 
@@ -162,7 +162,7 @@ def test_a_misspelt_name_gets_the_nearest(typed, meant):
 def test_an_existing_file_wins_over_a_name(tmp_path, monkeypatch, treebank):
     monkeypatch.chdir(tmp_path)
     dynfeat.train(treebank, tasks="upos", epochs=1).save("en")
-    assert dynfeat.load("en").tasks == ("upos",)
+    assert dynfeat.load("en").tasks == ["upos"]
     assert "parse" in dynfeat.load().tasks
 
 

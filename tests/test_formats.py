@@ -125,7 +125,9 @@ def test_a_flag_implies_its_format_or_is_refused(tmp_path):
         "evaluate a.conllu --label-column 5",
     ):
         assert f"{given.split()[-2]} is for" in refusal(*given.split(), cwd=tmp_path)
-    assert "a.tsv:1: not JSON" in refusal("annotate", "a.tsv", "--field", "x", cwd=tmp_path)
+    assert "a.tsv:1: there is no field 'x'" in refusal(
+        "annotate", "a.tsv", "--field", "x", cwd=tmp_path
+    )
 
 
 PLUS = """# global.columns = ID FORM MINE:A UPOS MISC MINE:B

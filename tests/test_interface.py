@@ -25,7 +25,9 @@ EXTRAS = {
 def describe(name, value):
     yield name
     if inspect.isclass(value):
-        members = {**vars(value), **dict.fromkeys(getattr(value, "__dataclass_fields__", ()))}
+        ours = [x for x in reversed(value.__mro__) if x.__module__.startswith("dynfeat")]
+        members = {name: member for x in ours for name, member in vars(x).items()}
+        members |= dict.fromkeys(getattr(value, "__dataclass_fields__", ()))
         for member in members:
             if not member.startswith("_") or member == "__call__":
                 yield from describe(f"{name}.{member}", members[member])

@@ -13,6 +13,13 @@ pa = need_module("pyarrow")
 import pyarrow.parquet as parquet  # noqa: E402
 
 
+SPANS = ("entities", "noun_chunks")
+
+
+def without(records, *keys):
+    return [{key: value for key, value in x.items() if key not in keys} for x in records]
+
+
 def records_of(*arguments, **options):
     return list(map(json.loads, output_of("annotate", *arguments, **options).splitlines()))
 
@@ -24,9 +31,9 @@ def test_records_keep_their_other_fields(tmp_path, nlp):
     parquet.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet")
     for name in ("a.jsonl", "a.parquet"):
         lines = output_of("annotate", tmp_path / name, "--field", "body").splitlines()
-        assert list(map(json.loads, lines)) == expected
+        assert without(map(json.loads, lines), *SPANS) == expected
         output_of("annotate", tmp_path / name, "--field", "body", "-o", tmp_path / "out.parquet")
-        assert parquet.read_table(tmp_path / "out.parquet").to_pylist() == expected
+        assert parquet.read_table(tmp_path / "out.parquet").to_pylist() == [*map(json.loads, lines)]
         assert "no field 'text'" in refusal("annotate", tmp_path / name)
     assert "<stdin>:2: not JSON" in refusal(
         "annotate", "--input", "jsonl", stdin='{"text": ""}\n{oops\n'
@@ -103,11 +110,9 @@ def test_a_partitioned_folder_is_one_data_set(tmp_path):
     # As Hive writes it, with no extension; and with a column that the others lack.
     parquet.write_table(pa.table({"text": ["Oui."], "n": [1]}), tmp_path / "set/lang=fr/year=1/0_0")
     rows = [rows[1], rows[0], {"text": "Oui.", "n": 1, "lang": "fr", "year": 1}]
-    assert [
-        {k: v for k, v in r.items() if k != "words"} for r in records_of(tmp_path / "set")
-    ] == rows
+    assert without(records_of(tmp_path / "set"), "words", *SPANS) == rows
     output_of("annotate", "set", "-o", "all.parquet", cwd=tmp_path)
-    found = parquet.read_table(tmp_path / "all.parquet").drop_columns("words").to_pylist()
+    found = parquet.read_table(tmp_path / "all.parquet").drop_columns(["words", *SPANS]).to_pylist()
     assert found == [{"n": None} | row for row in rows]
     output_of("annotate", "set", "--out-dir", "out", "--output", "parquet", cwd=tmp_path)
     again = parquet.read_table(

@@ -1,5 +1,6 @@
 """Through any reader and any writer, each character of the words comes out, in order."""
 
+import csv
 import html
 import io
 import json
@@ -44,7 +45,13 @@ def saved(sentences, format):
 
         pyarrow.parquet.write_table(pyarrow.table({"text": texts}), out := io.BytesIO())
         return out.getvalue()
+    if format in ("csv", "tsv"):
+        dialect = "excel" if format == "csv" else "excel-tab"
+        csv.writer(table := io.StringIO(), dialect).writerows([x] for x in ["text", *texts])
+        return table.getvalue().encode()
     return {
+        "html": "".join(f"<p>{html.escape(text)}" for text in texts),
+        "markdown": "\n\n".join(re.sub(r"([!-/:-@[-`{-~])", r"\\\1", text) for text in texts),
         "conllu": rows(lambda i, x: f"{i}\t{x}" + "\t_" * 8),
         "bio": rows(lambda i, x: f"{x}\t{'B-X' if i == 1 else 'O'}"),
         "vrt": rows(lambda _, x: html.escape(x, False), "<s>\n", "</s>\n"),
@@ -61,6 +68,8 @@ def forms_in(data, format):
     if format in RECORDS:
         records = map(json.loads, lines) if format == "jsonl" else records
         return [word["form"] for record in records for word in record["words"]]
+    if format in ("horizontal", "vertical", "plaintext"):
+        return data.decode().split()
     rows = [line.split("\t") for line in lines if "\t" in line]
     if format == "conllu":
         return [row[1] for row in rows if row[0].isdigit()]

@@ -177,11 +177,11 @@ def test_the_page_in_chromium(url):
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(url)
-        page.get_by_label("Text").fill(HOSTILE)
+        page.get_by_role("textbox").fill(HOSTILE)
         page.locator("select[name=speed]").select_option("aggressive")
         with page.expect_navigation():
             page.get_by_role("button").click()
-        assert page.get_by_label("Text").input_value() == HOSTILE
+        assert page.get_by_role("textbox").input_value() == HOSTILE
         assert page.locator("select[name=speed]").input_value() == "aggressive"
         assert page.locator("script, img").count() == 0
         assert page.locator("#words td:nth-child(2)").all_text_contents() == [w.form for w in doc]
