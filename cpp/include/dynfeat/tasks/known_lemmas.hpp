@@ -37,6 +37,7 @@ class KnownLemmas {
     const bool reads_xpos =
         std::ranges::any_of(usual, [](const Usual& x) { return !get<1>(x).empty(); });
     std::vector<std::pair<u64, u32>> scripts;
+    scripts.reserve(usual.size());
     for (const auto& [upos, xpos, script] : usual)
       scripts.emplace_back(tags_of(text_value(upos), reads_xpos ? text_value(xpos) : 0), script);
     std::ranges::stable_sort(scripts, {}, &std::pair<u64, u32>::first);

@@ -138,8 +138,9 @@ class Tokenizer {
     const auto grow_all = [](auto&... vectors) { (grow(vectors, kWindow + 1), ...); };
     grow_all(s.contexts, s.doubtful_positions, s.doubtful_units);
     const LabelCells& cells = boundaries_.label_cells();
-    const std::optional<Verdicts> rules = splits_ != nullptr ? splits_->verdicts() : std::nullopt;
-    const bool quick = rules && rules->has_targets() && rules->tags() == 0;
+    const bool folded = splits_ != nullptr && splits_->verdicts();
+    const Verdicts rules = folded ? *splits_->verdicts() : Verdicts();
+    const bool quick = folded && rules.has_targets() && rules.tags() == 0;
     const size_t width = s.records.width(), last_rule = rules_.size() - 1;
     const Unit* const units = s.units.data();
     size_t i = from, doubtful = 0;
@@ -158,7 +159,7 @@ class Tokenizer {
         s.doubtful_positions[doubtful] = position;
         s.doubtful_units[doubtful] = narrow(i);
         doubtful += plain >> 2;
-        const u32 rule = quick                ? rules->label<0>(record)
+        const u32 rule = quick                ? rules.label<0>(record)
                          : splits_ != nullptr ? splits_->sure_label(record)
                                               : 0;
         s.rules[i] = rule > last_rule ? Labeller::kUnsure : rule;

@@ -63,6 +63,7 @@ class Verdicts {
     }
   }
 
+  Verdicts() = default;
   Verdicts(const PartModel& model, const LabelTree& tree, const Featurizer& featurizer, i32 margin)
       : cell_(featurizer.column(verdict_column(model))), margin_(margin) {
     if (model.verdicts == PartModel::lanes) {
@@ -108,8 +109,8 @@ class Verdicts {
   }
 
  private:
-  u32 cell_, shift_ = Verdict::kTargetBits, last_ = 0;
-  i32 margin_;
+  u32 cell_ = 0, shift_ = Verdict::kTargetBits, last_ = 0;
+  i32 margin_ = 0;
   u64 least_cell_ = static_cast<u64>(margin_) << Verdict::kTargetBits;
   const u32* lanes_ = nullptr;
   size_t tag_count_ = 0;
