@@ -135,7 +135,7 @@ def test_a_failed_download_is_one_line_and_leaves_nothing(home, name, cause):
 
 def test_an_archive_past_the_limit_is_refused(home, monkeypatch):
     monkeypatch.setattr(treebank_files, "MOST_BYTES", 30_000)
-    with pytest.raises(dynfeat.Error, match="larger than|unpacks to more"):
+    with pytest.raises(dynfeat.Error, match=r"larger than|unpacks to more"):
         dynfeat.build("de")
     assert left_in(home) == []
 

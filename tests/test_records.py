@@ -12,7 +12,6 @@ from words import TEXTS, expected_words
 pa = need_module("pyarrow")
 import pyarrow.parquet as parquet  # noqa: E402
 
-
 SPANS = ("entities", "noun_chunks")
 
 

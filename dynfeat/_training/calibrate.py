@@ -146,7 +146,7 @@ def calibrate(
     chosen = []
     never = {part: [NEVER_STOP] for part in parts}
     for speed, budget in enumerate(budgets, 1):
-        # What the earlier tasks lose at this speed comes out of the same budget, but for a small share.
+        # What the earlier tasks lose at this speed comes out of the budget, but never all of it.
         output = predict(_core.Pipeline(model, [task], speed=speed, margins=never), document(dev))
         lost = best - score_task(task, dev, output)["score"]
         inherited = _estimate(lost, _disagreement(task, full, output))
