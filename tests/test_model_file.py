@@ -61,8 +61,10 @@ def test_the_checksum_covers_every_byte():
             _core.Model.from_bytes(GOOD[:at] + bytes([GOOD[at] ^ 1]) + GOOD[at + 1 :])
 
 
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.name)
-def test_a_valid_checksum_earns_no_trust(path, text):
+@pytest.mark.parametrize("path", [*RELEASED, None], ids=lambda path: path.name if path else "new")
+def test_a_valid_checksum_earns_no_trust(tmp_path, treebank, path, text):
+    if path is None:
+        dynfeat.train(treebank, epochs=2).save(path := tmp_path / "new.dyn")
     rng, refused, good = random.Random(0), 0, reference.sections(path.read_bytes())
     for name, (version, section) in list(good.items()) * 8:
         at = rng.randrange(min(len(section), 80) or 1)

@@ -1,0 +1,49 @@
+"""The kinds of mistake that a reader sees at once, in models that are trained here."""
+
+import random
+from collections import Counter
+
+import toy
+
+import dynfeat
+
+
+def test_no_head_gets_two_subjects_or_objects(treebank):
+    rng = random.Random(0)
+    words = [word["form"] for _ in range(50) for word in toy.sentence(rng)]
+    jumbles = [rng.choices(words, k=14) for _ in range(200)]
+
+    def doubled(**settings):
+        nlp = dynfeat.train(treebank, treebank, tasks="upos,parse", epochs=2, **settings)
+        arcs = Counter(
+            (number, word.head, word.deprel)
+            for number, sentence in enumerate(nlp.from_tokens(jumbles).sentences)
+            for word in sentence
+        )
+        return sum(count > 1 for arc, count in arcs.items() if arc[2] in ("nsubj", "obj"))
+
+    assert doubled() == 0 < doubled(unique=False)
+
+
+def test_an_irregular_rule_invents_no_word(tmp_path):
+    pairs = {"sold": "sell", "told": "tell", "walked": "walk", "talked": "talk", "asked": "ask"}
+    rows = (f"1\t{form}\t{lemma}\tVERB\t_\t_\t0\troot\t_\t_\n\n" for form, lemma in pairs.items())
+    (tmp_path / "verbs.conllu").write_text("".join(rows) * 20)
+    nlp = dynfeat.train(tmp_path / "verbs.conllu", tasks="upos,lemma")
+    forms = ["sold", "parked", "rode", "mold", "scold"]
+    lemmas = [row[0] for row in nlp.tag([[form] for form in forms], "lemma")]
+    assert lemmas == ["sell", "park", "rode", "mold", "scold"]
+
+
+def test_raw_text_teaches_abbreviations(tmp_path, treebank):
+    rng = random.Random(0)
+    texts = [line[9:] for line in toy.treebank(3000, 5).splitlines() if line.startswith("# text")]
+    texts = [x.replace(" Tom Lee", " Capt. Lee").replace(" Ana Ruiz", " Capt. Ruiz") for x in texts]
+    paragraphs = (" ".join(rng.sample(texts, 3)) for _ in range(1500))
+    (tmp_path / "raw.txt").write_text("\n\n".join(paragraphs), "utf-8")
+    given = "Mia saw Capt. Lee in Oslo. The dog found Capt. Ruiz."
+    plain, informed = (
+        len(dynfeat.train(treebank, tasks="tokenize", text=text)(given).sentences)
+        for text in (None, tmp_path / "raw.txt")
+    )
+    assert (plain, informed) == (4, 2)
