@@ -20,6 +20,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import click
 import rivals
+from release import Release
 from rivals import seconds
 from tables import print_table
 
@@ -39,6 +40,7 @@ COMPARISONS = [
     (PARSE, "UDPipe from tokens"),
     (COMMAND, "UDPipe from text"),
     (COMMAND, "spaCy"),
+    *((ours, f"other release: {ours}") for ours in (TAG, PARSE, COMMAND)),
 ]
 
 
@@ -124,6 +126,19 @@ class Race:
         self.runners[BARE] = rate
         self.score(BARE, tuned)
 
+    def add_release(self, python: Path) -> None:
+        python = python.absolute()
+        release = Release(python, self.tokens, self.work)
+        self.runners[f"other release: {TAG}"] = lambda: self.words / release.seconds("tag")
+        self.runners[f"other release: {PARSE}"] = lambda: self.words / release.seconds("parse")
+        flags = ["-m", "dynfeat", "annotate", "-q", "--tasks", UD_TASKS, str(self.text.resolve())]
+        self.add(
+            f"other release: {COMMAND}",
+            lambda: subprocess.run(
+                [python, *flags], stdout=subprocess.DEVNULL, check=True, cwd=self.work
+            ),
+        )
+
     def add_udpipe(self, path: Path) -> None:
         udpipe = rivals.UdPipe(path)
         self.add("UDPipe from tokens", udpipe.prepare(self.tokens[::200]), 200)
@@ -202,6 +217,7 @@ def draw(race: Race, rates: dict[str, float], path: Path) -> None:
 @click.option("--udpipe", type=Path, help="A UDPipe 1 model.")
 @click.option("--udpipe-scores", type=(float, float), help="Its UPOS and LAS, for the plot.")
 @click.option("--spacy", type=Path, help="The folder of en_core_web_sm.")
+@click.option("--release", type=Path, help="The Python of another installation of dynfeat.")
 @click.option("--binary", type=Path, help="dynfeat_bench, for the C++ row.")
 @click.option("--work", type=Path, default="build/peers", help="Keeps the peers' trained models.")
 @click.option("--rounds", default=7, help="Each runner's best is shown.")
@@ -220,12 +236,13 @@ def main(data: Path, model: str, work: Path, rounds: int, **given: Any) -> None:
     peers: dict[str, Callable[[], object] | None] = {
         "CRFsuite": crfsuite,
         "NLTK": lambda: race.add_tagger("NLTK", rivals.Nltk(race.gold("train"), work), 50),
+        "another release": given["release"] and (lambda: race.add_release(given["release"])),
         "UDPipe": given["udpipe"] and (lambda: race.add_udpipe(given["udpipe"])),
         "spaCy": given["spacy"] and (lambda: race.add_spacy(given["spacy"])),
     }
     for name, add in peers.items():
         try:
-            add() if add else print(f"skipping {name}: no model was given")
+            add() if add else print(f"skipping {name}: none was given")
         except (ImportError, OSError) as error:
             print(f"skipping {name}: {error}")
     if given["udpipe_scores"] and "UDPipe from tokens" in race.runners:
