@@ -137,12 +137,19 @@ void register_model(py::module_& module) {
       .def("checksum", [](const Model& model) { return model.file().checksum(); })
       .def("to_overlay",
            [](const Model& model, const std::filesystem::path& base) {
-             const std::string bytes = Overlay::write(
-                 model.file(), ModelFile(MappedBytes::open(base)), display_name(base.filename()));
-             // It must work with the base's tables and lexicon.
-             const Plan tried(Model::open(MappedBytes::copy_of(bytes), "on top of its base", &base),
-                              {});
-             return py::bytes(bytes);
+             const ModelFile file(MappedBytes::open(base));
+             const auto tried = [&](bool own_lexicon) {
+               const std::string bytes =
+                   Overlay::write(model.file(), file, display_name(base.filename()), own_lexicon);
+               const Plan plan(Model::open(MappedBytes::copy_of(bytes), "on its base", &base), {});
+               return py::bytes(bytes);
+             };
+             // The lexicon is large, so the base's is shared wherever it serves.
+             try {
+               return tried(false);
+             } catch (const Error&) {
+               return tried(true);
+             }
            })
       .def("to_bytes", [](const Model& model) { return py::bytes(model.file().bytes()); })
       .def("section_sizes",

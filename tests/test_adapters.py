@@ -203,7 +203,8 @@ def test_spark_with_separate_executors(tmp_path, monkeypatch):
         frame = spark.createDataFrame(list(enumerate(TEXTS)), "id int, text string").repartition(2)
         lines = "".join(json.dumps({"id": i, "text": text}) + "\n" for i, text in enumerate(TEXTS))
         for model, flags in ((None, []), (TOY_MODEL, ["-m", TOY_MODEL])):
-            rows = sorted(dynfeat.spark.annotate(frame, "text", model).collect())
+            spans = {name: name for name in ("entities", "noun_chunks")}
+            rows = sorted(dynfeat.spark.annotate(frame, "text", model, **spans).collect())
             printed = output_of("annotate", "--input", "jsonl", *flags, stdin=lines)
             assert [row.asDict(recursive=True) for row in rows] == list(
                 map(json.loads, printed.splitlines())

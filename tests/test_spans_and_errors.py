@@ -74,16 +74,15 @@ def test_the_report_keeps_words_as_text(tmp_path):
     assert "<i>" not in page
 
 
-def test_a_model_saved_on_a_base_needs_that_base(tmp_path, treebank, text):
+@pytest.mark.parametrize("templates", ["entry|suffix3@0\ntag@-1", "names@0\nprefix9@0 shape@+1"])
+def test_a_model_saved_on_a_base_needs_that_base(tmp_path, treebank, text, templates):
     base, top = tmp_path / "base.dyn", tmp_path / "top.dyn"
+    (tmp_path / "ner.txt").write_text(templates)
     dynfeat.train(treebank, tasks="tokenize,upos,parse", epochs=1).save(base)
-    whole = dynfeat.train(treebank, base=base, tasks="ner", epochs=1)
+    whole = dynfeat.train(treebank, base=base, tasks="ner", templates={"ner": tmp_path / "ner.txt"})
     whole.save(top, base=base)
-    assert top.stat().st_size < base.stat().st_size
+    assert top.stat().st_size < base.stat().st_size / 2
     assert dynfeat.load(top)(text).to_conllu() == whole(text).to_conllu()
     whole.save(base)
-    other = dynfeat.train([(["Lima"], ["B-X"])] * 10, base=base, epochs=1)
-    with pytest.raises(dynfeat.Error, match="names differs from the base's"):
-        other.save(top, base=base)
     with pytest.raises(dynfeat.Error, match=r"on top of another base\.dyn"):
         dynfeat.load(top)

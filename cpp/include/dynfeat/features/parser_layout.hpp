@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "dynfeat/base/groups.hpp"
 #include "dynfeat/features/featurizer.hpp"
 
 namespace dynfeat::detail {

@@ -15,12 +15,16 @@ class Overlay {
  public:
   static constexpr std::string_view kSection = "model.base";
 
-  // The parts of `whole` that differ from the base's. They share its lexicon.
-  static std::string write(const ModelFile& whole, const ModelFile& base, std::string_view name) {
+  // The parts of `whole` that differ from the base's. With `own_lexicon`, all else that differs
+  // too; without it, they must read only what the base's lexicon and tables hold.
+  static std::string write(const ModelFile& whole, const ModelFile& base, std::string_view name,
+                           bool own_lexicon) {
+    const auto differs = [&](std::string_view key) {
+      return !base.has(key) || base.section(key).bytes != whole.section(key).bytes;
+    };
     std::set<std::string_view> changed;
     for (const auto& [key, section] : whole.sections()) {
-      if (key.ends_with(".weights") && (!base.has(key) || base.section(key).bytes != section.bytes))
-        changed.insert(owner(key));
+      if (key.ends_with(".weights") && differs(key)) changed.insert(owner(key));
     }
     ByteWriter out;
     out.text(name);
@@ -28,12 +32,12 @@ class Overlay {
     SectionViews own{{std::string(kSection), {1, out.bytes}}};
     for (const auto& [key, section] : whole.sections()) {
       const bool of_the_lexicon = key.ends_with(".folded") || key.ends_with(".texts");
-      if (key == "info" || (changed.contains(owner(key)) && !of_the_lexicon)) own[key] = section;
-      if (owner(key) != "table" || !is_read(key, whole, changed)) continue;
-      if (!base.has(key)) own[key] = section;
-      // The base's lexicon holds the values of the base's table.
-      if (base.has(key) && base.section(key).bytes != section.bytes)
-        fail("the model's ", key, " differs from the base's, so it can only be saved whole");
+      if (key == "info" || (changed.contains(owner(key)) && (own_lexicon || !of_the_lexicon)) ||
+          (own_lexicon && key != "requires" && differs(key))) {
+        own[key] = section;
+      } else if (owner(key) == "table" && differs(key) && is_read(key, whole, changed)) {
+        fail("the base lacks this ", key);
+      }
     }
     return ModelFile::write(own);
   }

@@ -67,9 +67,11 @@ class KnownLemmas {
   }
 
   [[nodiscard]] std::span<const u32> usual_scripts(u32 upos, u32 xpos) const {
-    const auto found = std::ranges::equal_range(tags_, tags_of(upos, reads_xpos_ ? xpos : 0));
-    return std::span(scripts_).subspan(static_cast<size_t>(found.begin() - tags_.begin()),
-                                       found.size());
+    // Clang 14 cannot compile libstdc++'s subrange, which the ranges version returns.
+    const auto [first, last] =
+        std::equal_range(tags_.begin(), tags_.end(), tags_of(upos, reads_xpos_ ? xpos : 0));
+    return std::span(scripts_).subspan(static_cast<size_t>(first - tags_.begin()),
+                                       static_cast<size_t>(last - first));
   }
 
  private:
