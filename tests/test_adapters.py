@@ -1,5 +1,6 @@
 """Arrow, pandas, Polars, spaCy, NLTK and Spark."""
 
+import importlib
 import json
 import os
 import shutil
@@ -63,7 +64,7 @@ def test_spacy(tmp_path, own_tokens):
     matcher = spacy.matcher.Matcher(nlp.vocab)
     matcher.add("m", [[{"POS": "ADJ"}, {"LEMMA": "dog", "MORPH": "Number=Plur", "DEP": "obj"}]])
     assert [span.text for span in matcher(doc, as_spans=True)] == ["old dogs"]
-    assert "nsubj" in spacy.displacy.render(doc, jupyter=False)
+    assert "nsubj" in importlib.import_module("spacy.displacy").render(doc, jupyter=False)
     assert [d.text for d in nlp.pipe(["", " ", "a"])] == ["", " ", "a"]
     nlp.to_disk(tmp_path / "saved")
     assert spacy.load(tmp_path / "saved")(text).to_json() == doc.to_json()
