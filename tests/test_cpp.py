@@ -75,7 +75,7 @@ def test_each_header_compiles_alone(share):
         (
             "clang++",
             [
-                "-O1",
+                "-O0",
                 "-fsanitize=address,undefined",
                 "-fno-sanitize-recover=all",
                 "-D_GLIBCXX_ASSERTIONS",
