@@ -15,19 +15,7 @@ from tables import print_table
 
 import dynfeat
 
-# Sends each line of a file as a body, in turn.
-_SCRIPT = """
-local requests, at = {}, 0
-function init(arguments)
-  for line in io.lines(arguments[1]) do
-    table.insert(requests, wrk.format("POST", nil, {["Content-Type"] = "application/json"}, line))
-  end
-end
-function request()
-  at = at % #requests + 1
-  return requests[at]
-end
-"""
+_SCRIPT = Path(__file__).resolve().with_name("post.lua")
 _LARGE = 100_000
 _DYNFEAT = [sys.executable, "-m", "dynfeat"]
 
@@ -35,10 +23,10 @@ _DYNFEAT = [sys.executable, "-m", "dynfeat"]
 def _load(url: str, bodies: list[str], duration: int) -> tuple[float, int, int]:
     """Requests a second, those that were refused, and those that got no answer."""
     with tempfile.TemporaryDirectory() as work:
-        Path(work, "send.lua").write_text(_SCRIPT)
         Path(work, "bodies").write_text("\n".join(bodies))
-        flags = ["-t1", "-c4", f"-d{duration}", "-s", "send.lua", f"{url}/annotate", "--", "bodies"]
-        report = subprocess.check_output(["wrk", *flags], cwd=work, text=True)
+        flags = ["-t1", "-c4", f"-d{duration}", "-s", str(_SCRIPT), f"{url}/annotate"]
+        command = ["wrk", *flags, "--", "bodies", "application/json"]
+        report = subprocess.check_output(command, cwd=work, text=True)
 
     def numbers(label: str) -> list[float]:
         return [
