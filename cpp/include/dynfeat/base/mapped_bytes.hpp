@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -10,7 +9,7 @@
 #include <system_error>
 
 #include "dynfeat/base/error.hpp"
-#include "dynfeat/base/memory.hpp"
+#include "dynfeat/base/huge_pages.hpp"
 
 #if __has_include(<sys/mman.h>)
 #include <fcntl.h>
@@ -29,7 +28,7 @@ inline std::string display_name(const std::filesystem::path& path) {
 class MappedBytes {
  public:
   static MappedBytes copy_of(std::string_view bytes) {
-    const std::shared_ptr<char> data = allocate(bytes.size());
+    const std::shared_ptr<char> data = allocate_pages(bytes.size());
     bytes.copy(data.get(), bytes.size());
     return {data, bytes.size()};
   }
@@ -43,10 +42,10 @@ class MappedBytes {
     if (!file) fail(display_name(path), ": ", std::generic_category().message(errno));
     const auto size = static_cast<size_t>(std::filesystem::file_size(path, unsized));
     if (unsized) return copy_of(std::string(std::istreambuf_iterator<char>(file), {}));
-    if (size >= kLarge && !wants_huge_pages()) {
+    if (size >= kWorthHugePages && !wants_huge_pages()) {
       if (const std::shared_ptr<char> mapped = map(path, size)) return {mapped, size};
     }
-    const std::shared_ptr<char> data = allocate(size);
+    const std::shared_ptr<char> data = allocate_pages(size);
     file.read(data.get(), static_cast<std::streamsize>(size));
     return {data, static_cast<size_t>(file.gcount())};
   }
@@ -54,33 +53,8 @@ class MappedBytes {
   [[nodiscard]] std::string_view view() const { return {data_.get(), size_}; }
 
  private:
-  static constexpr size_t kHugePage = size_t{2} << 20, kLarge = 2 * kHugePage;
-
   MappedBytes(std::shared_ptr<const char> data, size_t size)
       : data_(std::move(data)), size_(size) {}
-
-  static bool wants_huge_pages() {
-    const char* setting = std::getenv("DYNFEAT_HUGE_PAGES");
-    return setting == nullptr || *setting != '0';
-  }
-
-  // Rows are read at random, so with small pages nearly every read also misses the TLB.
-  static std::shared_ptr<char> allocate(size_t size) {
-#ifdef MADV_HUGEPAGE
-    if (size >= kLarge && wants_huge_pages()) {
-      const size_t room = round_up(size, kHugePage) + kHugePage;
-      void* start =
-          ::mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-      if (start == MAP_FAILED) throw std::bad_alloc();
-      ::madvise(start, room, MADV_HUGEPAGE);
-      const auto address = reinterpret_cast<std::uintptr_t>(start);
-      return {static_cast<char*>(start) + (round_up(address, kHugePage) - address),
-              [start, room](char* /*data*/) { ::munmap(start, room); }};
-    }
-#endif
-    const auto owner = std::make_shared<AlignedVector<char>>(size);
-    return {owner, owner->data()};
-  }
 
   // Null where files cannot be mapped.
   static std::shared_ptr<char> map([[maybe_unused]] const std::filesystem::path& path,

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -8,12 +10,13 @@
 #include "dynfeat/base/byte_writer.hpp"
 #include "dynfeat/base/groups.hpp"
 #include "dynfeat/base/hash.hpp"
-#include "dynfeat/base/memory.hpp"
+#include "dynfeat/base/huge_pages.hpp"
 
 namespace dynfeat::detail {
 
 // One template's rows during training. A feature gets a row only once its gradients add up to
 // enough, so the model is sparse from the start, and its other weights learn to do without.
+// Copies share their memory.
 class GrowingBlock {
  public:
   struct Entry {
@@ -23,12 +26,20 @@ class GrowingBlock {
     [[nodiscard]] bool vacant() const { return row == 0 && evidence == 0; }
   };
 
-  explicit GrowingBlock(size_t row_floats) : row_floats_(row_floats), entries_(16) {}
+  // Rows are never freed, so they are kept apart from the tables, which are as they grow.
+  struct Pools {
+    PagePool rows, entries;
+  };
 
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  GrowingBlock(size_t row_floats, std::shared_ptr<Pools> pools)
+      : row_floats_(row_floats), pools_(std::move(pools)) {
+    start_entries(16);
+  }
+
+  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
   [[nodiscard]] DYNFEAT_INLINE float* row(const Entry& entry) {
     const u32 number = entry.row - 1;
-    return pages_[number / kRowsAPage].data() + number % kRowsAPage * row_floats_;
+    return pages_[number / kRowsAPage].get() + number % kRowsAPage * row_floats_;
   }
 
   DYNFEAT_INLINE void expect(u64 key) const { prefetch(&entries_[home(key)]); }
@@ -51,7 +62,7 @@ class GrowingBlock {
     entry.key = key;
     entry.evidence += evidence;
     if (entry.evidence < threshold) return nullptr;
-    if (rows_ % kRowsAPage == 0) pages_.emplace_back(kRowsAPage * row_floats_);
+    if (rows_ % kRowsAPage == 0) add_page();
     entry.row = ++rows_;
     if (taken != nullptr) *taken = 1;
     return row(entry);
@@ -85,8 +96,8 @@ class GrowingBlock {
     out.write(narrow(entries_.size()));
     out.bytes.append(reinterpret_cast<const char*>(entries_.data()),
                      entries_.size() * sizeof(Entry));
-    for (const AlignedVector<float>& page : pages_)
-      out.bytes.append(reinterpret_cast<const char*>(page.data()), page.size() * sizeof(float));
+    for (const std::shared_ptr<float>& page : pages_)
+      out.bytes.append(reinterpret_cast<const char*>(page.get()), page_bytes());
   }
 
   void read(ByteReader& in) {
@@ -96,7 +107,7 @@ class GrowingBlock {
     taken_.assign(taken.begin(), taken.end());
     const u32 size = in.read<u32>();
     const std::string_view entries = in.bytes(u64{size} * sizeof(Entry));
-    entries_.resize(size);
+    start_entries(size);
     size_t filled = 0;
     for (size_t i = 0; i < size; ++i) {
       entries_[i] = load<Entry>(&entries[i * sizeof(Entry)]);
@@ -106,8 +117,8 @@ class GrowingBlock {
     in.require(std::has_single_bit(size) && filled <= used_ && used_ < size,
                "a table with no room");
     for (pages_.clear(); pages_.size() * kRowsAPage < rows_;) {
-      const std::string_view page = in.bytes(kRowsAPage * row_floats_ * sizeof(float));
-      std::memcpy(pages_.emplace_back(kRowsAPage * row_floats_).data(), page.data(), page.size());
+      const std::string_view page = in.bytes(page_bytes());
+      std::memcpy(add_page(), page.data(), page.size());
     }
   }
 
@@ -120,10 +131,23 @@ class GrowingBlock {
     return static_cast<size_t>((key * kOddA) >> 32) & (entries_.size() - 1);
   }
 
+  [[nodiscard]] size_t page_bytes() const { return kRowsAPage * row_floats_ * sizeof(float); }
+
+  float* add_page() {
+    return pages_.emplace_back(pools_->rows.take<float>(kRowsAPage * row_floats_)).get();
+  }
+
+  // Returns the owner of the entries before.
+  std::shared_ptr<Entry> start_entries(size_t count) {
+    std::shared_ptr<Entry> old = std::exchange(entry_memory_, pools_->entries.take<Entry>(count));
+    entries_ = {entry_memory_.get(), count};
+    return old;
+  }
+
   void rehash() {
     const bool forget = used_ - rows_ > kMaxCandidates;
-    std::vector<Entry> old(entries_.size() * (forget ? 1 : 2));
-    old.swap(entries_);
+    const std::span<const Entry> old = entries_;
+    const std::shared_ptr<Entry> kept_alive = start_entries(old.size() * (forget ? 1 : 2));
     for (const Entry& entry : old) {
       if (forget ? entry.row != 0 : !entry.vacant()) find(entry.key) = entry;
     }
@@ -131,8 +155,10 @@ class GrowingBlock {
   }
 
   size_t row_floats_;
-  std::vector<Entry> entries_;
-  std::vector<AlignedVector<float>> pages_;
+  std::shared_ptr<Pools> pools_;
+  std::shared_ptr<Entry> entry_memory_;
+  std::span<Entry> entries_;
+  std::vector<std::shared_ptr<float>> pages_;
   size_t used_ = 0;
   std::vector<u8> taken_;  // by slot, once it is direct
   u32 rows_ = 0;

@@ -68,7 +68,8 @@ class Learner {
     if (settings.temperatures.size() != templates() ||
         settings.prefix_weights.size() != templates())
       fail("expected a rate, a prefix weight and a temperature for each template");
-    blocks_.assign(templates(), GrowingBlock(3 * width_));
+    const auto pools = std::make_shared<GrowingBlock::Pools>();
+    while (blocks_.size() < templates()) blocks_.emplace_back(3 * width_, pools);
     if (base == nullptr) return;
     if (base->templates != templates() || base->exact.size() != exact() || base->lanes > lanes)
       fail("the base's weights are for other templates or labels");
