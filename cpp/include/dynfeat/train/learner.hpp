@@ -60,7 +60,8 @@ class Learner {
         scores_(width_),
         wrong_(width_),
         sum_(width_),
-        gradients_(templates() * width_) {
+        gradients_(templates() * width_),
+        moving_(width_ / kFloatBlock) {
     if (templates() < 1 || templates() > kMaxTemplates)
       fail("a task takes from 1 to ", kMaxTemplates, " templates, not ", templates());
     if (lanes < 1 || lanes > kMaxLanes)
@@ -97,6 +98,9 @@ class Learner {
   [[nodiscard]] const Weights* base() const { return base_; }
   [[nodiscard]] bool is_full() const { return bytes_ >= settings.max_bytes; }
   [[nodiscard]] GrowingBlock& block(size_t stage) { return blocks_[stage]; }
+
+  // Of the last example, before it was learned from, as far as its templates were read.
+  [[nodiscard]] std::span<const float> scores() const { return {scores_.data(), lanes_}; }
 
   Answer learn(const Example& example) {
     Answer answer{};
@@ -178,6 +182,7 @@ class Learner {
 
  private:
   static constexpr size_t kLookAhead = 6;
+  static constexpr float kWorthAnUpdate = 2e-3F;
 
   struct Step {
     float* row;
@@ -279,8 +284,10 @@ class Learner {
 
   // Template j's gradient is the sum of those of prefixes j to i*.
   DYNFEAT_INLINE void backward(const Example& example, size_t reached) {
-    constexpr float kWorthAnUpdate = 2e-3F, kWorthCounting = 2e-2F;
+    constexpr float kWorthCounting = 2e-2F;
     const size_t width = width_;
+    size_t moving = 0;
+    float size = 0;
     float* sum = sum_.data();
     std::fill_n(sum, width, 0.0F);
     for (size_t stage = reached; stage-- > settings.frozen;) {
@@ -288,9 +295,10 @@ class Learner {
       if (step.has_gradient) {
         const float* gradient = &gradients_[stage * width];
         for (size_t i = 0; i < width; ++i) sum[i] += gradient[i];
+        size = 0;
+        for (const u32 lane : example.gold) size += (std::max)(-sum[lane], 0.0F);
+        moving = find_moving_lanes(size);
       }
-      float size = 0;
-      for (const u32 lane : example.gold) size += (std::max)(-sum[lane], 0.0F);
       if (step.dropped || size < kWorthAnUpdate) continue;
       if (step.row == nullptr && !is_full() &&
           (size >= kWorthCounting || settings.admission == 0)) {
@@ -299,19 +307,36 @@ class Learner {
             blocks_[stage].add_evidence(example.keys[stage], size, settings.admission, in_base);
         if (step.row != nullptr) start_row(stage, example.keys[stage], step.row);
       }
-      if (step.row != nullptr) update(stage, step.row, step.row + width, step.row + 2 * width, sum);
+      for (size_t i = 0; i < moving && step.row != nullptr; ++i) {
+        float* lanes = step.row + moving_[i];
+        update(stage, lanes, lanes + width, lanes + 2 * width, sum + moving_[i]);
+      }
     }
     ++clock_;
   }
 
+  // Few labels are ever in the running, so most blocks of a wide row need no update.
+  DYNFEAT_INLINE size_t find_moving_lanes(float size) {
+    const float least = (std::min)(kWorthAnUpdate, size / 16);
+    size_t count = 0;
+    for (size_t start = 0; start < width_; start += kFloatBlock) {
+      u32 moves = 0;
+#pragma GCC unroll 1
+      for (size_t i = 0; i < kFloatBlock; ++i)
+        moves |= std::abs(sum_[start + i]) >= least ? 1U : 0U;
+      moving_[count] = start;
+      count += moves;
+    }
+    return count;
+  }
+
   DYNFEAT_INLINE void update(size_t stage, float* __restrict first, float* __restrict squares,
                              float* __restrict lagged, const float* __restrict gradient) {
-    const size_t width = width_;
     if (settings.dual_averaging) {
-      for (size_t i = 0; i < width && settings.group_l1 != 0; ++i) {
+      for (size_t i = 0; i < kFloatBlock && settings.group_l1 != 0; ++i) {
         squared_norms_[stage] += static_cast<double>(gradient[i] * (2 * first[i] + gradient[i]));
       }
-      for (size_t i = 0; i < width; ++i) {
+      for (size_t i = 0; i < kFloatBlock; ++i) {
         first[i] += gradient[i];
         squares[i] += gradient[i] * gradient[i];
       }
@@ -319,7 +344,8 @@ class Learner {
     }
     const float rate = settings.rates[stage], delta = settings.delta, l2 = settings.l2,
                 now = static_cast<float>(clock_);
-    for (size_t i = 0; i < width; ++i) {
+#pragma GCC unroll 1
+    for (size_t i = 0; i < kFloatBlock; ++i) {
       const float slope = gradient[i] + l2 * first[i];
       squares[i] += slope * slope;
       const float change = -rate * slope / (delta + std::sqrt(squares[i]));
@@ -339,6 +365,7 @@ class Learner {
   // Of the present example. `wrong_` is kImpossible in the right lanes, to hide them.
   std::vector<Step> steps_;
   AlignedVector<float> scores_, wrong_, sum_, gradients_;
+  std::vector<size_t> moving_;  // the first lanes of the blocks whose gradient counts
 };
 
 }  // namespace dynfeat::detail
