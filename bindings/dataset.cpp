@@ -2,6 +2,7 @@
 #include "common.hpp"
 #include "dynfeat/train/counts.hpp"
 #include "dynfeat/train/segment_encoder.hpp"
+#include "dynfeat/train/token_counts.hpp"
 #include "dynfeat/train/word_clusters.hpp"
 #include "dynfeat/train/word_encoder.hpp"
 
@@ -93,6 +94,15 @@ void register_counts(py::module_& module) {
                                    : ClassTables::of_labels(counts, names, part);
       }))
       .def("write", &ClassTables::write, Unlocked());
+  py::class_<TokenCounts>(module, "TokenCounts")
+      .def(py::init<>())
+      .def(
+          "add",
+          [](TokenCounts& self, std::string_view shard, const Vocabularies& names, size_t fold) {
+            self.add(Shard::read(shard), names, fold);
+          },
+          Unlocked())
+      .def("write", &TokenCounts::write, Unlocked());
 }
 
 void register_text(py::module_& module) {

@@ -168,3 +168,49 @@ def test_titles_and_totals_are_named(tmp_path, kind, before, after, left_out):
     with pytest.warns(UserWarning, match=r"a:\d: .* looks like a t") as said:
         assert (table(before + body + after) == clean) == left_out
     assert len(said) == len(list(filter(None, (before + after).split("\n"))))
+
+
+def unspaced(path, words, count, seed):
+    """A treebank in a script without spaces, where no one character tells where a word ends."""
+    rng, lines = random.Random(seed), []
+    for _ in range(count):
+        for at, word in enumerate([*rng.choices(words, k=8), "。"], 1):
+            lines.append(f"{at}\t{word}\t_\tX\t_\t_\t_\t_\t_\tSpaceAfter=No\n")
+        lines.append("\n")
+    path.write_text("".join(lines), "utf-8")
+    return path
+
+
+def test_known_tokens_divide_text_without_spaces(tmp_path):
+    rng = random.Random(0)
+    words = ["".join(rng.choices("一二三四五六七八", k=rng.randint(4, 7))) for _ in range(120)]
+    train, test = unspaced(tmp_path / "a", words, 300, 1), unspaced(tmp_path / "b", words, 250, 2)
+
+    def words_found(template):
+        templates = {"tokenize": write(tmp_path, "t.txt", f"[boundaries]\n{template}\nword@0\n")}
+        nlp = dynfeat.train(train, tasks="tokenize", templates=templates)
+        return dynfeat.evaluate(nlp, test, raw=True)["tokenize"]["score"]
+
+    assert words_found("word@0 word@+1") < 50
+    assert words_found("segments.lead@0") > 98
+    assert words_found("segments.before@0 segments.after@0 segments.across@0") > 90
+
+
+def test_roles_are_the_relations_that_a_word_was_seen_with(tmp_path):
+    relations = {"x": "nsubj", "y": "obj"}
+    sentences = [
+        f"1\tgo\t_\tX\t_\t_\t0\troot\t_\t_\n2\t{word}\t_\tX\t_\t_\t1\t{relations[KINDS[word]]}\t_\t_\n\n"
+        for word in WORDS[:30] * 20
+    ]
+    treebank = write(tmp_path, "a.conllu", "".join(sentences))
+    templates = {"parse": write(tmp_path, "t.txt", "[relations]\nroles@d\n")}
+    nlp = dynfeat.train(treebank, treebank, tasks="parse", templates=templates)
+    assert dynfeat.evaluate(nlp, treebank)["parse"]["score"] == 100
+
+
+@pytest.mark.parametrize("name", ["roles", "segments"])
+def test_a_users_table_may_have_a_name_that_release_1_allowed(tmp_path, treebank, name):
+    clusters = {name: write(tmp_path, "c.txt", "".join(f"{w}\t{KINDS[w]}\n" for w in WORDS))}
+    assert score_on_new_words(clusters=clusters) > 90
+    nlp = dynfeat.train(treebank, clusters=clusters, epochs=2)
+    assert [word.form for word in nlp("Ana didn't see Oslo.")][1:3] == ["did", "n't"]

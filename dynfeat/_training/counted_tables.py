@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from dynfeat import _core
+from dynfeat._names import PARTS
 from dynfeat._threads import available_cores, ordered_map
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.sections import Section, as_tables
@@ -15,6 +16,19 @@ _MAX_LEXICON = 60_000
 _LONGEST_WORD = 64
 # Raw and model-labelled text is plentiful, so a word must be commoner there to be worth its room.
 _PLENTIFUL = 4
+_MANY_JOINS = 0.15  # for each token
+
+
+def countable(dataset: Dataset) -> list[str]:
+    """Known tokens are worth looking for only where many tokens are several units."""
+    labels = dataset.vocabularies.texts("boundaries")
+    counts = Counter({labels[x]: n for x, _, _, n, _ in dataset.count("boundaries").items()})
+    joins = counts["join"] > _MANY_JOINS * counts["token"]
+    return [
+        name
+        for name, task in COUNTED.items()
+        if task in dataset.gold.words and (joins or name != "segments")
+    ]
 
 
 def count_tables(dataset: Dataset, names: Iterable[str]) -> list[dict[str, Section]]:
@@ -24,8 +38,11 @@ def count_tables(dataset: Dataset, names: Iterable[str]) -> list[dict[str, Secti
         by_task.setdefault(COUNTED[name], []).append(name)
 
     def count(task: str) -> list[dict[str, Section]]:
-        columns = (task, "form", "upos") if task == "lemma" else (task, "form")
-        classes = _core.ClassTables(dataset.count(*columns), dataset.vocabularies, task)
+        if task == "tokenize":
+            return _known_tokens(dataset)
+        part = PARTS[task][-1]
+        columns = (part, "form", "upos") if task == "lemma" else (part, "form")
+        classes = _core.ClassTables(dataset.count(*columns), dataset.vocabularies, part)
         return [
             as_tables(
                 {
@@ -41,6 +58,14 @@ def count_tables(dataset: Dataset, names: Iterable[str]) -> list[dict[str, Secti
         {name: table for folds in counted for name, table in folds[fold].items()}
         for fold in range(_core.FOLDS + 1)
     ]
+
+
+def _known_tokens(dataset: Dataset) -> list[dict[str, Section]]:
+    counts = _core.TokenCounts()
+    for shard in dataset.with_labels("boundaries"):
+        if shard.gold:
+            counts.add(dataset.spool.read(shard.place), dataset.vocabularies, shard.fold)
+    return [as_tables({"segments": counts.write(fold)}) for fold in range(_core.FOLDS + 1)]
 
 
 def common_words(dataset: Dataset, in_text: Mapping[str, int]) -> list[str]:

@@ -12,13 +12,14 @@ from dynfeat._errors import Error, check_choice
 from dynfeat._info import stored_info
 from dynfeat._names import PARTS, TAGS, TASK_TABLE, TASKS, StrPath
 from dynfeat._training import sections, templates
+from dynfeat._training.counted_tables import countable
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.label_tree import LabelTree
 from dynfeat._training.layouts import Labelling, Layout, make_layouts
 from dynfeat._training.lemmas import Entry, read_dictionary
 from dynfeat._training.plan import TaskPlan, TrainingPlan
 from dynfeat._training.settings import Choices, Settings
-from dynfeat._training.templates import COUNTED, FROM_TEXT, Template
+from dynfeat._training.templates import FROM_TEXT, Template
 
 # Of a base that does not record its own.
 _USUAL_WORDS = 40_000
@@ -65,7 +66,7 @@ class _Planner:
 
     def plan(self) -> TrainingPlan:
         request = self._request
-        counted = [name for name, task in COUNTED.items() if task in self._available]
+        counted = [name for name in countable(self._dataset) if name not in request.tables]
         from_text = [name for name in FROM_TEXT if request.text and name not in request.tables]
         if request.adapt:  # the base's weights are for the base's tables
             old = sections.table_names(self._base)

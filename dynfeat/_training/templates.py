@@ -16,9 +16,26 @@ from dynfeat._names import PARTS, TAGS, StrPath
 PRESETS = Path(__file__).parent.parent / "presets"
 MAX_TEMPLATES = 128
 # Each table that is counted from the training data, and the task whose labels it needs.
-COUNTED = {"class": "upos", "entry": "upos", "xclass": "xpos", "stems": "lemma", "names": "ner"}
-# The tables that unlabelled text gives. A preset's line that reads an absent one is dropped.
-FROM_TEXT = ("context", "cluster", "abbreviation", "casing", "frequency")
+COUNTED = {
+    "class": "upos",
+    "entry": "upos",
+    "xclass": "xpos",
+    "stems": "lemma",
+    "roles": "parse",
+    "names": "ner",
+    "segments": "tokenize",
+}
+FROM_TEXT = ("context", "cluster", "abbreviation", "casing", "frequency")  # unlabelled text
+# A preset's line that reads an absent one of these is dropped.
+_OPTIONAL = (*FROM_TEXT, "segments")
+# A treebank that lacks one tag set uses the other in its place.
+_STAND_INS = {
+    "xpos": "upos",
+    "upos": "xpos",
+    "xclass": "class",
+    "class": "xclass",
+    "entry": "xclass",
+}
 _MOST_FOLDED_WITH_TAGS = 4
 _NAME = re.compile(r"(?<![\w.@])[a-z]\w*")
 
@@ -94,23 +111,12 @@ def _preset(
     user_tables: Collection[str],
     tags: Collection[str],
 ) -> list[Template]:
-    known = {*COUNTED, *FROM_TEXT, *tables}
-    # A treebank that lacks one tag set uses the other in its place.
-    stand_ins = {
-        "xpos": "upos",
-        "upos": "xpos",
-        "xclass": "class",
-        "class": "xclass",
-        "entry": "xclass",
-    }
-    have = {*tables, *tags, part}
-    swaps = {a: b for a, b in stand_ins.items() if a not in have and b in have - {part}}
-    text = rename_tables((PRESETS / f"{task}.txt").read_text(encoding="utf-8"), swaps)
+    known, have = {*COUNTED, *FROM_TEXT, *tables}, {*tables, *tags, part}
     # A template loses the attributes that the data lacks, and may then repeat another.
     lines = [
-        " ".join(filter(None, (_available(atom, have, known) for atom in t.text.split())))
-        for t in parse(text, part, known)
-        if t.sources.intersection(FROM_TEXT) <= have
+        " ".join(filter(None, (fitted(atom, part, have) for atom in t.text.split())))
+        for t in parse((PRESETS / f"{task}.txt").read_text(encoding="utf-8"), part, known)
+        if t.sources.intersection(_OPTIONAL) <= have
     ]
     kept: dict[frozenset[str], Template] = {}
     for template in parse("\n".join([f"[{part}]", *lines]), part, known):
@@ -125,10 +131,16 @@ def _preset(
     return list({found.text: found for found in templates}.values())[:MAX_TEMPLATES]
 
 
-def _available(atom: str, have: Collection[str], tables: Collection[str]) -> str:
+def fitted(atom: str, part: str, have: Collection[str]) -> str:
+    """What serves for an attribute, given the tables and tags that there are; or nothing."""
     names, at, position = atom.partition("@")
-    lacking = {*tables, *TAGS}.difference(have)
-    choices = [name for name in names.split("|") if name.partition(".")[0] not in lacking]
+    lacking = {*COUNTED, *FROM_TEXT, *TAGS}.difference(have)
+    usable = {*have} - {part}
+    swapped = (
+        _STAND_INS[name] if name in lacking and _STAND_INS.get(name) in usable else name
+        for name in names.split("|")
+    )
+    choices = [name for name in swapped if name.partition(".")[0] not in lacking]
     return "|".join(choices) + at + position if choices else ""
 
 

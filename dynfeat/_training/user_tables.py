@@ -12,7 +12,6 @@ from dynfeat._errors import Error, TrainingWarning
 from dynfeat._io.source import Source
 from dynfeat._names import StrPath
 from dynfeat._training.sections import Section
-from dynfeat._training.templates import COUNTED
 
 _CSV_ROW = re.compile(r'[^\t]+[,;][^\s][^\t]*|".+"')
 _COLUMN = "(name|word|token|form|entry|entity|term|phrase|class|type|label|category|cluster|id)s?"
@@ -115,5 +114,7 @@ def _check_name(name: str, taken: Iterable[str]) -> None:
         raise Error(f"the table name {name!r} must be up to 32 lower-case letters, digits and _")
     built_in = r"word|form|shape|case|length|(pre|suf)fix\d?|bias|tag|path|space|[ux]pos|feats|ner"
     parser = r"boundaries|deprel|[lr]count|[lr]set|marker|distance|question"
-    if name in (*COUNTED, *taken) or re.fullmatch(f"{built_in}|{parser}", name):
+    # Release 1.0 allowed every other name, so a user's table takes the place of a newer one.
+    counted = r"x?class|entry|stems|names"
+    if name in taken or re.fullmatch(f"{built_in}|{parser}|{counted}", name):
         raise Error(f"the table name {name!r} is taken; choose another")

@@ -63,7 +63,15 @@ class Featurizer {
         attributes_.emplace_back(column(name), std::move(*attribute));
       }
     }
-    for (const std::string& name : needs.others) Needs::add_once(columns_, name);
+    for (const std::string& name : needs.others) {
+      Needs::add_once(columns_, name);
+      const auto source = lattice_source(name, tables);
+      if (!source) continue;
+      if (known_tokens_ != nullptr && known_tokens_ != source->first)
+        fail("the templates read two tables of known tokens");
+      known_tokens_ = source->first;
+      lattice_cells_.emplace_back(column(name), source->second);
+    }
     width_ = narrow(round_up(columns_.size(), 4));
     space_ = find_column("space").value_or(0);
   }
@@ -104,6 +112,18 @@ class Featurizer {
 
   void mark_space(u32* record, bool touches_next) const {
     if (space_ != 0) record[space_] = space_value(touches_next);
+  }
+
+  // The table that a lattice is to be made from; null if no template reads one.
+  [[nodiscard]] const WordTable* known_tokens() const { return known_tokens_; }
+
+  // The lattice's units from `unit` on are those at these positions.
+  void mark_lattice(Records& records, Span positions, const TokenLattice& lattice,
+                    size_t unit) const {
+    for (const auto& [cell, kind] : lattice_cells_) {
+      for (u32 i = 0; i < positions.size; ++i)
+        records[positions.start + i][cell] = lattice.value(unit + i, kind);
+    }
   }
 
  private:
@@ -189,6 +209,8 @@ class Featurizer {
   std::vector<std::pair<u32, WordAttribute>> attributes_;
   std::vector<const WordTable*> tables_;  // that those read
   u64 identity_ = next_identity();        // keeps featurizers apart in a shared RecentWords
+  const WordTable* known_tokens_ = nullptr;
+  std::vector<std::pair<u32, TokenLattice::Kind>> lattice_cells_;
   u32 padding_;
   u32 width_ = 0;
   u32 copied_ = 0;

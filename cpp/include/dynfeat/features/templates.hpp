@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dynfeat/features/parts.hpp"
+#include "dynfeat/features/token_lattice.hpp"
 #include "dynfeat/features/word_attribute.hpp"
 
 namespace dynfeat::detail {
@@ -52,6 +53,17 @@ inline std::optional<Part> label_source(std::string_view attribute) {
     if (readable && attribute == part_name(part)) return part;
   }
   return std::nullopt;
+}
+
+// The table and the kind of value that an attribute such as `segments.lead` reads.
+inline std::optional<std::pair<const WordTable*, TokenLattice::Kind>> lattice_source(
+    std::string_view attribute, const WordTables& tables) {
+  if (!attribute.starts_with(TokenLattice::kTable)) return std::nullopt;
+  const auto table = tables.find(take_until(attribute, '.'));
+  const auto kind = static_cast<size_t>(std::ranges::find(TokenLattice::kNames, attribute) -
+                                        TokenLattice::kNames.begin());
+  if (table == tables.end() || kind == TokenLattice::kNames.size()) return std::nullopt;
+  return {{&table->second, static_cast<TokenLattice::Kind>(kind)}};
 }
 
 // Reads the templates of one part. A task with two parts heads them `[moves]`, `[relations]`.
@@ -127,6 +139,8 @@ class TemplateReader {
 
   [[nodiscard]] Atom read_attribute(std::string_view name) const {
     if (WordAttribute::named(name, tables_)) return {std::string(name), Atom::spelling};
+    if (part_ == Part::boundaries && lattice_source(name, tables_))
+      return {std::string(name), Atom::decoder};
     const std::string_view meant = name != "tag" ? name : parser_ ? "upos" : part_name(part_);
     if (const std::optional<Part> source = label_source(meant)) {
       if (*source > part_ || (*source == Part::boundaries && *source != part_)) {

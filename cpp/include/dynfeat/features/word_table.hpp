@@ -32,22 +32,30 @@ class WordTable {
   static Section write(const Entries& entries, bool cased) {
     std::unordered_set<u64> seen;
     std::vector<u64> keys;
-    std::vector<Row> rows;
+    std::vector<u32> values;
     for (const auto& [word, value] : entries) {
       if (!seen.insert(hash_text(word)).second) continue;
       keys.push_back(hash_text(word));
-      rows.push_back({static_cast<u32>(keys.back()), text_value(value)});
+      values.push_back(text_value(value));
     }
+    return write_keyed(keys, values, cased);
+  }
+
+  static Section write_keyed(const std::vector<u64>& keys, const std::vector<u32>& values,
+                             bool cased) {
     ByteWriter out;
     out.write(u32{cased ? 1U : 0U});
-    TableWriter(keys).write(out, sizeof(Row),
-                            [&](size_t i, char* to) { std::memcpy(to, &rows[i], sizeof(Row)); });
+    TableWriter(keys).write(out, sizeof(Row), [&](size_t i, char* to) {
+      const Row row{static_cast<u32>(keys[i]), values[i]};
+      std::memcpy(to, &row, sizeof row);
+    });
     return std::move(out).section();
   }
 
   // Zero for a word that is not listed. `word` must be padded.
-  [[nodiscard]] u32 find(std::string_view word) const {
-    const u64 key = hash_padded(word);
+  [[nodiscard]] u32 find(std::string_view word) const { return find_key(hash_padded(word)); }
+
+  [[nodiscard]] u32 find_key(u64 key) const {
     static constexpr char kNoRow[sizeof(Row)]{};
     const auto row = load<Row>(table_.candidate(key, kNoRow));
     return row.print == static_cast<u32>(key) ? row.value : 0;

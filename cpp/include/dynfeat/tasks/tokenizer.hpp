@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "dynfeat/tasks/labeller.hpp"
@@ -37,6 +38,7 @@ struct TokenizerScratch {
   std::vector<Span> stretches;  // of tokens
   SplitRule::Scratch split;
   PhraseText phrase;
+  TokenLattice lattice;
 };
 
 class Tokenizer {
@@ -70,7 +72,8 @@ class Tokenizer {
     for (u32 at = mark_length(doc.view(doc.text)); at < doc.text.size;) {
       if (checkpoint) checkpoint();
       s.units.clear();
-      while (at < doc.text.size && s.units.size() < kWindow / 2) at = add_passage(doc, at, s.units);
+      s.lattice.clear();
+      while (at < doc.text.size && s.units.size() < kWindow / 2) at = add_passage(doc, at, s);
       grow(s.boundaries, s.units.size());
       grow(s.rules, s.units.size());
       for (size_t first = 0; first < s.units.size(); first += kWindow)
@@ -90,7 +93,8 @@ class Tokenizer {
   static constexpr u32 kContexts = 2 * kUnitKinds * kUnitKinds;
 
   // Returns where the passage ends.
-  u32 add_passage(const Columns& doc, u32 at, std::vector<Unit>& units) const {
+  u32 add_passage(const Columns& doc, u32 at, TokenizerScratch& s) const {
+    std::vector<Unit>& units = s.units;
     const std::string_view rest = doc.view(doc.text).substr(at);
     const Passage passage =
         next_passage(rest, settings_.lines || settings_.newline_ends_sentence ? 1 : 2);
@@ -103,6 +107,10 @@ class Tokenizer {
       units[first].starts_paragraph = !settings_.lines && (starts_with_blank_line(rest) ||
                                                            (first == 0 && doc.sentences.empty()));
       units.back().ends_passage = true;
+    }
+    if (const WordTable* tokens = featurizer_.known_tokens()) {
+      s.lattice.add(*tokens, units.size() - first,
+                    [&](size_t i) { return doc.view(units[first + i].place); });
     }
     return at + narrow(passage.end);
   }
@@ -124,6 +132,9 @@ class Tokenizer {
       i = end;
     }
     featurizer_.describe(s.records, s.split.spelling);
+    for (size_t unit = from; const Span passage : s.records.sentences())
+      featurizer_.mark_lattice(s.records, passage, s.lattice,
+                               std::exchange(unit, unit + passage.size));
     const size_t doubtful = settle_plain_boundaries(from, first, last, s);
     const std::span positions(s.doubtful_positions.data(), doubtful);
     boundaries_.run_listed(s.records, positions, s.contexts.data(), s.boundary_labels);

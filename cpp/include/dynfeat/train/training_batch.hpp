@@ -73,7 +73,14 @@ class BatchReader {
     batch.gold.resize(records.size());
     for (size_t number = 0; number < sources.size(); ++number) {
       const Span from = sources[number];
-      for (u32 i = 0, to = records.sentences()[first + number].start; i < from.size; ++i, ++to) {
+      const Span positions = records.sentences()[first + number];
+      if (const WordTable* tokens = featurizer.known_tokens()) {
+        lattice_.clear();
+        lattice_.add(*tokens, from.size,
+                     [&](size_t i) { return records.forms[positions.start + i]; });
+        featurizer.mark_lattice(records, positions, lattice_, 0);
+      }
+      for (u32 i = 0, to = positions.start; i < from.size; ++i, ++to) {
         const u32 at = from.start + i;
         write_tags(records[to], tags, at);
         const float trust = 1 - static_cast<float>(shard.at(doubt_column(map_.part), at)) / 100;
@@ -112,6 +119,7 @@ class BatchReader {
   std::map<Part, std::pair<LabelCells, size_t>> tag_cells_;  // with the number of labels
   RecentWords recent_words_{size_t{1} << 17};                // every fold has its own values
   Spelling spelling_;
+  TokenLattice lattice_;
 };
 
 // A shard's words as a document, with the tags that earlier tasks gave them.
