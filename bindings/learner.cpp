@@ -1,6 +1,7 @@
 // The learner, and fitting it to examples that Python holds as arrays.
 #include "common.hpp"
 #include "dynfeat/train/freeze.hpp"
+#include "dynfeat/train/template_gains.hpp"
 
 namespace dynfeat::bindings {
 namespace {
@@ -11,26 +12,47 @@ size_t count_rows(const py::array& array, size_t columns) {
   return static_cast<size_t>(array.shape(0));
 }
 
-// One pass over the examples, in order. `legal` and `gold` flag lanes.
-void fit(Learner& learner, const Array<u64>& keys, const Array<u8>& legal, const Array<u8>& gold,
-         const std::optional<Array<float>>& offsets) {
+// One pass over the examples, in order. `legal` and `gold` flag lanes. Returns the scores that each
+// had before it was learned from.
+Array<float> fit(Learner& learner, const Array<u64>& keys, const Array<u8>& legal,
+                 const Array<u8>& gold, const std::optional<Array<float>>& offsets) {
   const size_t lanes = learner.lanes(), count = count_rows(keys, learner.templates());
   if (count_rows(legal, lanes) != count || count_rows(gold, lanes) != count ||
       (offsets && count_rows(*offsets, lanes) != count)) {
     fail("expected one row for each example");
   }
-  const GilRelease unlocked;
-  std::vector<i16> start(lanes);
-  std::vector<u32> right;
-  for (size_t i = 0; i < count; ++i) {
-    right.clear();
-    for (u32 lane = 0; lane < lanes; ++lane) {
-      start[lane] = legal.data()[i * lanes + lane] != 0 ? 0 : kIllegal;
-      if (gold.data()[i * lanes + lane] != 0) right.push_back(lane);
+  Array<float> before({count, lanes});
+  float* const out = before.mutable_data();
+  {
+    const GilRelease unlocked;
+    std::vector<i16> start(lanes);
+    std::vector<u32> right;
+    for (size_t i = 0; i < count; ++i) {
+      right.clear();
+      for (u32 lane = 0; lane < lanes; ++lane) {
+        start[lane] = legal.data()[i * lanes + lane] != 0 ? 0 : kIllegal;
+        if (gold.data()[i * lanes + lane] != 0) right.push_back(lane);
+      }
+      learner.learn({keys.data() + i * learner.templates(), start.data(), right, 1,
+                     offsets ? offsets->data() + i * lanes : nullptr});
+      std::ranges::copy(learner.scores(), out + i * lanes);
     }
-    learner.learn({keys.data() + i * learner.templates(), start.data(), right, 1,
-                   offsets ? offsets->data() + i * lanes : nullptr});
   }
+  return before;
+}
+
+TemplateGains make_gains(const Array<float>& scores, const Array<u8>& legal, const Array<u8>& gold,
+                         const Array<u16>& values) {
+  const auto lanes = static_cast<size_t>(scores.shape(1)), count = count_rows(scores, lanes);
+  if (count == 0 || lanes > kMaxLanes || count_rows(legal, lanes) != count ||
+      count_rows(gold, lanes) != count)
+    fail("expected one row for each example");
+  const size_t size = count * lanes, attributes = count_rows(values, count);
+  return {{scores.data(), size},
+          {legal.data(), size},
+          {gold.data(), size},
+          lanes,
+          {values.data(), attributes * count}};
 }
 
 // The full score of each example's lanes, by the final weights.
@@ -73,6 +95,9 @@ void register_learner(py::module_& module) {
       .def_readwrite("inertia", &LearnerSettings::inertia)
       .def_readwrite("frozen", &LearnerSettings::frozen)
       .def_readwrite("active", &LearnerSettings::active);
+  py::class_<TemplateGains>(module, "TemplateGains")
+      .def(py::init(&make_gains))
+      .def("gain", &TemplateGains::gain, Unlocked());
   py::class_<Learner>(module, "Learner")
       .def(py::init(
                [](size_t lanes, const LearnerSettings& settings, u64 seed, const PartModel* base) {

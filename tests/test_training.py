@@ -352,16 +352,32 @@ def test_ordering_puts_the_useful_template_first(tmp_path, treebank, method):
     )
 
 
+def conjunctions_found(tmp_path, offset, *other_offsets):
+    """Each treebank's labels say whether a word equals the one so far after it."""
+
+    def pairs(offset):
+        rng = random.Random(offset)
+        return [
+            (s, [str(s[i : i + 1] == s[i + offset : i + offset + 1]) for i in range(8)])
+            for s in (rng.choices("ab", k=8) for _ in range(400))
+        ]
+
+    listed = write(tmp_path, "in.txt", "word@0\nword@+1\nword@+2\nlength@-2\n")
+    also = list(map(pairs, other_offsets))
+    found = dynfeat.order(
+        pairs(offset), task="upos", method="conjunctions", templates=listed, also=also
+    )
+    return [set(line.split()) for line in found.split("[upos]\n")[1].splitlines()]
+
+
 def test_the_search_finds_a_conjunction_that_it_was_not_given(tmp_path):
-    rng = random.Random(0)
-    sentences = [rng.choices("ab", k=8) for _ in range(400)]
-    pairs = [
-        (s, ["same" if a == b else "other" for a, b in zip(s, [*s[1:], ""], strict=True)])
-        for s in sentences
-    ]
-    listed = write(tmp_path, "in.txt", "word@0\nword@+1\nlength@-2\n")
-    found = dynfeat.order(pairs, task="upos", method="conjunctions", templates=listed)
-    assert found.split("[upos]\n")[1].splitlines()[0] == "word@0 word@+1"
+    assert conjunctions_found(tmp_path, 1)[0] == {"word@0", "word@+1"}
+
+
+def test_the_search_serves_all_the_treebanks_that_it_is_given(tmp_path):
+    assert conjunctions_found(tmp_path, 1, 2)[0] == {"word@0", "word@+1", "word@+2"}
+    with pytest.raises(dynfeat.Error, match="only the method conjunctions"):
+        dynfeat.order(tmp_path, task="upos", also=[tmp_path])
 
 
 def test_duplicates_stay_on_one_side():

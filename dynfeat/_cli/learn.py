@@ -95,6 +95,12 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     metavar="N",
     help="Search on N decisions at most.",
 )
+@click.option(
+    "--also",
+    multiple=True,
+    metavar="FILE",
+    help="Another treebank that the conjunctions are to suit. May be repeated.",
+)
 @options.seed
 @options.silver
 @options.text
@@ -103,7 +109,9 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
 @options.quiet
 def order(out: str, quiet: bool, **given: Any) -> None:
     """Learn the order of a task's templates, as a file for `train --templates`."""
-    _check_output(out, *given["data"], given["dev"], *given["silver"], *given["text"])
+    _check_output(
+        out, *given["data"], given["dev"], *given["also"], *given["silver"], *given["text"]
+    )
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
     given["clusters"] = options.pairs("--clusters", given["clusters"])
     if given["templates"]:  # as `train` takes it

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +18,21 @@ from dynfeat._io.output import check_writable, whole_file
 from dynfeat._names import TASKS, StrPath
 from dynfeat._progress import Progress
 from dynfeat._threads import available_cores
+from dynfeat._training import conjunctions
 from dynfeat._training import templates as template_files
 from dynfeat._training.batches import Batches
+from dynfeat._training.conjunctions import Decisions
 from dynfeat._training.dataset import Dataset, Shard
 from dynfeat._training.encoding import Sources
 from dynfeat._training.layouts import Layout
-from dynfeat._training.order_methods import METHODS, Examples, Search, conjunctions
+from dynfeat._training.order_methods import METHODS, Examples, Search
+from dynfeat._training.plan import TaskPlan
 from dynfeat._training.planning import Request
 from dynfeat._training.rounds import Rounds
-from dynfeat._training.run import files_in, prepare
+from dynfeat._training.run import Prepared, files_in, prepare
 from dynfeat._training.sections import Sections, table_names
 from dynfeat._training.settings import Choices
+from dynfeat._training.trainer import Advance
 from dynfeat._training.user_tables import read_user_tables
 
 SAMPLE = 200_000
@@ -42,6 +48,7 @@ def order(
     templates: StrPath | None = None,
     sample: int = SAMPLE,
     seed: int = 0,
+    also: Iterable[Data] = (),
     silver: Data | None = None,
     text: StrPath | Iterable[StrPath] | None = None,
     gazetteers: Mapping[str, StrPath] | None = None,
@@ -54,11 +61,15 @@ def order(
     """Returns a template file, the preset's or `templates`, reordered; and saves it as `output`.
 
     The method is "wrapper", "gomp" or "group-lasso"; or "conjunctions", which also joins the
-    templates' attributes in new ways. It searches on `sample` decisions at most.
+    templates' attributes in new ways, and may judge them on the treebanks in `also` too. It
+    searches on `sample` decisions of each at most.
     """
     check_choice("method", method, [*METHODS, "conjunctions"])
     if sample < 1:
         raise Error(f"the sample must be at least 1, not {sample}")
+    also = [also] if isinstance(also, str | os.PathLike) else list(also)
+    if also and method != "conjunctions":
+        raise Error("only the method conjunctions searches on several treebanks")
     if output is not None:
         check_writable(output)
     request = Request(
@@ -71,72 +82,96 @@ def order(
         with_tags=True,
     )
     reading = Reading(encoding, False, token_column, label_column)
-    shown = Progress(progress)
+    sources = [Sources(data, dev, silver, reading, encodes_dev=True)]
+    sources += [Sources(other, None, None, reading) for other in also]
+    shown, threads = Progress(progress), min(available_cores(), 8)
     result = f"# Templates for {task}, in the order that the {method} method found.\n"
-    with prepare(request, Sources(data, dev, silver, reading, encodes_dev=True), shown) as prepared:
-        plan, model = prepared.plan, prepared.model
-        rounds = Rounds(plan, prepared.dataset, model, shown)
-        rounds.run([name for name in TASKS if name != task])
-        for given in plan.tasks[task].groups:
-            layouts = (
-                [_as_attributes(x, model) for x in given] if method == "conjunctions" else given
-            )
-            dataset = rounds.dataset
-            train = _examples(layouts, dataset, dataset.shards, model, sample, seed)
-            held_out = _examples(layouts, dataset, dataset.dev_shards, model, sample // 3 + 1, seed)
-            for old, layout, *examples in zip(given, layouts, train, held_out, strict=True):
-                with shown.stage(f"ordering {layout.part}") as advance:
-                    settings, threads = plan.tasks[task].settings, min(available_cores(), 8)
-                    search = Search(examples[0], examples[1], settings, seed, threads, advance)
-                    lines = _search(method, search, old, [x.text for x in layout.templates])
-                result += f"\n[{layout.part}]\n" + "".join(line + "\n" for line in lines)
+    with contextlib.ExitStack() as stack:
+        first, *others = (
+            _Treebank.tagged(stack.enter_context(prepare(request, x, shown)), task, shown)
+            for x in sources
+        )
+        for layout in first.task.layouts:
+            with shown.stage(f"ordering {layout.part}") as advance:
+                if method == "conjunctions":
+                    lines = _conjunctions([first, *others], layout, sample, seed, threads, advance)
+                else:
+                    train = first.shuffled(layout.part, first.dataset.shards, sample, seed)
+                    held = first.shuffled(
+                        layout.part, first.dataset.dev_shards, sample // 3 + 1, seed
+                    )
+                    search = Search(train, held, first.task.settings, seed, threads, advance)
+                    lines = [layout.templates[i].text for i in METHODS[method](search)]
+            result += f"\n[{layout.part}]\n" + "".join(line + "\n" for line in lines)
     if output is not None:
         with whole_file(output) as file:
             file.write(result.encode())
     return result
 
 
-def _search(method: str, search: Search, given: Layout, columns: list[str]) -> list[str]:
-    if method in METHODS:
-        return [columns[column] for column in METHODS[method](search)]
-    starts = [frozenset(map(columns.index, template.atoms)) for template in given.templates]
-    found = conjunctions(search, starts)
-    return [" ".join(columns[column] for column in sorted(joined)) or "bias" for joined in found]
+class _Treebank(NamedTuple):
+    task: TaskPlan
+    dataset: Dataset  # with the earlier tasks' tags
+    model: Sections
+
+    @classmethod
+    def tagged(cls, prepared: Prepared, task: str, progress: Progress) -> _Treebank:
+        rounds = Rounds(prepared.plan, prepared.dataset, prepared.model, progress)
+        rounds.run([name for name in TASKS if name != task])
+        return cls(prepared.plan.tasks[task], rounds.dataset, prepared.model)
+
+    def examples(
+        self, part: str, shards: Sequence[Shard], most: int, seed: int, lines: Sequence[str] = ()
+    ) -> Examples:
+        """In the order of their sentences. `lines` take the place of the part's templates."""
+        layouts = next(list(x) for x in self.task.groups if part in (y.part for y in x))
+        number = [layout.part for layout in layouts].index(part)
+        if lines:
+            text = "\n".join([f"[{part}]", *lines])
+            templates = template_files.parse(text, part, table_names(self.model))
+            layouts[number] = replace(layouts[number], templates=templates, exact=len(templates))
+        batches = Batches(layouts, self.dataset, self.model, 1.0)
+        shards = [shard for shard in shards if layouts[0].part in shard.sizes]
+        logs, count = [], 0
+        for shard in random.Random(seed).sample(shards, len(shards)):
+            logs.append(batches.examples.log(batches.read([shard]), seed)[number])
+            if (count := count + len(logs[-1][0])) >= most:
+                break
+        if not count:
+            raise Error(f"{self.dataset.name} leaves {part} no decision to make")
+        keys, legal, gold = (np.concatenate([log[i] for log in logs])[:most] for i in range(3))
+        return keys, legal, gold
+
+    def shuffled(self, part: str, shards: Sequence[Shard], most: int, seed: int) -> Examples:
+        keys, legal, gold = self.examples(part, shards, most, seed)
+        rows = np.random.default_rng(seed).permutation(len(keys))
+        return keys[rows], legal[rows], gold[rows]
+
+    def decisions(self, part: str, atoms: Sequence[str], most: int, seed: int) -> Decisions:
+        have = {*table_names(self.model), *self.dataset.tags, part}
+        lines = [template_files.fitted(atom, part, have) or "bias" for atom in atoms]
+        values = []
+        for first in range(0, len(lines), template_files.MAX_TEMPLATES):
+            some = lines[first : first + template_files.MAX_TEMPLATES]
+            keys, legal, gold = self.examples(part, self.dataset.shards, most, seed, some)
+            values.append((keys >> np.uint64(40)).astype(np.uint16).T)
+        return Decisions(np.ascontiguousarray(np.concatenate(values)), legal, gold)
 
 
-def _as_attributes(layout: Layout, model: Sections) -> Layout:
-    """With a template for each single attribute that its templates read."""
-    atoms = list(dict.fromkeys(atom for template in layout.templates for atom in template.atoms))
-    if len(atoms) > template_files.MAX_TEMPLATES:
-        raise Error(
-            f"the templates of {layout.part} read {len(atoms)} different attributes, and the "
-            f"search takes {template_files.MAX_TEMPLATES} at most"
-        )
-    text = "\n".join([f"[{layout.part}]", *(atoms or ["bias"])])
-    return replace(layout, templates=template_files.parse(text, layout.part, table_names(model)))
-
-
-def _examples(
-    layouts: Sequence[Layout],
-    dataset: Dataset,
-    shards: Sequence[Shard],
-    model: Sections,
-    most: int,
+def _conjunctions(
+    treebanks: Sequence[_Treebank],
+    layout: Layout,
+    sample: int,
     seed: int,
-) -> list[Examples]:
-    """For each part, in a random order."""
-    batches = Batches(layouts, dataset, model, 1.0)
-    shards = [shard for shard in shards if layouts[0].part in shard.sizes]
-    logs, count = [], 0
-    for shard in random.Random(seed).sample(shards, len(shards)):
-        logs.append(batches.examples.log(batches.read([shard]), seed))
-        if (count := count + len(logs[-1][-1][0])) >= most:
-            break
-    found: list[Any] = []
-    for number, layout in enumerate(layouts):
-        if not any(len(log[number][0]) for log in logs):
-            raise Error(f"the data leaves {layout.part} no decision to make")
-        keys, legal, gold = (np.concatenate([log[number][i] for log in logs]) for i in range(3))
-        rows = np.random.default_rng(seed).permutation(len(keys))[:most]
-        found.append((keys[rows], legal[rows], gold[rows]))
-    return found
+    threads: int,
+    advance: Advance,
+) -> list[str]:
+    atoms = list(dict.fromkeys(atom for template in layout.templates for atom in template.atoms))
+    starts = [frozenset(map(atoms.index, template.atoms)) for template in layout.templates]
+    decisions = [
+        treebank.decisions(layout.part, atoms or ["bias"], sample, seed)
+        for treebank in treebanks
+        if any(other.part == layout.part for other in treebank.task.layouts)
+    ]
+    found = conjunctions.search(decisions, starts, len(starts), threads, advance)
+    return [" ".join(atoms[number] for number in sorted(joined)) or "bias" for joined in found]

@@ -1,11 +1,8 @@
-"""The paper's three ways to order templates, and a search for new ones.
-
-Each works on one part's examples, as arrays.
-"""
+"""The paper's three ways to order templates. Each works on one part's examples, as arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,16 +16,12 @@ Scores = NDArray[np.float32]
 Keys = NDArray[np.uint64]
 # Keys, legal lanes and right lanes: one row for each decision.
 Examples = tuple[Keys, NDArray[np.uint8], NDArray[np.uint8]]
-# The columns of keys that one template joins.
-Joined = frozenset[int]
 
 _EPOCHS = 3
 _GOMP_EXPONENT = 0.375  # the paper takes it from 0.25 to 0.5
 _PATH_STEPS = 40
 # After the first rounds a template's merit changes slowly, so only the best are tried again.
 _FULL_ROUNDS, _SHORT_LIST = 10, 16
-_MOST_JOINED = 4
-_CLIMBS = 3
 
 
 @dataclass
@@ -45,7 +38,7 @@ class Search:
         return int(self.train[0].shape[1])
 
     def fit(
-        self, templates: Sequence[Joined], offsets: Scores | None = None, epochs: int = _EPOCHS
+        self, templates: list[int], offsets: Scores | None = None, epochs: int = _EPOCHS
     ) -> _core.Learner:
         """A static model of these templates, on top of the scores in `offsets`."""
         keys, legal, gold = self.train
@@ -57,44 +50,31 @@ class Search:
             rate=max(self.settings.rate, 0.6 / len(templates) ** 0.5),
         )
         learner = _core.Learner(legal.shape[1], quick.for_learner([1] * len(templates)), self.seed)
-        chosen = _keys(keys, templates)
+        chosen = keys[:, templates]
         for _ in range(epochs):
             learner.fit(chosen, legal, gold, offsets)
         return learner
 
-    def scores(self, templates: Sequence[Joined]) -> tuple[Scores, Scores]:
+    def scores(self, templates: list[int]) -> tuple[Scores, Scores]:
         """On the training and the dev examples, of a model fitted to these templates."""
         if not templates:
             return np.zeros(self.train[1].shape, np.float32), np.zeros(
                 self.dev[1].shape, np.float32
             )
         learner = self.fit(templates)
-        train, dev = (
-            learner.scores(_keys(keys, templates)) for keys, _, _ in (self.train, self.dev)
-        )
+        train, dev = (learner.scores(keys[:, templates]) for keys, _, _ in (self.train, self.dev))
         return train, dev
 
-    def gains(self, chosen: Sequence[Joined]) -> Callable[[list[Joined]], dict[Joined, float]]:
+    def gains(self, chosen: list[int]) -> Callable[[list[int]], dict[int, float]]:
         """Tells how much each further template would lower the dev loss of the chosen ones."""
         train, dev = self.scores(chosen)
         before = _dev_loss(self, dev)
 
-        def gain(template: Joined) -> float:
+        def gain(template: int) -> float:
             learner = self.fit([template], train, epochs=1 if chosen else _EPOCHS)
-            return before - _dev_loss(self, dev + learner.scores(_keys(self.dev[0], [template])))
+            return before - _dev_loss(self, dev + learner.scores(self.dev[0][:, [template]]))
 
         return lambda tried: dict(zip(tried, ordered_map(gain, tried, self.threads), strict=True))
-
-
-def _keys(keys: Keys, templates: Sequence[Joined]) -> Keys:
-    """The columns are hashes already, so a weighted sum mixes them enough."""
-    joined = np.zeros((len(keys), len(templates)), np.uint64)
-    for number, template in enumerate(templates):
-        for column in template:
-            joined[:, number] += keys[:, column] * np.uint64(
-                pow(0x9E3779B97F4A7C15, column, 1 << 64)
-            )
-    return joined
 
 
 def _probabilities(scores: Scores, legal: NDArray[np.uint8]) -> Scores:
@@ -109,40 +89,20 @@ def _dev_loss(search: Search, scores: Scores) -> float:
     return float(-np.log((_probabilities(scores, legal) * gold).sum(1)).mean())
 
 
-def _greedy(search: Search, starts: Sequence[Joined], climbs: int) -> list[Joined]:
+def wrapper(search: Search) -> list[int]:
     """Appends the template that helps most on dev. The prefix is refitted after each."""
-    chosen: list[Joined] = []
-    gains = dict.fromkeys(starts, np.inf)
-    wanted = len(gains)
-    while len(chosen) < wanted:
-        measure = search.gains(chosen)
-        tried = sorted(gains, key=lambda template: -gains[template])[:wanted]
+    chosen: list[int] = []
+    gains = dict.fromkeys(range(search.size), np.inf)
+    while gains:
+        tried = sorted(gains, key=lambda template: -gains[template])
         if len(chosen) >= _FULL_ROUNDS and len(chosen) % 8:
             del tried[_SHORT_LIST:]
-        fresh = measure(tried)
-        for _ in range(climbs):
-            best = max(fresh, key=fresh.__getitem__)
-            near = (best ^ {column} for column in range(search.size))
-            fresh |= measure(
-                [x for x in near if 0 < len(x) <= _MOST_JOINED and x not in (*fresh, *chosen)]
-            )
+        fresh = search.gains(chosen)(tried)
         chosen.append(max(fresh, key=fresh.__getitem__))
         gains |= fresh
         del gains[chosen[-1]]
-        search.advance(1 / wanted)
+        search.advance(1 / search.size)
     return chosen
-
-
-def wrapper(search: Search) -> list[int]:
-    return [min(x) for x in _greedy(search, [frozenset([i]) for i in range(search.size)], 0)]
-
-
-def conjunctions(search: Search, starts: Sequence[Joined]) -> list[Joined]:
-    """The wrapper, where each round's best template also tries gaining or losing an attribute.
-
-    The search's columns are single attributes. It returns as many templates as it starts from.
-    """
-    return _greedy(search, starts, _CLIMBS)
 
 
 def gomp(search: Search) -> list[int]:
@@ -158,7 +118,7 @@ def gomp(search: Search) -> list[int]:
         groups[column] = order, starts, counts + len(counts) ** _GOMP_EXPONENT
     chosen: list[int] = []
     while groups:
-        predicted = _probabilities(search.scores([frozenset([x]) for x in chosen])[0], legal)
+        predicted = _probabilities(search.scores(chosen)[0], legal)
         right = predicted * gold
         residual = right / right.sum(1, keepdims=True) - predicted
 
