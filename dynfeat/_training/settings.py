@@ -89,16 +89,20 @@ class Settings:
 
 # These tasks must remember words that they have seen just once.
 _BY_HEART = {"admission": 0.5, "rate": 0.2, "delta": 0.1}
+# Few of their decisions get past the first templates, and those few suffer from a shared slot.
+_EXACT = {"group": False}
 # A folded first prefix has twenty templates, and needs no help to be sure.
 _UNFOLDED_TAGGER = {"rate": 0.13, "rate_boost": 0.5, "sharpness_boost": 5.0}
 _BY_TASK: dict[str, dict[str, Any]] = {
     "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3, "silver_weight": 0.3},
     "feats": _BY_HEART
+    | _EXACT
     | {"margin": 12.0, "rate": 0.4, "dropout": 0.25, "rate_boost": 1.0, "prefix_weight": 0.05},
-    "lemma": _BY_HEART,
+    "lemma": _BY_HEART | _EXACT,
     "xpos": _UNFOLDED_TAGGER,
     "parse": {
-        "rate": 0.08,
+        "rate": 0.14,
+        "dropout": 0.1,
         "delta": 3.0,
         "rate_boost": 3.0,
         "sharpness_boost": 4.0,
@@ -106,7 +110,7 @@ _BY_TASK: dict[str, dict[str, Any]] = {
         "weight_boost": 12.0,
         "admission": 4.0,
     },
-    "ner": _BY_HEART,
+    "ner": _BY_HEART | _EXACT,
 }
 _ADAPTING: dict[str, Any] = {"epochs": 8, "dropout": 0.0, "admission": 0.3, "rate_boost": 1.0}
 _ADAPTING_RATE, _ADAPTING_PREFIX_WEIGHT = 0.2, 0.015
