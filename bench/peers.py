@@ -32,6 +32,13 @@ TAG, BARE, PARSE, COMMAND = (
     "tags and parse from tokens",
     "dynfeat annotate",
 )
+# Words a second, if known, then UPOS and LAS. These two were scored from raw text. Stanza's rate
+# is from spaCy's benchmark.
+Point = tuple[float | None, float, float]
+PUBLISHED: dict[str, Point] = {
+    "Stanza 1.5, published": (878, 96.2, 86.8),
+    "UDPipe 2, published": (None, 96.8, 89.9),
+}
 UD_TASKS = "tokenize,upos,xpos,feats,lemma,parse"
 COMPARISONS = [
     (TAG, "NLTK"),
@@ -187,7 +194,7 @@ def whole_process(race: Race, spacy: Path | None, rounds: int) -> None:
     tenfold.unlink()
 
 
-def draw(race: Race, rates: dict[str, float], path: Path) -> None:
+def draw(race: Race, rates: dict[str, float], teacher: Point | None, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure((9, 3.6), layout="constrained")
@@ -201,6 +208,16 @@ def draw(race: Race, rates: dict[str, float], path: Path) -> None:
         for name, scores in race.scores.items():
             if task in scores and name.startswith(("CRFsuite", "NLTK", "UDPipe")):
                 panel.plot(rates[name], scores[task], "s", label=name)
+        for name, (rate, upos, las) in (
+            PUBLISHED | ({"our teacher": teacher} if teacher else {})
+        ).items():
+            score = upos if task == "upos" else las
+            if rate is None:
+                panel.axhline(score, color="grey", linestyle=":", label=name)
+            else:
+                panel.plot(
+                    rate, score, "^", fillstyle="none" if name in PUBLISHED else "full", label=name
+                )
         panel.set(
             xscale="log",
             xlabel="words a second, from tokens, one thread",
@@ -216,6 +233,7 @@ def draw(race: Race, rates: dict[str, float], path: Path) -> None:
 @click.option("-m", "--model", default=dynfeat.default_model_path())
 @click.option("--udpipe", type=Path, help="A UDPipe 1 model.")
 @click.option("--udpipe-scores", type=(float, float), help="Its UPOS and LAS, for the plot.")
+@click.option("--teacher", type=(float, float, float), help="Its rate, UPOS and LAS, for the plot.")
 @click.option("--spacy", type=Path, help="The folder of en_core_web_sm.")
 @click.option("--release", type=Path, help="The Python of another installation of dynfeat.")
 @click.option("--binary", type=Path, help="dynfeat_bench, for the C++ row.")
@@ -267,7 +285,7 @@ def main(data: Path, model: str, work: Path, rounds: int, **given: Any) -> None:
     if not given["rates_only"]:
         whole_process(race, given["spacy"] if "spaCy" in rates else None, rounds)
     if given["plot"]:
-        draw(race, rates, given["plot"])
+        draw(race, rates, given["teacher"], given["plot"])
 
 
 if __name__ == "__main__":
