@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import permutations
 
 import toy
 
@@ -47,3 +48,30 @@ def test_raw_text_teaches_abbreviations(tmp_path, treebank):
         for text in (None, tmp_path / "raw.txt")
     )
     assert (plain, informed) == (4, 2)
+
+
+def test_a_new_ending_is_cut_where_a_known_lemma_remains(tmp_path):
+    rng = random.Random(0)
+    stems = [
+        "".join([*x, *rng.choices("gh", k=rng.randint(1, 3))]) for x in permutations("abcdef", 2)
+    ]
+
+    def inflected(count):
+        chosen = rng.choices(stems, k=count)
+        return [(x + "".join(rng.choices("rstuvwxyz", k=rng.randint(3, 5))), x) for x in chosen]
+
+    rows = (f"1\t{form}\t{lemma}\tVERB\t_\t_\t0\troot\t_\t_\n\n" for form, lemma in inflected(600))
+    (tmp_path / "verbs.conllu").write_text("".join(rows))
+    nlp = dynfeat.train(tmp_path / "verbs.conllu", tasks="upos,lemma")
+    forms, lemmas = zip(*inflected(200), strict=True)
+    assert nlp.tag([forms], "lemma")[0] == list(lemmas)
+
+
+def test_a_word_is_divided_by_a_rule_that_one_other_word_taught(tmp_path):
+    rng = random.Random(0)
+    pairs = [("".join(rng.choices("abcdefgh", k=5)), "".join(x)) for x in permutations("rstuv", 2)]
+    rows = (f"1\t{a}{b}\t{a}+{b}\tNOUN\t_\t_\t0\troot\t_\t_\n\n" for a, b in pairs)
+    (tmp_path / "nouns.conllu").write_text("".join(rows) * 5)
+    nlp = dynfeat.train(*[tmp_path / "nouns.conllu"] * 2, tasks="upos,lemma")
+    forms = [*(f"hhhhh{ending}" for _, ending in pairs), "hhhhhzz"]
+    assert nlp.tag([forms], "lemma") == [[*(f"hhhhh+{x}" for _, x in pairs), "hhhhhzz"]]

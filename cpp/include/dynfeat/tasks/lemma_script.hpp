@@ -84,6 +84,33 @@ class LemmaScript {
     return cut_front_ > 0 || cut_back_ > 0 || !front_.empty() || !back_.empty();
   }
 
+  // How many characters it cuts from the end, if that is its only edit; else 0.
+  [[nodiscard]] u32 plain_cut() const {
+    return cut_front_ == 0 && front_.empty() && back_.empty() ? cut_back_ : 0;
+  }
+  // Whether all that it does to this form is to put marks between its letters, as Korean lemmas
+  // have between their morphemes.
+  [[nodiscard]] bool only_divides(std::string_view form) const {
+    if (cut_front_ > 0 || !front_.empty() || cut_back_ == 0 || back_.empty()) return false;
+    std::string_view ending = last_points(form, cut_back_);
+    for (const char c : back_) {
+      if (ending.starts_with(c)) {
+        ending.remove_prefix(1);
+      } else if (c != '+' && c != '|' && c != '#') {
+        return false;
+      }
+    }
+    return ending.empty();
+  }
+  [[nodiscard]] size_t count_guards() const {
+    return static_cast<size_t>(std::ranges::count(guards_, '\t')) + 1;
+  }
+  [[nodiscard]] LemmaScript unguarded() const {
+    LemmaScript script = *this;
+    script.guards_ = {};
+    return script;
+  }
+
   // Leaves the lemma in the scratch. Where the script does not suit the form, only its casing
   // holds, and this returns false.
   bool spell(std::string_view form, Scratch& scratch) const {

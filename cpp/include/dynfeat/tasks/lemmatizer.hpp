@@ -22,6 +22,11 @@ class Lemmatizer {
         texts_(model.lemma_texts) {
     for (size_t i = 0; i < model.labels.size(); ++i)
       scripts_.emplace_back(model.labels[i], model.guards.empty() ? "" : model.guards[i]);
+    for (const LemmaScript& script : scripts_) {
+      if (script.plain_cut() > 0 && script.count_guards() >= kManyEndings)
+        open_cuts_.push_back(script.unguarded());
+    }
+    std::ranges::stable_sort(open_cuts_, {}, &LemmaScript::plain_cut);
     if (dictionary_ != nullptr) word_ = featurizer.column("word");
     if (dictionary_ != nullptr || known_ != nullptr) upos_ = featurizer.column("upos");
     if (known_ != nullptr && known_->reads_xpos()) xpos_ = featurizer.column("xpos");
@@ -38,14 +43,29 @@ class Lemmatizer {
     const LemmaScript& chosen = scripts_[script];
     if (known_ == nullptr) return chosen.apply(doc, form, scratch);
     const std::span<const u32> usual = known_->usual_scripts(record[upos_], record[xpos_]);
+    if (usual.empty()) return chosen.apply(doc, form, scratch);
     const auto is_real = [&](const LemmaScript& tried) {
       return tried.spell(doc.view(form), scratch) &&
              known_->has(scratch.lemma.view(), record[upos_], scratch.other_spelling);
     };
-    if (usual.empty() || !(is_real(chosen) || std::ranges::any_of(usual, [&](u32 other) {
-                             return other != script && is_real(scripts_[other].cased_as(chosen));
-                           })))
-      return chosen.apply(doc, form, scratch);
+    const auto is_real_instead = [&](u32 other) {
+      return other != script && is_real(scripts_[other].cased_as(chosen));
+    };
+    const auto cuts_to_real = [&](const LemmaScript& cut) {
+      return is_real(cut.cased_as(chosen)) && count_code_points(scratch.lemma.view()) > 1;
+    };
+    // A cut that leaves a real lemma rewrites no stem, so it needs no guards.
+    if (is_real(chosen.plain_cut() > 0 ? chosen.unguarded() : chosen) ||
+        std::ranges::any_of(usual, is_real_instead) ||
+        (chosen.edits() && std::ranges::any_of(open_cuts_, cuts_to_real)))
+      return LemmaScript::store(doc, form, scratch);
+    // Nor does dividing a word change its letters.
+    if (chosen.only_divides(doc.view(form))) return chosen.unguarded().apply(doc, form, scratch);
+    if (chosen.spell(doc.view(form), scratch)) return LemmaScript::store(doc, form, scratch);
+    for (const u32 other : usual) {
+      if (scripts_[other].only_divides(doc.view(form)))
+        return scripts_[other].unguarded().apply(doc, form, scratch);
+    }
     return LemmaScript::store(doc, form, scratch);
   }
 
@@ -57,7 +77,10 @@ class Lemmatizer {
   [[nodiscard]] bool stores_lemmas() const { return !texts_.empty(); }
 
  private:
-  std::vector<LemmaScript> scripts_;
+  // A language that has shown so many endings of one length, as Turkish does, has more to come.
+  static constexpr size_t kManyEndings = 48;
+
+  std::vector<LemmaScript> scripts_, open_cuts_;
   const LemmaDictionary* dictionary_;
   const KnownLemmas* known_;
   std::string_view texts_;
