@@ -7,7 +7,7 @@ import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -132,7 +132,8 @@ class _Treebank(NamedTuple):
             layouts[number] = replace(layouts[number], templates=templates, exact=len(templates))
         batches = Batches(layouts, self.dataset, self.model, 1.0)
         shards = [shard for shard in shards if layouts[0].part in shard.sizes]
-        logs, count = [], 0
+        logs: list[Any] = []
+        count = 0
         for shard in random.Random(seed).sample(shards, len(shards)):
             logs.append(batches.examples.log(batches.read([shard]), seed)[number])
             if (count := count + len(logs[-1][0])) >= most:
