@@ -113,6 +113,17 @@ def test_a_dictionarys_mistakes_are_placed(tmp_path, treebank, content, cause):
         dynfeat.train(treebank, dictionary=write(tmp_path, "d.tsv", content))
 
 
+def test_a_dictionary_outweighs_silver_where_the_gold_agrees(tmp_path, treebank):
+    silver = write(tmp_path, "s.conllu", toy.treebank(2000, 3).replace("saw\tsee", "saw\tlike"))
+    dictionary = write(tmp_path, "d.tsv", "saw\tVERB\tsee\n")
+    options = {"silver": silver, "tasks": "upos,lemma", "epochs": 2}
+    found = [
+        dynfeat.train(treebank, dictionary=x, **options).tag([["Mia", "saw", "Ana"]], "lemma")[0][1]
+        for x in (None, dictionary)
+    ]
+    assert found == ["like", "see"]
+
+
 def test_word_tables_count_silver_too(tmp_path):
     silver = [([word], [KINDS[word]]) for word in WORDS] * 30
     templates = {"upos": write(tmp_path, "t.txt", "class@0\n")}

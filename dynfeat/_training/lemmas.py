@@ -85,12 +85,12 @@ def read_dictionary(path: StrPath, encoding: str | None, upos: Sequence[str]) ->
 
 
 def dictionary(dataset: Dataset, entries: Sequence[Entry], base: _core.Part | None) -> list[Entry]:
-    """The entries whose form and UPOS the gold data lacks."""
-    forms, upos = (dataset.vocabularies.texts(column) for column in ("form", "upos"))
-    known = {
-        (forms[form].lower(), upos[tag])
-        for _, form, tag, gold, _ in dataset.count("lemma", "form", "upos").items()
-        if gold
-    }
+    """The entries that the gold data does not contradict."""
+    scripts, forms, upos = map(dataset.vocabularies.texts, ("lemma", "form", "upos"))
+    given: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for script, form, tag, gold, _ in dataset.count("lemma", "form", "upos").items():
+        if gold:
+            lemma = _core.apply_lemma_script(scripts[script], forms[form])
+            given[forms[form].lower(), upos[tag]].add(lemma)
     every = [*entries, *((f, u, x) for f, u, x in (base.dictionary() if base else ()))]
-    return [entry for entry in every if (entry[0].lower(), entry[1]) not in known]
+    return [entry for entry in every if given[entry[0].lower(), entry[1]] <= {entry[2]}]
