@@ -148,7 +148,7 @@ def _describe_dev(sentences: Sequence[Summary], held: set[int], both: set[int]) 
 def _describe_trees(sentences: Sequence[Summary], crossing: int) -> list[str]:
     if not any("parse" in sentence.tasks for sentence in sentences):
         return []
-    lacking = sum("parse" not in sentence.tasks for sentence in sentences)
+    lacking = sum("upos" in x.tasks and "parse" not in x.tasks for x in sentences)
     return [f"parse: {lacking} sentences with an unknown HEAD are left out"] * bool(lacking) + [
         f"parse: {crossing} non-projective trees are trained on, with arcs lifted"
     ] * bool(crossing)
