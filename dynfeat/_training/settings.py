@@ -33,6 +33,7 @@ class Settings:
     rate_boost: float = 3.0
     weight_boost: float = 8.0
     admission: float = 2.5
+    relation_thrift: float = 1.0
     prune: int = 2
     dual_averaging: bool = False
     max_templates: int = 128
@@ -49,6 +50,10 @@ class Settings:
     sharpness_boost: float = 0.0
     decisiveness: float = 1.0
     inertia: float = 80.0
+
+    def for_part(self, part: str) -> Settings:
+        thrift = self.relation_thrift if part == "relations" else 1
+        return replace(self, admission=self.admission * thrift)
 
     def temperatures(self, templates: int) -> list[float]:
         """Of each prefix. They rise to 1 at the last."""

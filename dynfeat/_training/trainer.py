@@ -50,7 +50,9 @@ class Trainer:
         self._learners = [
             _core.Learner(
                 layout.lanes,
-                task.settings.for_learner(layout.temperatures, layout.stops, layout.exact),
+                task.settings.for_part(layout.part).for_learner(
+                    layout.temperatures, layout.stops, layout.exact
+                ),
                 seed,
                 task.base_part(layout.part),
             )
