@@ -6,7 +6,7 @@ import gzip
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import click
@@ -77,13 +77,13 @@ def test_sentences(data: Path) -> set[str]:
     return {letters_of(_FORM.findall(sentence)) for path in tests for sentence in passages(path)}
 
 
-def without_test_sentences(paths: list[Path], data: Path) -> list[Path]:
+def cleaned(paths: list[Path], data: Path, mend: Callable[[str], str]) -> list[Path]:
+    """Copies without the test sentences, and with each other sentence mended."""
     tested = test_sentences(data)
-    copies = [path.with_name("untested-" + path.name) for path in paths]
+    copies = [path.with_name("cleaned-" + path.name) for path in paths]
     for path, copy in zip(paths, copies, strict=True):
         if not copy.exists():
-            kept = (
-                x + "\n\n" for x in passages(path) if letters_of(_FORM.findall(x)) not in tested
-            )
-            write_whole(copy, gzip.compress("".join(kept).encode(), 3, mtime=0))
+            kept = (x for x in passages(path) if letters_of(_FORM.findall(x)) not in tested)
+            content = "".join(mend(sentence) + "\n\n" for sentence in kept)
+            write_whole(copy, gzip.compress(content.encode(), 3, mtime=0))
     return copies

@@ -85,10 +85,21 @@ def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
         for form, lemma, *_ in _rows(folder / f"{part}.exc"):
             if form.isalpha() and lemma in listed and form not in listed:
                 yield form, upos, lemma
+                # "starred" is of "star", so "stared" is of "stare".
+                if part == "verb" and form == f"{lemma}{lemma[-1]}ed" and f"{lemma}e" in listed:
+                    yield from ((lemma + x, upos, f"{lemma}e") for x in ("ed", "ing"))
         for lemma in sorted(filter(str.isalpha, listed)):
             own = [x for x in readings[lemma].split() if x.startswith(part)]
             if own == [part] and len(lemma) > 2:
                 yield lemma, upos, lemma
+
+
+def headwords(folder: Path) -> dict[str, set[str]]:
+    """By UPOS."""
+    return {
+        upos: {row[0] for row in _rows(folder / f"index.{part}")}
+        for part, upos in zip(_PARTS_OF_SPEECH, ("NOUN", "VERB", "ADJ"), strict=False)
+    }
 
 
 def places() -> list[tuple[str, str]]:

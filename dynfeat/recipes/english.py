@@ -13,6 +13,7 @@ import click
 
 import dynfeat
 from dynfeat.recipes import _ontonotes, _recased, _silver, _teacher, _word_lists
+from dynfeat.recipes._lemmas import LemmaMender
 
 TEMPLATES = Path(__file__).parent / "templates"
 LICENCE = "CC BY-SA 4.0, with the notices in dynfeat/models/LICENSE.md"
@@ -23,11 +24,26 @@ CREDIT = (
 )
 ONTONOTES_CREDIT = "text model-labelled by spaCy's en_core_web_lg (Explosion)"
 SETTINGS: dict[str, Any] = {
-    "parse.dropout": 0.1,
     "silver_weight": 0.8,
     "epochs": 8,
+    # So much data calls for larger steps, and needs less dropout, than a treebank alone.
+    "upos.rate": 0.35,
+    "upos.dropout": 0.05,
+    "upos.admission": 6,
+    "xpos.rate": 0.3,
+    "xpos.dropout": 0.05,
+    "xpos.admission": 10,
+    "parse.rate": 0.3,
+    "parse.dropout": 0.07,
+    "parse.admission": 2,
+    "parse.relation_thrift": 4,
+    "parse.room": 2.5,
+    "feats.admission": 4,
+    "lemma.admission": 2,
+    "ner.admission": 3,
+    "ner.rate": 0.3,
 }
-ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 4}
+ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 4, "rate": 0.3, "admission": 5}
 _ONTONOTES_PARTS = 14  # the last two are dev and test
 
 
@@ -61,7 +77,7 @@ def train_tokenizer(data: Path, work: Path) -> Path:
 
 
 def train_english(data: Path, work: Path, silver: list[Path], wordnet: Path) -> dynfeat.Pipeline:
-    silver = _silver.without_test_sentences(silver, data)
+    silver = _silver.cleaned(silver, data, LemmaMender(wordnet).mend)
     return dynfeat.train(
         [data / "en_ewt/train.conllu", data / "ner_en_ewt/train.iob2"],
         [data / "en_ewt/dev.conllu", data / "ner_en_ewt/dev.iob2"],
