@@ -12,7 +12,7 @@ import dynfeat
 from dynfeat._cli import commands
 from dynfeat._training.settings import Settings
 
-RECORD = TOY_MODEL.with_name("interface-1.0.json")
+RECORDS = sorted(TOY_MODEL.parent.glob("interface-*.json"))
 STABLE_SETTINGS = ["epochs", "margin", "rate", "l2", "dropout", "max_templates", "fold"]
 EXTRAS = {
     "dynfeat.arrow": "pyarrow",
@@ -56,7 +56,7 @@ def interface(area):
 @pytest.mark.parametrize("area", ["dynfeat", "commands", "settings", *EXTRAS])
 def test_the_released_interface_remains(area):
     need_module(EXTRAS.get(area, "dynfeat"))
-    released = json.loads(RECORD.read_text())[area]
+    released = [line for path in RECORDS for line in json.loads(path.read_text()).get(area, [])]
     assert released
     assert set(released) - set(interface(area)) == set()
 
