@@ -70,7 +70,9 @@ def test_weights_equal_the_reference(
     expected = train_reference(values, legal, gold, offsets, dual_averaging, **loss_settings)
     alone = np.kron(np.eye(TEMPLATES), np.arange(1, VALUES + 1)[:, None])  # one feature at a time
     assert np.abs(expected).max() > 0.3
-    np.testing.assert_allclose(learner.scores(alone).reshape(expected.shape), expected, atol=2e-4)
+    # In a wide row, the learner skips the blocks of labels whose gradient is next to nothing.
+    near = 2e-4 if lanes == 4 else 1e-3
+    np.testing.assert_allclose(learner.scores(alone).reshape(expected.shape), expected, atol=near)
 
 
 def test_the_logistic_reference_is_the_gradient_of_its_loss():
