@@ -11,6 +11,7 @@ pytestmark = pytest.mark.toolchain
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
+    """The wheel is built from the sdist, so it tests that too."""
     need_module("build")
     folder = tmp_path_factory.mktemp("dist")
     run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder, env=environment())
@@ -25,12 +26,12 @@ def environment():
     }
 
 
-@pytest.mark.parametrize("route", ["*.whl", "*.tar.gz", "git"])
+@pytest.mark.parametrize("route", ["wheel", "git"])
 def test_the_main_job_runs(tmp_path, dist, route):
     options = {"cwd": tmp_path, "env": environment()}
     run(sys.executable, "-m", "venv", tmp_path / "env", **options)
     scripts = tmp_path / "env" / "bin"
-    source = f"git+file://{ROOT}" if route == "git" else next(dist.glob(route))
+    source = f"git+file://{ROOT}" if route == "git" else next(dist.glob("*.whl"))
     run(scripts / "pip", "install", "--no-compile", source, **options)
     assert "\tworks\twork\tVERB\t" in run(
         scripts / "dynfeat", "annotate", input="It works.", **options
