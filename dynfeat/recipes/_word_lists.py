@@ -80,8 +80,7 @@ def wordnet(folder: Path) -> dict[str, dict[str, str]]:
 def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
     """Irregular forms, and the common words that can only be their own lemmas."""
     readings = wordnet(folder)["wordnet"]
-    for part, upos in zip(_PARTS_OF_SPEECH, ("NOUN", "VERB", "ADJ"), strict=False):
-        listed = {row[0] for row in _rows(folder / f"index.{part}")}
+    for part, (upos, listed) in zip(_PARTS_OF_SPEECH, headwords(folder).items(), strict=False):
         for form, lemma, *_ in _rows(folder / f"{part}.exc"):
             if form.isalpha() and lemma in listed and form not in listed:
                 yield form, upos, lemma
