@@ -1,4 +1,4 @@
-"""From a wheel, an sdist and a git URL, in a fresh environment outside the checkout."""
+"""From a clone to an sdist to a wheel, installed in a fresh environment outside the checkout."""
 
 import os
 import sys
@@ -10,12 +10,12 @@ pytestmark = pytest.mark.toolchain
 
 
 @pytest.fixture(scope="module")
-def dist(tmp_path_factory):
-    """The wheel is built from the sdist, so it tests that too."""
+def wheel(tmp_path_factory):
     need_module("build")
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder, env=environment())
-    return folder
+    run("git", "clone", "--depth=1", f"file://{ROOT}", folder / "clone")
+    run(sys.executable, "-m", "build", "--outdir", folder, "clone", cwd=folder, env=environment())
+    return next(folder.glob("*.whl"))
 
 
 def environment():
@@ -26,13 +26,11 @@ def environment():
     }
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_the_main_job_runs(tmp_path, dist, route):
+def test_the_main_job_runs(tmp_path, wheel):
     options = {"cwd": tmp_path, "env": environment()}
     run(sys.executable, "-m", "venv", tmp_path / "env", **options)
     scripts = tmp_path / "env" / "bin"
-    source = f"git+file://{ROOT}" if route == "git" else next(dist.glob("*.whl"))
-    run(scripts / "pip", "install", "--no-compile", source, **options)
+    run(scripts / "pip", "install", "--no-compile", wheel, **options)
     assert "\tworks\twork\tVERB\t" in run(
         scripts / "dynfeat", "annotate", input="It works.", **options
     )
