@@ -94,7 +94,7 @@ class TemplateGains {
     Four best;
     best.fill(kImpossible);
     u16 right = 0;
-    for (u16 lane = 0; lane < lanes; ++lane) {
+    for (u16 lane = 0; lane < static_cast<u16>(lanes); ++lane) {
       if (legal[lane] == 0) continue;
       if (gold[lane] != 0 && (gold[right] == 0 || scores[lane] > scores[right])) right = lane;
       size_t at = kRivals;
