@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
@@ -15,15 +16,14 @@ namespace dynfeat::detail {
 // Knowledge about words, such as their tags in training, a cluster or a gazetteer's class.
 class WordTable {
  public:
-  struct Row {
-    u32 print;
-    u32 value;
-  };
-
   explicit WordTable(ByteReader in) {
-    in.version_up_to(1);
+    const u32 version = in.version_up_to(2);
     cased_ = in.read<u32>() != 0;
-    table_ = PerfectTable(in, sizeof(Row));
+    if (version == 2) {
+      last_value_ = in.between(1, kMostValues, "an impossible number of values") - 1;
+      values_ = in.bytes((u64{last_value_} + 1) * sizeof(u32)).data();
+    }
+    table_ = PerfectTable(in, version == 2 ? sizeof(ShortRow) : sizeof(Row));
   }
 
   // From words, spelled as Spelling::cased or Spelling::lower gives them, and their values. Of
@@ -45,11 +45,21 @@ class WordTable {
                              bool cased) {
     ByteWriter out;
     out.write(u32{cased ? 1U : 0U});
-    TableWriter(keys).write(out, sizeof(Row), [&](size_t i, char* to) {
-      const Row row{static_cast<u32>(keys[i]), values[i]};
-      std::memcpy(to, &row, sizeof row);
-    });
-    return std::move(out).section();
+    std::map<u32, u16> numbers{{0, 0}};
+    for (const u32 value : values) numbers.emplace(value, 0);
+    if (numbers.size() > kMostValues) {
+      write_rows(out, keys, [&](size_t i) { return Row{static_cast<u32>(keys[i]), values[i]}; });
+      return std::move(out).section();
+    }
+    out.write(narrow(numbers.size()));
+    u16 next = 0;
+    for (auto& [value, number] : numbers) {
+      out.write(value);
+      number = next++;
+    }
+    write_rows(out, keys,
+               [&](size_t i) { return ShortRow{short_print(keys[i]), numbers[values[i]]}; });
+    return std::move(out).section(2);
   }
 
   // Zero for a word that is not listed. `word` must be padded.
@@ -57,8 +67,14 @@ class WordTable {
 
   [[nodiscard]] u32 find_key(u64 key) const {
     static constexpr char kNoRow[sizeof(Row)]{};
-    const auto row = load<Row>(table_.candidate(key, kNoRow));
-    return row.print == static_cast<u32>(key) ? row.value : 0;
+    const char* const found = table_.candidate(key, kNoRow);
+    if (values_ == nullptr) {
+      const auto row = load<Row>(found);
+      return row.print == static_cast<u32>(key) ? row.value : 0;
+    }
+    const auto row = load<ShortRow>(found);
+    const u32 number = row.print == short_print(key) ? (std::min)(u32{row.number}, last_value_) : 0;
+    return load<u32>(values_ + number * sizeof(u32));
   }
 
   [[nodiscard]] u32 find(const Spelling& word) const {
@@ -73,7 +89,28 @@ class WordTable {
   void prefetch_row(u64 key) const { prefetch(table_.row(table_.slot(key))); }
 
  private:
+  // Most tables have few values, so version 2 lists them, with 0 first, and has rows half the size.
+  static constexpr u32 kMostValues = 1U << 16;
+  struct Row {
+    u32 print, value;
+  };
+  struct ShortRow {
+    u16 print, number;
+  };
+
+  static u16 short_print(u64 key) { return static_cast<u16>(key >> 16); }
+
+  template <class RowOf>
+  static void write_rows(ByteWriter& out, const std::vector<u64>& keys, const RowOf& row_of) {
+    TableWriter(keys).write(out, sizeof row_of(0), [&](size_t i, char* to) {
+      const auto row = row_of(i);
+      std::memcpy(to, &row, sizeof row);
+    });
+  }
+
   bool cased_;
+  const char* values_ = nullptr;
+  u32 last_value_ = 0;
   PerfectTable table_;
 };
 
