@@ -150,14 +150,16 @@ class Batch {
         lemmatizer.stores_lemmas() ? labeller.verdicts() : std::nullopt;
     const u32* scripts = &s_.labeller.labels[positions.start];
     const u32* record = s_.words.records[positions.start];
+    const u64* hashes = &s_.words.records.hashes[positions.start];
     const size_t width = s_.words.records.width();
     for (u32 i = 0; i < positions.size; ++i, record += width) {
       if (scripts[i] == kGiven) continue;
       const bool foreseen = verdicts && verdicts->leads_to(record, scripts[i]);
       const std::string_view stored = foreseen ? lemmatizer.stored(record) : "";
-      column[i] = doc.own(!stored.empty() ? doc.store_padded(stored)
-                                          : lemmatizer.make(doc, doc.forms[from.first_word + i],
-                                                            scripts[i], record, s_.lemma));
+      column[i] = doc.own(!stored.empty()
+                              ? doc.store_padded(stored)
+                              : lemmatizer.recall(doc, doc.forms[from.first_word + i], hashes[i],
+                                                  scripts[i], record, s_.lemma, s_.recent_lemmas));
     }
   }
 

@@ -46,6 +46,7 @@ struct Scratch {
   ParserScratch parser;
   TokenizerScratch tokenizer;
   LemmaScript::Scratch lemma;
+  RecentWords recent_lemmas{8192};
   WordRules word_rules;
   std::array<Trace, 2> traces;
   Statistics statistics;
@@ -58,6 +59,7 @@ struct Scratch {
   void forget_words() {
     words.records.recent_words.forget();
     tokenizer.records.recent_words.forget();
+    recent_lemmas.forget();
   }
 
   double* clock(Task task) { return statistics.timed ? &statistics.seconds[index(task)] : nullptr; }

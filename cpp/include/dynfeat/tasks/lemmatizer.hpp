@@ -33,6 +33,21 @@ class Lemmatizer {
     if (!texts_.empty()) text_ = featurizer.column(kLemmaColumn);
   }
 
+  // As `make`, which costs tens of times a lookup. `hash` is the form's.
+  Span recall(Columns& doc, Span form, u64 hash, u32 script, const u32* record,
+              LemmaScript::Scratch& scratch, RecentWords& recent) const {
+    constexpr size_t kCells = 8;  // its size, and then its bytes
+    const u64 tags = u64{upos_ != 0 ? record[upos_] : 0} << 32 | (xpos_ != 0 ? record[xpos_] : 0);
+    const u64 key = scramble(scramble(hash ^ identity_ ^ script) + tags);
+    const auto [cells, known] = recent.find(key, kCells);
+    char* const text = reinterpret_cast<char*>(cells + 1);
+    if (known && cells[0] != 0) return doc.store({text, cells[0]});
+    const Span lemma = make(doc, form, script, record, scratch);
+    cells[0] = lemma.size < (kCells - 1) * sizeof(u32) ? lemma.size : 0;
+    doc.view(lemma).copy(text, cells[0]);
+    return lemma;
+  }
+
   DYNFEAT_NOINLINE Span make(Columns& doc, Span form, u32 script, const u32* record,
                              LemmaScript::Scratch& scratch) const {
     if (dictionary_ != nullptr) {
@@ -84,6 +99,7 @@ class Lemmatizer {
   const LemmaDictionary* dictionary_;
   const KnownLemmas* known_;
   std::string_view texts_;
+  u64 identity_ = next_identity();
   u32 word_ = 0, upos_ = 0, xpos_ = 0, text_ = 0;  // cells
 };
 
