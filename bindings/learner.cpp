@@ -127,8 +127,8 @@ void register_learner(py::module_& module) {
            })
       .def(
           "freeze",
-          [](Learner& learner, std::string_view part, int prune) {
-            return freeze(learner, part_named(part), prune);
+          [](Learner& learner, std::string_view part, int steps, int prune) {
+            return freeze(learner, part_named(part), steps, prune);
           },
           Unlocked());
 }

@@ -19,7 +19,7 @@ _WAYS = {"training": TRAININGS, "loss": LOSSES}
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/training.md explains each."""
+    """docs/training.md and docs/method.md explain each."""
 
     training: str = "dynamic"
     loss: str = "logistic"
@@ -34,6 +34,7 @@ class Settings:
     weight_boost: float = 8.0
     admission: float = 2.5
     relation_thrift: float = 1.0
+    steps: int = 127
     prune: int = 2
     dual_averaging: bool = False
     max_templates: int = 128
@@ -136,7 +137,7 @@ _HINGE = {
 _KINDS: dict[str, Any] = {
     f.name: type(f.default) for f in fields(Settings) if f.name not in ("training", "loss")
 }
-_POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates", "max_megabytes", "room")
+_POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates", "max_megabytes", "room", "steps")
 
 
 @dataclass(frozen=True)

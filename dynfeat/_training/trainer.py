@@ -107,7 +107,7 @@ class Trainer:
         sections: dict[str, Section] = {}
         for layout, learner in zip(self._layouts, self._learners, strict=True):
             sections |= layout.sections(learner.settings.active)
-            sections |= learner.freeze(layout.part, self._settings.prune)
+            sections |= learner.freeze(layout.part, self._settings.steps, self._settings.prune)
         return Trained(sections, epoch, score(sections) if score else 0.0)
 
     def _state(self, epochs: int, best: Trained) -> Iterator[tuple[str, Section]]:

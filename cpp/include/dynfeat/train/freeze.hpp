@@ -53,8 +53,8 @@ inline void put_direct_row(const std::vector<i8>& weights, u64 key, u32 slots, i
   row[row_bytes - 1] = static_cast<i8>(short_fingerprint(key));
 }
 
-// A row whose weights span less than `prune` steps is left out.
-inline Section freeze_weights(Learner& learner, int prune) {
+// The largest weight is so many `steps`. A row whose weights span less than `prune` is left out.
+inline Section freeze_weights(Learner& learner, int steps, int prune) {
   learner.make_direct();
   float largest = 1e-6F;
   for (size_t stage = 0; stage < learner.active(); ++stage) {
@@ -62,7 +62,7 @@ inline Section freeze_weights(Learner& learner, int prune) {
       for (const float weight : weights) largest = (std::max)(largest, std::abs(weight));
     });
   }
-  const float scale = largest / 127;
+  const float scale = largest / static_cast<float>(std::clamp(steps, 1, 127));
   const size_t lanes = learner.lanes();
   const std::vector<u32> slots = slots_of(learner);
   std::vector<i8> row(lanes);
@@ -139,14 +139,14 @@ inline Section freeze_changes(Learner& learner, const Weights& base) {
   });
 }
 
-inline Sections freeze(Learner& learner, Part part, int prune) {
+inline Sections freeze(Learner& learner, Part part, int steps, int prune) {
   Sections sections;
   if (const Weights* base = learner.base()) {
     sections[section_name(part, "weights")] = freeze_base(learner, *base);
     if (!base->exact.empty())
       sections[section_name(part, "added")] = freeze_changes(learner, *base);
   } else {
-    sections[section_name(part, "weights")] = freeze_weights(learner, prune);
+    sections[section_name(part, "weights")] = freeze_weights(learner, steps, prune);
   }
   return sections;
 }
