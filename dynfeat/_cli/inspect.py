@@ -206,13 +206,17 @@ def _task_row(task: str, record: dict[str, Any]) -> list[object]:
     if record.get("dev_is_training_data"):
         scores = (f"{line} (on training data)" for line in scores)
     data = (
-        f"{', '.join(entry['files'])}: {entry['words']:,} words"
+        f"{_first_names(entry['files'])}: {entry['words']:,} words"
         + ", model-labelled" * entry["model_labelled"]
         + (f" by {entry['teacher']}" if "teacher" in entry else "")
         for entry in record.get("data", [])
     )
     sizes = [" + ".join(str(len(part[key])) for part in parts) for key in ("labels", "templates")]
     return [task, *sizes, "\n".join(scores), "\n".join(data)]
+
+
+def _first_names(files: list[str]) -> str:
+    return ", ".join(files) if len(files) < 5 else f"{files[0]} and {len(files) - 1} more files"
 
 
 COMMANDS = (evaluate, curve, explain, info)
