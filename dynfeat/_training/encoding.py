@@ -89,7 +89,7 @@ def read_dataset(
     dev = Corpus.sentences(dev_pieces)
     encoder = _Encoder(spool)
     words = _add_gold(encoder, pieces, held - both)
-    notes += _describe_trees(everything, encoder.crossing)
+    notes += _describe_trees(pieces, encoder.crossing)
     by_a_model = sources.model_labelled or bool(sources.teacher)
     gold = Origin(sources.names or corpora[0].names, words, by_a_model, sources.teacher)
     silver = None
@@ -145,10 +145,16 @@ def _describe_dev(sentences: Sequence[Summary], held: set[int], both: set[int]) 
     return f"{sum(x.hash in held for x in sentences)} training sentences serve for it"
 
 
-def _describe_trees(sentences: Sequence[Summary], crossing: int) -> list[str]:
-    if not any("parse" in sentence.tasks for sentence in sentences):
+def _describe_trees(pieces: Sequence[tuple[Piece, list[Summary]]], crossing: int) -> list[str]:
+    treebanks = {piece.source for piece, found in pieces for x in found if "parse" in x.tasks}
+    if not treebanks:
         return []
-    lacking = sum("upos" in x.tasks and "parse" not in x.tasks for x in sentences)
+    lacking = sum(
+        "parse" not in x.tasks
+        for piece, found in pieces
+        if piece.source in treebanks
+        for x in found
+    )
     return [f"parse: {lacking} sentences with an unknown HEAD are left out"] * bool(lacking) + [
         f"parse: {crossing} non-projective trees are trained on, with arcs lifted"
     ] * bool(crossing)
