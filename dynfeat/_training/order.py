@@ -123,7 +123,7 @@ class _Treebank(NamedTuple):
     def examples(
         self, part: str, shards: Sequence[Shard], most: int, seed: int, lines: Sequence[str] = ()
     ) -> Examples:
-        """In the order of their sentences. `lines` take the place of the part's templates."""
+        """Whole shards, up to `most` or just past it. `lines` replace the part's templates."""
         layouts = next(list(x) for x in self.task.groups if part in (y.part for y in x))
         number = [layout.part for layout in layouts].index(part)
         if lines:
@@ -140,12 +140,12 @@ class _Treebank(NamedTuple):
                 break
         if not count:
             raise Error(f"{self.dataset.name} leaves {part} no decision to make")
-        keys, legal, gold = (np.concatenate([log[i] for log in logs])[:most] for i in range(3))
+        keys, legal, gold = (np.concatenate([log[i] for log in logs]) for i in range(3))
         return keys, legal, gold
 
     def shuffled(self, part: str, shards: Sequence[Shard], most: int, seed: int) -> Examples:
         keys, legal, gold = self.examples(part, shards, most, seed)
-        rows = np.random.default_rng(seed).permutation(len(keys))
+        rows = np.random.default_rng(seed).permutation(len(keys))[:most]
         return keys[rows], legal[rows], gold[rows]
 
     def decisions(self, part: str, atoms: Sequence[str], most: int, seed: int) -> Decisions:
@@ -154,7 +154,8 @@ class _Treebank(NamedTuple):
         values = []
         for first in range(0, len(lines), template_files.MAX_TEMPLATES):
             some = lines[first : first + template_files.MAX_TEMPLATES]
-            keys, legal, gold = self.examples(part, self.dataset.shards, most, seed, some)
+            found = self.examples(part, self.dataset.shards, most, seed, some)
+            keys, legal, gold = (array[:most] for array in found)
             values.append((keys >> np.uint64(40)).astype(np.uint16).T)
         return Decisions(np.ascontiguousarray(np.concatenate(values)), legal, gold)
 
