@@ -12,7 +12,7 @@ from dynfeat._training.dataset import Dataset
 from dynfeat._training.sections import Section, as_tables
 from dynfeat._training.templates import COUNTED
 
-_MAX_LEXICON = 60_000
+_MAX_LEXICON = 40_000
 _LONGEST_WORD = 64
 # Raw and model-labelled text is plentiful, so a word must be commoner there to be worth its room.
 _PLENTIFUL = 4
