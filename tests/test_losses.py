@@ -20,6 +20,14 @@ def examples(lanes):
     return values, legal, gold, random.normal(0, 0.1, (EXAMPLES, lanes)).astype(np.float32)
 
 
+def moving_blocks(gradient, gold):
+    """The learner skips a block of eight labels whose gradient is next to nothing."""
+    size = np.maximum(-gradient[:, [gold]], 0)
+    moves = (np.abs(gradient) >= np.minimum(2e-3, size / 16)) & (size >= 2e-3)
+    blocks = np.arange(gradient.shape[1]) // 8
+    return moves @ (blocks[:, None] == blocks)
+
+
 def train_reference(values, legal, gold, offsets, dual_averaging, **loss):
     shape = (TEMPLATES, VALUES, legal.shape[1])
     weights, sums, squares, history = (np.zeros(shape) for _ in range(4))
@@ -28,6 +36,7 @@ def train_reference(values, legal, gold, offsets, dual_averaging, **loss):
         rows = weights[active]
         rows[0] += offsets[step]
         gradient = reference.prefix_gradients(rows, legal[step], gold[step], **loss)
+        gradient *= moving_blocks(gradient, gold[step])
         sums[active] += gradient
         squares[active] += gradient**2
         if dual_averaging:
@@ -70,9 +79,7 @@ def test_weights_equal_the_reference(
     expected = train_reference(values, legal, gold, offsets, dual_averaging, **loss_settings)
     alone = np.kron(np.eye(TEMPLATES), np.arange(1, VALUES + 1)[:, None])  # one feature at a time
     assert np.abs(expected).max() > 0.3
-    # In a wide row, the learner skips the blocks of labels whose gradient is next to nothing.
-    near = 2e-4 if lanes == 4 else 1e-3
-    np.testing.assert_allclose(learner.scores(alone).reshape(expected.shape), expected, atol=near)
+    np.testing.assert_allclose(learner.scores(alone).reshape(expected.shape), expected, atol=2e-4)
 
 
 def test_the_logistic_reference_is_the_gradient_of_its_loss():
