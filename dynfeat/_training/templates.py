@@ -89,7 +89,7 @@ def choose(
         return chosen
     source = Source(path)
     text = "".join(line + "\n" for _, line in source.lines())
-    given = {part: parse(text, part, tables, source.name) for part in PARTS[task]}
+    given = {part: parse(text, part, {*tables, *_OPTIONAL}, source.name) for part in PARTS[task]}
     if not any(given.values()):
         raise Error(f"{source.name}: there are no templates")
     for part, templates in given.items():
@@ -98,9 +98,8 @@ def choose(
                 f"{source.name}: {part} has {len(templates)} templates; the most is {MAX_TEMPLATES}"
             )
         for missing in sorted({s for t in templates for s in t.sources} - {*tables, *tags}):
-            raise Error(
-                f"{source.name}: the templates read {missing}, which the data does not have"
-            )
+            why = "needs --text" if missing in FROM_TEXT else "the data does not have"
+            raise Error(f"{source.name}: the templates read {missing}, which {why}")
     return {part: given[part] or chosen[part] for part in chosen}
 
 
