@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from dynfeat._training.order import order
     from dynfeat._training.run import train
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "Confidence",
     "Doc",

@@ -115,6 +115,11 @@ def test_the_library_agrees_with_python(tmp_path, nlp, long_text, compiler, flag
 
 
 @toolchain
+def test_the_interface_of_release_2_compiles():
+    run(need_program("g++"), *STRICT, "-fsyntax-only", ROOT / "tests/cpp/interface_2_0.cpp")
+
+
+@toolchain
 def test_unicode_conformance(tmp_path):
     ucd = need_file("/usr/share/unicode")
     run(

@@ -42,9 +42,10 @@ def interface(area):
     if area == "settings":
         return [key for key in STABLE_SETTINGS if key in Settings.__dataclass_fields__]
     if area == "commands":
+        inner = {f"teacher {k}": v for k, v in commands.commands["teacher"].commands.items()}
         return [
             f"{name} {flag} {choice}".strip()
-            for name, command in commands.commands.items()
+            for name, command in (commands.commands | inner).items()
             for option in command.params
             for flag in option.opts
             for choice in ["", *getattr(option.type, "choices", [])]
@@ -53,7 +54,7 @@ def interface(area):
     return [line for name in module.__all__ for line in describe(name, getattr(module, name))]
 
 
-@pytest.mark.parametrize("area", ["dynfeat", "commands", "settings", *EXTRAS])
+@pytest.mark.parametrize("area", ["dynfeat", "dynfeat.teacher", "commands", "settings", *EXTRAS])
 def test_the_released_interface_remains(area):
     need_module(EXTRAS.get(area, "dynfeat"))
     released = [line for path in RECORDS for line in json.loads(path.read_text()).get(area, [])]

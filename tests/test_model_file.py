@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import reference
 import toy
-from conftest import RELEASED, TOY_MODEL, refusal
+from conftest import RELEASED, SAMPLES, TOY_MODEL, refusal
 
 import dynfeat
 from dynfeat import _core
@@ -34,6 +34,14 @@ def test_released_template_files_still_train(treebank):
         runtime_of(nlp).model.part("moves").templates
         == files["parse"].read_text().split("\n\n")[0].split("\n")[1:]
     )
+
+
+def test_the_template_files_of_release_2_still_train(treebank):
+    files = {x.stem.split("-")[2]: x for x in TOY_MODEL.parent.glob("templates-2-*.txt")}
+    nlp = dynfeat.train(treebank, templates=files, text=SAMPLES / "text.txt", epochs=1)
+    assert len(nlp.tasks) == len(files) == 7
+    with pytest.raises(dynfeat.Error, match="which needs --text"):
+        dynfeat.train(treebank, templates=files)
 
 
 @pytest.mark.parametrize(
