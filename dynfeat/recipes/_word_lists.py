@@ -78,11 +78,16 @@ def wordnet(folder: Path) -> dict[str, dict[str, str]]:
 
 
 def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
-    """Irregular forms, and the common words that can only be their own lemmas."""
-    readings = wordnet(folder)["wordnet"]
+    """Irregular forms, words that can only be their own lemmas, and participles."""
+    readings, borrowed = wordnet(folder)["wordnet"], _borrowed_plurals(folder)
     for part, (upos, listed) in zip(_PARTS_OF_SPEECH, headwords(folder).items(), strict=False):
         for form, lemma, *_ in _rows(folder / f"{part}.exc"):
-            if form.isalpha() and lemma in listed and form not in listed:
+            if (
+                form.isalpha()
+                and lemma in listed
+                and form not in listed
+                and (form, upos) not in borrowed
+            ):
                 yield form, upos, lemma
                 # "starred" is of "star", so "stared" is of "stare".
                 if part == "verb" and form == f"{lemma}{lemma[-1]}ed" and f"{lemma}e" in listed:
@@ -91,6 +96,27 @@ def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
             own = [x for x in readings[lemma].split() if x.startswith(part)]
             if own == [part] and len(lemma) > 2:
                 yield lemma, upos, lemma
+    yield from _participles(headwords(folder))
+
+
+def _participles(listed: dict[str, set[str]]) -> Iterator[tuple[str, str, str]]:
+    """Regular ones that are adjectives or nouns too, as "organized" is."""
+    verbs: dict[str, list[str]] = defaultdict(list)
+    for lemma in sorted(filter(str.isalpha, listed["VERB"])):
+        for form, rule in _inflections("verb", lemma):
+            if rule.endswith(("ed", "ing")) and form not in listed["VERB"]:
+                verbs[form].append(lemma)
+    for form, (lemma, *others) in verbs.items():
+        if not others and (form in listed["ADJ"] or form in listed["NOUN"]):
+            yield form, "VERB", lemma
+
+
+def _borrowed_plurals(folder: Path) -> set[tuple[str, str]]:
+    """English has "capita" only from "per capita", and its singular hardly at all."""
+    in_adverbs = {x for row in _rows(folder / "index.adv") for x in row[0].split("_")}
+    unused = {row[0] for row in _rows(folder / "index.noun") if row[5 + int(row[3])] == "0"}
+    plurals = _rows(folder / "noun.exc")
+    return {(form, "NOUN") for form, lemma, *_ in plurals if form in in_adverbs and lemma in unused}
 
 
 def headwords(folder: Path) -> dict[str, set[str]]:
