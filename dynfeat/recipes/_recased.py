@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import gzip
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
-from dynfeat.recipes._silver import passages, write_whole
+from dynfeat.recipes._silver import FORM, HEAD, UPOS, Rows, entity_tag, sentences, write_whole
 
-Rows = list[list[str]]
-_FORM, _UPOS, _HEAD, _MISC = 1, 3, 6, 9
 _SMALL_IN_TITLES = ("ADP", "DET", "CCONJ", "PART")
 _LONGEST_HEADLINE = 14
 # The shares of sentences that get a copy: with every label, and with entities alone.
@@ -18,30 +16,18 @@ _WHOLE, _HEADLINES, _WITH_ENTITIES, _WITHOUT = 0.03, 0.15, 0.5, 0.06
 
 
 def _recased(rows: Rows, change: Callable[[str], str]) -> Rows:
-    return [[row[0], change(row[_FORM]), *row[_FORM + 1 :]] for row in rows]
+    return [[row[0], change(row[FORM]), *row[FORM + 1 :]] for row in rows]
 
 
 def _headline(rows: Rows) -> Rows:
     """With a capital on each word that matters, and no full stop."""
-    if rows[-1][_FORM] == "." and all(row[_HEAD] != rows[-1][0] for row in rows):
+    if rows[-1][FORM] == "." and all(row[HEAD] != rows[-1][0] for row in rows):
         rows = rows[:-1]
     titled = _recased(rows, lambda form: form[0].upper() + form[1:])
     return [
-        old if old[_UPOS] in _SMALL_IN_TITLES and len(old[_FORM]) < 5 else new
+        old if old[UPOS] in _SMALL_IN_TITLES and len(old[FORM]) < 5 else new
         for old, new in zip(rows, titled, strict=True)
     ]
-
-
-def _entity_tag(row: list[str]) -> str:
-    items = (x.removeprefix("NER=") for x in row[_MISC].split("|") if x.startswith("NER="))
-    return next(items, "O")
-
-
-def _sentences(path: Path) -> Iterator[tuple[list[str], Rows]]:
-    for block in passages(path):
-        lines = block.split("\n")
-        rows = [row for line in lines if (row := line.split("\t"))[0].isdigit()]
-        yield [line for line in lines if line.startswith("# model")], rows
 
 
 def copies(path: Path) -> list[Path]:
@@ -52,10 +38,10 @@ def copies(path: Path) -> list[Path]:
     rng = random.Random(path.name)
     trees: list[str] = []
     tagged: list[str] = []
-    for comments, rows in _sentences(path):
+    for comments, rows in sentences(path):
         if len(rows) < 3:
             continue
-        has_entities = any(_entity_tag(row) != "O" for row in rows)
+        has_entities = any(entity_tag(row) != "O" for row in rows)
         made = [_recased(rows, change) for change in (str.lower, str.upper)]
         kept = [copy for copy in made if rng.random() < _WHOLE]
         if len(rows) <= _LONGEST_HEADLINE and rng.random() < _HEADLINES:
@@ -63,7 +49,7 @@ def copies(path: Path) -> list[Path]:
         trees += ("\n".join([*comments, *map("\t".join, copy)]) + "\n\n" for copy in kept)
         for copy in made:
             if rng.random() < (_WITH_ENTITIES if has_entities else _WITHOUT):
-                tagged += [*(f"{row[_FORM]}\t{_entity_tag(row)}\n" for row in copy), "\n"]
+                tagged += [*(f"{row[FORM]}\t{entity_tag(row)}\n" for row in copy), "\n"]
     write_whole(whole, gzip.compress("".join(trees).encode(), 3, mtime=0))
     write_whole(entities, "".join(tagged).encode())
     return [whole, entities]

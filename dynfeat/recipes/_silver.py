@@ -6,16 +6,18 @@ import gzip
 import hashlib
 import re
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import click
 
 import dynfeat
 
+Rows = list[list[str]]
+FORM, UPOS, HEAD, MISC = 1, 3, 6, 9
 PARTS = 48
 _PASSAGES_A_RUN = 10  # keeps some of a document together
-_FORM = re.compile(r"^\d+\t([^\t]*)", re.MULTILINE)
+_FORM_FIELD = re.compile(r"^\d+\t([^\t]*)", re.MULTILINE)
 
 
 def sources(data: Path) -> list[Path]:
@@ -28,6 +30,19 @@ def passages(path: Path) -> list[str]:
     """The pieces between blank lines."""
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
         return list(filter(None, map(str.strip, re.split(r"\n\s*\n", file.read()))))
+
+
+def sentences(path: Path) -> Iterator[tuple[list[str], Rows]]:
+    """Each with the comments that name its teacher."""
+    for block in passages(path):
+        lines = block.split("\n")
+        rows = [row for line in lines if (row := line.split("\t"))[0].isdigit()]
+        yield [line for line in lines if line.startswith("# model")], rows
+
+
+def entity_tag(row: list[str]) -> str:
+    items = (x.removeprefix("NER=") for x in row[MISC].split("|") if x.startswith("NER="))
+    return next(items, "O")
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -74,7 +89,9 @@ def letters_of(forms: Iterable[str]) -> str:
 def test_sentences(data: Path) -> set[str]:
     """The test sets are read only to keep them out of the silver."""
     tests = (data / "en_ewt/test.conllu", data / "ner_en_ewt/test.iob2")
-    return {letters_of(_FORM.findall(sentence)) for path in tests for sentence in passages(path)}
+    return {
+        letters_of(_FORM_FIELD.findall(sentence)) for path in tests for sentence in passages(path)
+    }
 
 
 def cleaned(paths: list[Path], data: Path, mend: Callable[[str], str]) -> list[Path]:
@@ -83,7 +100,7 @@ def cleaned(paths: list[Path], data: Path, mend: Callable[[str], str]) -> list[P
     copies = [path.with_name("cleaned-" + path.name) for path in paths]
     for path, copy in zip(paths, copies, strict=True):
         if not copy.exists():
-            kept = (x for x in passages(path) if letters_of(_FORM.findall(x)) not in tested)
+            kept = (x for x in passages(path) if letters_of(_FORM_FIELD.findall(x)) not in tested)
             content = "".join(mend(sentence) + "\n\n" for sentence in kept)
             write_whole(copy, gzip.compress(content.encode(), 3, mtime=0))
     return copies

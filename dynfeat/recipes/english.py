@@ -5,6 +5,7 @@ docs/english.md lists what DATA must hold. Finished steps are kept in the work f
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -26,24 +27,32 @@ ONTONOTES_CREDIT = "text model-labelled by spaCy's en_core_web_lg (Explosion)"
 SETTINGS: dict[str, Any] = {
     "silver_weight": 0.8,
     "epochs": 8,
-    # So much data calls for larger steps, and needs less dropout, than a treebank alone.
+    "steps": 63,
+    # So much data calls for higher rates, and needs less dropout, than a treebank alone.
     "upos.rate": 0.35,
     "upos.dropout": 0.05,
-    "upos.admission": 6,
+    "upos.admission": 5,
+    "upos.silver_weight": 0.6,
+    "upos.room": 1.3,
     "xpos.rate": 0.3,
     "xpos.dropout": 0.05,
-    "xpos.admission": 10,
+    "xpos.admission": 15,
+    "xpos.room": 1.2,
+    "xpos.budget": 2,
     "parse.rate": 0.3,
     "parse.dropout": 0.07,
-    "parse.admission": 2,
-    "parse.relation_thrift": 4,
-    "parse.room": 2.5,
-    "feats.admission": 4,
-    "lemma.admission": 2,
-    "ner.admission": 3,
+    "parse.admission": 1.7,
+    "parse.relation_thrift": 7,
+    "parse.room": 1.7,
+    "feats.admission": 10,
+    "feats.budget": 2,
+    "lemma.admission": 5,
     "ner.rate": 0.3,
+    "ner.dropout": 0.3,
+    "ner.admission": 2.5,
+    "ner.silver_weight": 0.4,
 }
-ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 4, "rate": 0.3, "admission": 5}
+ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 3, "rate": 0.3, "admission": 16, "steps": 63}
 _ONTONOTES_PARTS = 14  # the last two are dev and test
 
 
@@ -66,6 +75,17 @@ def word_lists(work: Path, wordnet: Path) -> dict[str, Any]:
     }
 
 
+def vector_tables(work: Path, spacy: str, silver: list[Path]) -> dict[str, Path]:
+    from dynfeat.recipes._vectors import Vectors
+
+    vectors = functools.cache(lambda: Vectors(spacy))
+    kinds = silver[0].with_name(f"kinds-of-{len(silver)}.tsv")
+    return {
+        "topic": _write_rows(work / "topics.tsv", lambda: vectors().topics()),
+        "kind": _write_rows(kinds, lambda: vectors().kinds(silver)),
+    }
+
+
 def train_tokenizer(data: Path, work: Path) -> Path:
     """It divides the text for the teachers."""
     path = work / "tokenizer.dyn"
@@ -76,8 +96,12 @@ def train_tokenizer(data: Path, work: Path) -> Path:
     return path
 
 
-def train_english(data: Path, work: Path, silver: list[Path], wordnet: Path) -> dynfeat.Pipeline:
+def train_english(
+    data: Path, work: Path, silver: list[Path], wordnet: Path, spacy: str
+) -> dynfeat.Pipeline:
     silver = _silver.cleaned(silver, data, LemmaMender(wordnet).mend)
+    lists = word_lists(work, wordnet)
+    lists["clusters"] |= vector_tables(work, spacy, silver)
     return dynfeat.train(
         [data / "en_ewt/train.conllu", data / "ner_en_ewt/train.iob2"],
         [data / "en_ewt/dev.conllu", data / "ner_en_ewt/dev.iob2"],
@@ -88,7 +112,7 @@ def train_english(data: Path, work: Path, silver: list[Path], wordnet: Path) -> 
         credit=CREDIT,
         checkpoint=work / "checkpoint",
         progress=True,
-        **word_lists(work, wordnet),
+        **lists,
         **SETTINGS,
     )
 
@@ -137,7 +161,7 @@ def main(
     silver = _silver.label(data, _teacher.train(data, work), tokenizer, work / "silver", parts)
     if label_only:
         return
-    train_english(data, work, silver, wordnet).save(out)
+    train_english(data, work, silver, wordnet, spacy).save(out)
     texts, tested = _silver.mixed_parts(data)[-_ONTONOTES_PARTS:], _silver.test_sentences(data)
     files = _ontonotes.label(texts, spacy, tokenizer, work / "ontonotes", tested)
     train_ontonotes(files, out).save(out.with_name("en-ontonotes.dyn"), base=out)
