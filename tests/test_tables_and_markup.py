@@ -83,3 +83,24 @@ def test_only_the_prose_is_read_and_a_block_ends_a_sentence(tmp_path, nlp, marku
         output_of("annotate", tmp_path / name, "--output", "horizontal").splitlines() == SENTENCES
     )
     assert nlp(MARKUP[markup], input=markup).to_horizontal().splitlines() == SENTENCES
+
+
+@pytest.mark.parametrize(
+    ("markup", "text", "prose"),
+    [
+        ("markdown", "Use the <select> tag.\n\nMore.", "Use the <select> tag.\n\nMore."),
+        ("markdown", "A <svg><text>x</text></svg> b", "A b"),
+        ("markdown", "--- \n# ours\ntitle: x\n...\nOne.\n\n---\n\nTwo.", "One.\n\nTwo."),
+        ("markdown", "Head\nbody", "Head\nbody"),
+        ("html", "<p>a <![foo]> b <![ c ]> d", "a b d"),
+        ("html", "<ruby>a<rt>x</ruby>b<svg><svg></svg>x</svg>c", "abc"),
+    ],
+)
+def test_odd_markup_loses_no_prose(nlp, markup, text, prose):
+    assert nlp(text, input=markup).text == prose
+
+
+@pytest.mark.parametrize("text", ["<div><svg><path></div><p>Two", "<p>Two<select>x"])
+def test_an_element_that_is_left_out_and_never_closed_is_named(nlp, text):
+    with pytest.warns(UserWarning, match="is never closed"):
+        assert nlp(text, input="html").text == "Two"

@@ -112,7 +112,8 @@ def _work_on(job: Job, opened: Opened, output: str, spare: list[_core.Document])
 
         skip = partial(job.skipped.update, [source.name]) if job.reading.skip_errors else None
         lines = (line + "\n" for _, line in source.lines(skip))
-        source, format = source.giving(map(str.encode, prose_of(_joined(lines), format))), "text"
+        prose = prose_of(_joined(lines), format, source.name)
+        source, format = source.giving(map(str.encode, prose)), "text"
     return sentences.work_on(job, source, format, spare)
 
 
