@@ -39,9 +39,23 @@ def test_a_spreadsheets_rows_are_records(tmp_path, nlp, name, separator, encodin
         assert [w["form"] for w in record["words"]] == [w.form for w in nlp(record["body"])]
 
 
-def test_tsv_with_no_quoting_keeps_its_quotation_marks(tmp_path):
-    (tmp_path / "t.tsv").write_text('body\tid\n"Go," she said.\t1\nHe went.\t2\n')
-    assert [x["body"] for x in records(tmp_path / "t.tsv")] == ['"Go," she said.', "He went."]
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Go," she said.', "He went."],
+        ['"I came', "It rained.", 'and slept"'],
+        ['"Hi', *["ok"] * 3000],
+        [*["a" * 100] * 1000, '"Go," she said.'],
+    ],
+)
+def test_tsv_with_no_quoting_keeps_its_quotation_marks(tmp_path, texts):
+    (tmp_path / "t.tsv").write_text("id\tbody\n" + "".join(f"1\t{text}\n" for text in texts))
+    assert [x["body"] for x in records(tmp_path / "t.tsv")] == texts
+
+
+def test_a_repeated_header_is_no_record(tmp_path):
+    (tmp_path / "t.csv").write_text("id,body\n1,a\nid,body\n2,b\n")
+    assert [x["body"] for x in records(tmp_path / "t.csv")] == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +64,7 @@ def test_tsv_with_no_quoting_keeps_its_quotation_marks(tmp_path):
         ("id,body\n1,a\n2,b,c\n", "t.csv:3: expected 2 fields, found 3"),
         ('id,body\n1,a\n2,"b\n3,c\n', "t.csv:3: its quotation marks"),
         ("id,text\n1,a\n", "t.csv:1: "),
+        ("body\nDear John,\n", "t.csv:2: expected 1 fields, found 2"),
         ("body,body\na,b\n", "two columns are named 'body'"),
     ],
 )
@@ -59,10 +74,10 @@ def test_a_bad_row_names_its_line(tmp_path, content, cause):
 
 
 def test_bad_rows_can_be_skipped(tmp_path):
-    (tmp_path / "t.csv").write_text("id,text\n1,one,two\n2,Kept.\n")
+    (tmp_path / "t.csv").write_bytes(b'id,text\n1,one,two\n2,"open\n3,caf\xe9\n4,Kept.\n')
     done = cli("annotate", tmp_path / "t.csv", "--on-error", "skip", "--output", "horizontal")
     assert (done.returncode, done.stdout) == (0, "Kept .\n")
-    assert "t.csv" in done.stderr
+    assert "3 bad records in" in done.stderr
 
 
 SENTENCES = ["A heading", "It is unbelievable & true .", "one", "two", "left", "right"]
