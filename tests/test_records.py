@@ -1,6 +1,7 @@
 """JSON Lines and Parquet."""
 
 import datetime
+import decimal
 import gzip
 import json
 import re
@@ -166,3 +167,23 @@ def test_each_record_is_a_document(tmp_path):
         "</doc>",
     ]
     assert "<stdin>:1: there is no field 'v'" in refusal("annotate", "--id-field", "v", **options)
+
+
+def test_ids_that_pandas_stores_as_a_range_are_kept(tmp_path):
+    pandas = need_module("pandas")
+    for name, first in (("a", 1), ("b", 100)):
+        index = pandas.RangeIndex(first, first + 2, name="id")
+        pandas.DataFrame({"text": ["x", "y"]}, index).to_parquet(tmp_path / f"{name}.parquet")
+    assert [x["id"] for x in records_of("a.parquet", "b.parquet", cwd=tmp_path)] == [1, 2, 100, 101]
+    output_of("annotate", "a.parquet", "b.parquet", "-o", "both.parquet", cwd=tmp_path)
+    assert list(pandas.read_parquet(tmp_path / "both.parquet").index) == [1, 2, 100, 101]
+
+
+def test_decimals_are_not_rounded_to_fit_another_file(tmp_path):
+    for name, price in (("a", decimal.Decimal("12345678901234567.89")), ("b", 0.5)):
+        parquet.write_table(
+            pa.table({"text": ["x"], "price": [price]}), tmp_path / f"{name}.parquet"
+        )
+    assert "'price'" in refusal(
+        "annotate", "a.parquet", "b.parquet", "-o", "c.parquet", cwd=tmp_path
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import json
 import math
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
@@ -44,7 +45,7 @@ class Table:
         # The index is at the end, so a pipe or a compressed file is read whole.
         self._held = None if _is_plain_file(source) else _pa.py_buffer(b"".join(source.binary()))
         with _placed(self.name), self._open() as stored:
-            self.schema = stored.schema_arrow
+            self.schema, self._counted = _with_index(stored.schema_arrow, stored.metadata.num_rows)
             self._partition = {
                 k: v for k, v in file.partition.items() if k not in self.schema.names
             }
@@ -67,7 +68,11 @@ class Table:
             size = sum(
                 g.column(i).total_compressed_size for g in groups for i in range(g.num_columns)
             )
+            row = 0
             for batch in stored.iter_batches(_ROWS_A_READ, use_threads=False):
+                for name, values in self._counted.items():
+                    batch = batch.append_column(name, _pa.array(values[row : row + len(batch)]))
+                row += len(batch)
                 if self._held is None:
                     self._job.advance(size * len(batch) // stored.metadata.num_rows)
                 for key, value in self._partition.items():
@@ -85,6 +90,22 @@ class Table:
             rows = [dict(zip(columns, x, strict=True)) for x in zip(*columns.values(), strict=True)]
             numbers = list(range(first, first := first + len(rows)))
             yield records.Batch(numbers, rows, list(map(records.to_json, rows)))
+
+
+def _with_index(schema: Any, rows: int) -> tuple[Any, dict[str, range]]:
+    """pandas stores an index of evenly spaced numbers as metadata alone. Its ids become a column."""
+    described = schema.pandas_metadata or {}
+    index = next(iter(described.get("index_columns", ())), None)
+    if not isinstance(index, dict) or not isinstance(name := index.get("name"), str):
+        return schema, {}
+    values = range(index["start"], index["stop"], index["step"])
+    if name in schema.names or len(values) != rows:
+        return schema, {}
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    described["columns"].append({"name": name, "field_name": name, **types})
+    described["index_columns"] = [name]
+    metadata = schema.metadata | {b"pandas": json.dumps(described)}
+    return schema.append(_pa.field(name, _pa.int64())).with_metadata(metadata), {name: values}
 
 
 def _is_plain_file(source: Source) -> bool:
@@ -148,17 +169,17 @@ def _plain(value: object) -> object:
 
 def write_parquet(job: Job, inputs: Iterable[tuple[Input, Source, str]], out: IO[bytes]) -> None:
     """Parquet needs its schema first, so all the inputs are looked through before any is used."""
-    with contextlib.closing(JsonTable(job)) as json:
+    with contextlib.closing(JsonTable(job)) as others:
         tables = [
-            Table(job, file, source) if format == "parquet" else json.add(file, source, format)
+            Table(job, file, source) if format == "parquet" else others.add(file, source, format)
             for file, source, format in inputs
         ]
-        schema = json.schema() if json.has_records or not tables else None
+        schema = others.schema() if others.has_records or not tables else None
         for table in tables:
             with _placed(f"{table.name}: its columns do not fit those of the files before it"):
                 if isinstance(table, Table):
                     schema = _united(schema, table.schema)
-        schema = schema or json.schema()
+        schema = schema or others.schema()
         arrays = WordArrays(job.nlp)
         given = _extended(schema, arrays.numbered_type)
 
@@ -192,6 +213,8 @@ def _column(batch: Any, field: Any, place: str) -> Any:
         return _pa.nulls(len(batch), field.type)
     column = batch.column(field.name)
     with _placed(f"{place}: the field {field.name!r}"):
+        if _pa.types.is_decimal(column.type) and _pa.types.is_floating(field.type):
+            raise Error("it has decimals, which would be rounded to the other files' floats")
         return column if column.type == field.type else column.cast(field.type)
 
 
