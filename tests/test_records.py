@@ -7,7 +7,7 @@ import json
 import re
 
 import pytest
-from conftest import need_module, output_of, refusal
+from conftest import cli, need_module, output_of, refusal
 from words import TEXTS, expected_words
 
 pa = need_module("pyarrow")
@@ -187,3 +187,10 @@ def test_decimals_are_not_rounded_to_fit_another_file(tmp_path):
     assert "'price'" in refusal(
         "annotate", "a.parquet", "b.parquet", "-o", "c.parquet", cwd=tmp_path
     )
+
+
+def test_records_that_lose_their_fields_to_a_readme_are_named(tmp_path):
+    (tmp_path / "README.md").write_text("About.")
+    (tmp_path / "data.jsonl").write_text('{"text": "One.", "year": 1}\n')
+    assert "data.jsonl: it is written as conllu" in cli("annotate", tmp_path).stderr
+    assert cli("annotate", tmp_path, "--output", "conllu").stderr == ""

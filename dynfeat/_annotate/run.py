@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -15,7 +16,6 @@ from dynfeat._errors import Error
 from dynfeat._io.formats import MARKUPS, RECORDS, format_by_name
 from dynfeat._io.inputs import Input
 from dynfeat._io.output import is_standard_output, open_output
-from dynfeat._io.signatures import NotTextError
 from dynfeat._io.source import Source
 from dynfeat._pipeline import runtime_of
 from dynfeat._threads import ordered_map
@@ -28,14 +28,14 @@ class Opened(NamedTuple):
 
 
 def open_each(job: Job, inputs: Sequence[Input]) -> Iterator[Opened]:
-    """Of several files, those that are not text may be skipped."""
+    """Of several files, those that are not text, or do not open, may be skipped."""
     for file in inputs:
         source = Source(file.path, job.reading.encoding, job.advance)
         try:
             format = job.format_of(source)
             if file.id and format != "parquet":
                 source.sample()
-        except NotTextError as error:
+        except Error as error:
             if not (job.reading.skip_errors and file.id):
                 raise
             job.left_out.append(str(error))
@@ -55,7 +55,23 @@ def to_file(job: Job, inputs: Sequence[Input], output: str | None) -> None:
         opened = open_each(job, inputs)
         first = next(opened, None)
         format = output_format(job, first and first.format, output)
-        to_stream(job, (x for some in ([first], opened) for x in some if x), format, out)
+        files = (x for some in ([first], opened) for x in some if x)
+        to_stream(job, _noting_losses(job, files, format, output), format, out)
+
+
+def _noting_losses(
+    job: Job, files: Iterator[Opened], format: str, output: str | None
+) -> Iterator[Opened]:
+    """The first file chose the format, and it may be only a folder's README."""
+    for file in files:
+        yield file
+        if file.format in (*RECORDS, "vrt") and output_format(job, file.format, output) != format:
+            warnings.warn(
+                f"{file.source.name}: it is written as {format}, as the first file is, and so "
+                "loses all but its text; pass --output, or use --out-dir",
+                stacklevel=1,
+            )
+            yield from files
 
 
 def to_stream(job: Job, opened: Iterator[Opened], format: str, out: IO[bytes]) -> None:
