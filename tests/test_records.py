@@ -194,3 +194,9 @@ def test_records_that_lose_their_fields_to_a_readme_are_named(tmp_path):
     (tmp_path / "data.jsonl").write_text('{"text": "One.", "year": 1}\n')
     assert "data.jsonl: it is written as conllu" in cli("annotate", tmp_path).stderr
     assert cli("annotate", tmp_path, "--output", "conllu").stderr == ""
+
+
+def test_piped_json_is_not_taken_for_prose():
+    record = '{ "text": "It works." }\n'
+    assert len(records_of(stdin=record)[0]["words"]) == 3
+    assert "<stdin>:3: not JSON" in refusal("annotate", stdin=record * 2 + '{"text": "cut')

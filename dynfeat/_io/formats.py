@@ -78,7 +78,7 @@ def _by_content(sample: bytes) -> str | None:
     lines = list(filter(None, (line.strip() for line in sample.split(b"\n"))))
     if lines and re.match(rb"#\s*global\.columns\s*=", lines[0]):
         return "conllu"
-    if lines and all(map(_is_json_object, lines[:20])):
+    if 2 * sum(map(_is_json_object, lines[:20])) > len(lines[:20]):
         return "jsonl"
     lines = [line for line in lines if not line.startswith((b"#", b"-DOCSTART-"))][:200]
     tabs = any(b"\t" in line for line in lines)
@@ -90,7 +90,7 @@ def _by_content(sample: bytes) -> str | None:
 
 def _is_json_object(line: bytes) -> bool:
     try:
-        return line.startswith(b'{"') and isinstance(json.loads(line), dict)
+        return line.startswith(b"{") and b'"' in line and isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):
         return False
 
