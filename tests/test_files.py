@@ -282,3 +282,14 @@ def test_mistaken_files_are_named_for_what_they_are(tmp_path):
     assert "none of its labels" in refusal(
         "evaluate", SAMPLES / "entities.bio", "-m", model, "--tasks", "upos"
     )
+
+
+@pytest.mark.parametrize("flags", [("--encoding", "cp1252"), ("--on-error", "skip")])
+def test_a_stopped_job_resumes_with_the_flag_that_mends_it(tmp_path, flags):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt").write_text("One.")
+    (tmp_path / "in/b.txt").write_bytes(b"Caf\xe9.")
+    arguments = ("annotate", "in", "--out-dir", "out")
+    assert "--encoding" in refusal(*arguments, cwd=tmp_path)
+    assert "1 of 2 files" in cli(*arguments, *flags, cwd=tmp_path).stderr
+    assert "other options" in refusal(*arguments, cwd=tmp_path)

@@ -100,10 +100,19 @@ def _describe(job: Job) -> bytes:
 
 
 def _check_mark(job: Job, folder: str, mark: str) -> None:
+    # What stopped a job is mended by adding one of these flags, and its finished outputs stay good.
+    earlier = (
+        replace(job, reading=job.reading._replace(encoding=encoding, skip_errors=skips))
+        for encoding in (job.reading.encoding, None)
+        for skips in (job.reading.skip_errors, False)
+    )
     if os.path.exists(mark) and any(name[0] != "." for name in os.listdir(folder)):
         with open(mark, "rb") as stored:
-            if stored.read() != _describe(job):
-                raise Error(f"{folder}: it holds the output of another model or other options")
+            if stored.read() not in map(_describe, earlier):
+                raise Error(
+                    f"{folder}: it holds the output of another model or other options; "
+                    "choose another --out-dir"
+                )
 
 
 def _digest(path: str) -> str | None:
