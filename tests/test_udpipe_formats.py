@@ -42,3 +42,9 @@ def test_words_are_written_as_udpipe_writes_them(nlp, text, output):
     expected = converted(doc.to_conllu(), output)
     assert getattr(doc, f"to_{output}")() == expected
     assert output_of("annotate", "--output", output, stdin=text) == expected
+
+
+def test_plain_text_parts_documents(tmp_path):
+    (tmp_path / "a.txt").write_text("One.")
+    (tmp_path / "b.jsonl").write_text('{"text": "Two."}\n{"text": "Three."}\n')
+    assert output_of("annotate", tmp_path, "--output", "plaintext") == "One.\n\nTwo.\n\nThree."

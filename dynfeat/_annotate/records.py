@@ -115,7 +115,7 @@ def work_on(job: Job, file: Input, source: Source, format: str, as_json: bool) -
                 own = record.get(job.id_field or "id")
                 id = f"{file.id}:{number}".removeprefix(":") if own in (None, "") else str(own)
                 doc.start_document(0, id.encode(errors="backslashreplace"))
-        return part.format(docs), 0
+        return part.format(docs, are_records=True), 0
 
     if format == "parquet":
         from dynfeat._annotate.parquet import Table

@@ -64,10 +64,17 @@ class Part:
                 self._in_turn(lambda: None)
 
     def format(
-        self, docs: Sequence[_core.Document], continues: bool = False, following: str = ""
+        self,
+        docs: Sequence[_core.Document],
+        continues: bool = False,
+        following: str = "",
+        are_records: bool = False,
     ) -> bytes:
         job, format = self._writer.job, self._writer.format
         position = self._in_turn(lambda: self._move_past(docs))
+        if format == "plaintext":  # a blank line parts documents
+            starts = self._number > 0 and (self._is_first or are_records)
+            return b"\n\n".join([b""] * starts + [_core.write([doc], format) for doc in docs])
         position.continues, position.following = continues, following
         columns = job.vertical_columns if format == "vrt" else [job.label_task]
         return _core.write(docs, format, position, columns, job.glue)
