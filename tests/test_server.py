@@ -189,3 +189,13 @@ def test_the_page_in_chromium(url):
         assert page.locator("#trees svg path").count() == len(doc)
         assert page.locator("#reasons details").count() == len(doc)
         assert all(request.startswith(url) for request in requests)
+
+
+def test_a_languages_code_finds_no_other_language():
+    from dynfeat._server.models import Models
+
+    models = Models({"et": TOY_MODEL})
+    models.facts["et"] = {"treebank": "Estonian-EDT"}
+    assert models.name_for("estonian-edt-ud-2.5-191206") == "et"
+    with pytest.raises(dynfeat.Error, match="there is no model 'es'"):
+        models.name_for("es")

@@ -41,9 +41,9 @@ class Models:
             if wanted in self.by_name:
                 return wanted
             found = [name for name in self.by_name if name.startswith(wanted)]
-            found += (
-                x for x in self.by_name if self._treebank(x).startswith(wanted.split("-ud-")[0])
-            )
+            # A language's code is no start of a title: "es" is not Estonian.
+            if len(title := wanted.split("-ud-")[0]) > 3:
+                found += (x for x in self.by_name if self._treebank(x).startswith(title))
             if found:
                 return found[0]
         raise Error(f"there is no model {wanted!r:.80}; the models are {', '.join(self.by_name)}")
