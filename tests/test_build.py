@@ -152,7 +152,9 @@ def test_two_builds_at_once_do_no_harm(home):
     assert dynfeat.load("de")("Ana saw it.").words[0].upos == "PROPN"
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("german", "de"), ("de_hdt", "de-hdt")])
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("german", "de"), ("de_hdt", "de-hdt"), ("de_core_news_sm", "de")]
+)
 def test_a_misspelt_name_gets_the_nearest(typed, meant):
     assert f"did you mean '{meant}'" in refusal("build", typed)
     with pytest.raises(dynfeat.Error, match=f"did you mean '{meant}'"):
@@ -168,3 +170,9 @@ def test_an_existing_file_wins_over_a_name(tmp_path, monkeypatch, treebank):
 
 def test_every_bundled_name_opens():
     assert all(dynfeat.load(model["name"]).tasks for model in dynfeat.models())
+
+
+def test_another_treebanks_folder_is_refused(tmp_path):
+    (folder := tmp_path / "UD_Estonian-EDT").mkdir()
+    (folder / "train.conllu").write_text(toy.treebank(5), "utf-8")
+    assert "another treebank than German-GSD" in refusal("build", "de", "--from", folder)

@@ -54,5 +54,6 @@ def nearest_name(typed: str, others: tuple[str, ...] = ()) -> str | None:
     for x in treebanks():
         names |= {x.language: x.language, x.language_name.lower(): x.language}
         names |= {x.name: x.name, x.title.lower(): x.name}
+    typed = typed.partition("_core_")[0]  # as in spaCy's en_core_web_sm
     close = difflib.get_close_matches(typed.lower().replace("_", "-"), names, 1, 0.5)
     return names[close[0]] if close else None

@@ -57,6 +57,10 @@ def in_folder(folder: Path, treebank: Treebank) -> Files:
         raise Error(
             f"{folder}: it holds {theirs}, not {treebank.name}; run: dynfeat build {theirs}"
         )
+    if (name := folder.resolve().name).startswith("UD_") and not f"{name}-".startswith(
+        f"{wanted}-"
+    ):
+        raise Error(f"{folder}: by its name it holds another treebank than {treebank.title}")
     return Files(**splits, contributors=contributors)
 
 
