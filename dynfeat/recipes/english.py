@@ -21,7 +21,8 @@ LICENCE = "CC BY-SA 4.0, with the notices in dynfeat/models/LICENSE.md"
 CREDIT = (
     "UD English-EWT 2.16 (Silveira, Dozat, de Marneffe, Bowman, Connor, Bauer and Manning, and "
     "later contributors); Universal NER English-EWT (Mayhew et al.); text model-labelled by a "
-    "teacher made from distilroberta-base; WordNet 3.0 (Princeton University); GeoNames; and others"
+    "teacher made from distilroberta-base; WordNet 3.0 (Princeton University); GeoNames; word "
+    "vectors by Explosion; and others"
 )
 ONTONOTES_CREDIT = "text model-labelled by spaCy's en_core_web_lg (Explosion)"
 SETTINGS: dict[str, Any] = {
