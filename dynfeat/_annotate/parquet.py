@@ -93,7 +93,7 @@ class Table:
 
 
 def _with_index(schema: Any, rows: int) -> tuple[Any, dict[str, range]]:
-    """pandas stores an index of evenly spaced numbers as metadata alone. Its ids become a column."""
+    """pandas stores evenly spaced ids as metadata alone. Here they become a column."""
     described = schema.pandas_metadata or {}
     index = next(iter(described.get("index_columns", ())), None)
     if not isinstance(index, dict) or not isinstance(name := index.get("name"), str):

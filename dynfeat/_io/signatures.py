@@ -31,17 +31,13 @@ _KINDS = {
 _ZIPPED = {".docx": b"word/", ".xlsx": b"xl/", ".pptx": b"ppt/"}
 
 
-class NotTextError(Error):
-    """A whole file is of a kind that cannot be read."""
-
-
 def refuse_unless_text(name: str, start: bytes, encoding: str) -> None:
     seen = start[:4096] + _ZIPPED.get(os.path.splitext(name)[1].lower(), b"")
     for signature, kind in _KINDS.items():
         if re.match(signature, seen, re.DOTALL):
-            raise NotTextError(f"{name}: this is {kind}")
+            raise Error(f"{name}: this is {kind}")
     if encoding == "utf-8" and (start[:4].count(0) >= 2 or start[:512].count(0) >= 32):
-        raise NotTextError(
+        raise Error(
             f"{name}:1: this is not UTF-8 text; for UTF-16 without a byte order mark, "
             "pass --encoding utf-16-le or utf-16-be"
         )
