@@ -102,3 +102,20 @@ def test_the_entity_bias_trades_precision_for_recall(nlp, data):
     )
     assert low["precision"] > high["precision"] + 2
     assert low["recall"] < high["recall"] - 2
+
+
+def test_a_phrase_may_be_quoted_or_lack_its_last_full_stop(tmp_path):
+    rules = 'entity\t"Acme, Inc"\tFIRM\nentity\t"the ""Zed"" Co"\tA\nentity\tq\tB\nentity\tq.\tC\n'
+    words = [["Acme", ",", "Inc.", "is"], ["the", '"', "Zed", '"', "Co"], ["q."]]
+    firm, quoted, letter = with_rules(tmp_path, rules).tag(words, "ner")
+    assert (firm, quoted, letter) == (
+        ["B-FIRM", "I-FIRM", "I-FIRM", "O"],
+        ["B-A"] + ["I-A"] * 4,
+        ["B-C"],
+    )
+
+
+def test_a_lemma_for_one_tag_wins_over_one_for_any(tmp_path):
+    nlp = with_rules(tmp_path, "lemma\tdata\t*\tany\nlemma\tdata\tNOUN\tdatum\n")
+    doc = nlp.from_tokens([["data", "data"]], upos=[["NOUN", "X"]])
+    assert [word.lemma for word in doc] == ["datum", "any"]

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "dynfeat/text/rules.hpp"
@@ -19,8 +20,9 @@ class WordRules {
           text_,
           [&](u32 i) { return i == 0 ? Piece{doc.view(doc.forms[word]), false, false} : Piece{}; },
           [&](u32 /*count*/, const RuleSet::Lemma& rule) {
-            if (rule.upos.empty() || rule.upos == doc.label(Task::upos, word)) chosen = &rule;
-            return chosen != nullptr;
+            const bool is_exact = !rule.upos.empty() && rule.upos == doc.label(Task::upos, word);
+            if (is_exact || (rule.upos.empty() && chosen == nullptr)) chosen = &rule;
+            return is_exact;
           });
       if (chosen != nullptr) doc.column(Task::lemma)[word] = doc.own(doc.store(chosen->lemma));
     }
@@ -36,10 +38,11 @@ class WordRules {
     if (matches_.empty() && !has_gaps) return;
     const u32 outside = doc.own(doc.store("O"));
     std::ranges::replace(tags, 0U, outside);
-    std::ranges::sort(matches_, {},
-                      [](const Match& x) { return std::pair(~x.words.size, x.words.start); });
+    std::ranges::sort(matches_, {}, [](const Match& x) {
+      return std::tuple(~x.words.size, x.words.start, x.lacks_stop);
+    });
     taken_.assign(tags.size(), 0);
-    for (const auto& [words, type] : matches_) {
+    for (const auto& [words, type, lacks_stop] : matches_) {
       const auto first = taken_.begin() + words.start;
       if (std::count(first, first + words.size, 1) > 0) continue;
       std::fill_n(first, words.size, 1);
@@ -59,6 +62,7 @@ class WordRules {
   struct Match {
     Span words;
     const std::string* type;
+    bool lacks_stop;
   };
 
   void find(const RuleSet& rules, const Columns& doc, Span sentence) {
@@ -82,7 +86,30 @@ class WordRules {
       rules.entities.match(
           text_, [&](u32 i) -> const Piece& { return pieces_[first + i]; },
           [&](u32 count, const std::string& type) {
-            matches_.push_back({{sentence.start + first, count}, &type});
+            matches_.push_back({{sentence.start + first, count}, &type, false});
+            return true;
+          });
+      if (pieces_[first].text.size() > 1 && pieces_[first].text.back() == '.')
+        find_before_stop(rules, sentence.start, first);
+    }
+  }
+
+  // "Acme Inc" is in "Acme Inc.", although the last token has taken the full stop.
+  void find_before_stop(const RuleSet& rules, u32 start, u32 last) {
+    constexpr u32 kMostWords = 12;
+    auto bare = pieces_[last];
+    bare.text.remove_suffix(1);
+    for (u32 first = last - (std::min)(last, kMostWords - 1); first <= last; ++first) {
+      if (pieces_[first].text.empty()) continue;
+      rules.entities.match(
+          text_,
+          [&](u32 i) {
+            return first + i < last    ? pieces_[first + i]
+                   : first + i == last ? bare
+                                       : pieces_.back();
+          },
+          [&](u32 count, const std::string& type) {
+            if (first + count > last) matches_.push_back({{start + first, count}, &type, true});
             return true;
           });
     }

@@ -46,9 +46,18 @@ struct RuleSet {
     while (!line.empty()) {
       single.clear();
       append_single_spaced(take_until(line, '\t'), single);
-      if (single.size() > 0) fields.emplace_back(single.view());
+      if (single.size() > 0) fields.push_back(unquoted(single.view()));
     }
     return fields;
+  }
+
+  // A spreadsheet quotes a field that has a comma or a quotation mark, and doubles the latter.
+  static std::string unquoted(std::string_view field) {
+    if (field.size() < 3 || field.front() != '"' || field.back() != '"') return std::string(field);
+    std::string inner;
+    for (size_t at = 1; at + 1 < field.size(); at += field.substr(at, 2) == R"("")" ? 2U : 1U)
+      inner += field[at];
+    return inner;
   }
 
   void add(const Fields& fields) {
