@@ -154,10 +154,9 @@ class _Treebank(NamedTuple):
         values = []
         for first in range(0, len(lines), template_files.MAX_TEMPLATES):
             some = lines[first : first + template_files.MAX_TEMPLATES]
-            found = self.examples(part, self.dataset.shards, most, seed, some)
-            keys, legal, gold = (array[:most] for array in found)
-            values.append((keys >> np.uint64(40)).astype(np.uint16).T)
-        return Decisions(np.ascontiguousarray(np.concatenate(values)), legal, gold)
+            keys, legal, gold = self.examples(part, self.dataset.shards, most, seed, some)
+            values.append((keys[:most] >> np.uint64(40)).astype(np.uint16).T)
+        return Decisions(np.ascontiguousarray(np.concatenate(values)), legal[:most], gold[:most])
 
 
 def _conjunctions(
