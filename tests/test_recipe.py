@@ -7,10 +7,12 @@ from dynfeat.recipes._lemmas import LemmaMender
 
 @pytest.fixture
 def mender(tmp_path):
-    words = {"noun": ["mouse", "mic"], "verb": ["star", "stare", "walk"], "adj": [], "adv": []}
-    irregular = {"noun": "mice mouse\n", "verb": "starred star\n"}
+    nouns, verbs = ["mouse", "mic", "tooth", "teeth"], ["star", "stare", "walk", "stag", "stage"]
+    words = {"noun": nouns, "verb": verbs, "adj": ["close"], "adv": []}
+    irregular = {"noun": "mice mouse\nteeth tooth\n", "verb": "starred star\n"}
     for part, listed in words.items():
-        (tmp_path / f"index.{part}").write_text("".join(f"{x} n 1 0 1 0 0\n" for x in listed))
+        rows = (f"{x} n 1 0 1 {int(x != 'stag')} 0\n" for x in listed)
+        (tmp_path / f"index.{part}").write_text("".join(rows))
         (tmp_path / f"data.{part}").write_text("0 05 n 01 thing 0\n")
         (tmp_path / f"{part}.exc").write_text(irregular.get(part, ""))
     return LemmaMender(tmp_path)
@@ -24,6 +26,10 @@ def mender(tmp_path):
         ("walked", "VERB\tVBD", "walk", "walk"),
         ("walked", "VERB\tVBD", "walke", "_"),
         ("walked", "VERB\tVBD", "walked", "_"),
+        ("staged", "VERB\tVBD", "stag", "stage"),
+        ("teeth", "NOUN\tNNS", "teeth", "_"),
+        ("closer", "ADV\tRBR", "clos", "_"),
+        ("McCoy", "PROPN\tNNP", "Mccoy", "McCoy"),
         ("Blog", "NOUN\tNN", "blog", "blog"),
         ("was", "AUX\tVBD", "be", "be"),
     ],

@@ -78,9 +78,10 @@ def wordnet(folder: Path) -> dict[str, dict[str, str]]:
 
 
 def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
-    """Irregular forms, words that can only be their own lemmas, and participles."""
+    """Irregular forms, ambiguous ones, words that can only be their own lemmas, and participles."""
     readings, borrowed = wordnet(folder)["wordnet"], _borrowed_plurals(folder)
     for part, (upos, listed) in zip(_PARTS_OF_SPEECH, headwords(folder).items(), strict=False):
+        used = _used(folder, part)
         for form, lemma, *_ in _rows(folder / f"{part}.exc"):
             if (
                 form.isalpha()
@@ -92,6 +93,14 @@ def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
                 # "starred" is of "star", so "stared" is of "stare".
                 if part == "verb" and form == f"{lemma}{lemma[-1]}ed" and f"{lemma}e" in listed:
                     yield from ((lemma + x, upos, f"{lemma}e") for x in ("ed", "ing"))
+        for form, candidates in _regular_forms(part, listed).items():
+            # "staged" is of "stage" and not of "stag", which nobody uses as a verb.
+            likely = used.intersection(candidates)
+            if len(candidates) > len(likely) == 1:
+                (lemma,) = likely
+                # A verb with no "e" may double its last letter instead: "sited" is not of "sit".
+                if part == "noun" or (lemma.endswith("e") and form not in listed):
+                    yield form, upos, lemma
         for lemma in sorted(filter(str.isalpha, listed)):
             own = [x for x in readings[lemma].split() if x.startswith(part)]
             if own == [part] and len(lemma) > 2:
@@ -99,24 +108,37 @@ def lemmas(folder: Path) -> Iterator[tuple[str, str, str]]:
     yield from _participles(headwords(folder))
 
 
+def _regular_forms(part: str, listed: set[str]) -> dict[str, list[str]]:
+    """Each with the lemmas that it could be of."""
+    forms: dict[str, list[str]] = defaultdict(list)
+    for lemma in sorted(filter(str.isalpha, listed)):
+        for form, _ in _inflections(part, lemma):
+            forms[form].append(lemma)
+    return forms
+
+
 def _participles(listed: dict[str, set[str]]) -> Iterator[tuple[str, str, str]]:
     """Regular ones that are adjectives or nouns too, as "organized" is."""
-    verbs: dict[str, list[str]] = defaultdict(list)
-    for lemma in sorted(filter(str.isalpha, listed["VERB"])):
-        for form, rule in _inflections("verb", lemma):
-            if rule.endswith(("ed", "ing")) and form not in listed["VERB"]:
-                verbs[form].append(lemma)
-    for form, (lemma, *others) in verbs.items():
-        if not others and (form in listed["ADJ"] or form in listed["NOUN"]):
+    for form, (lemma, *others) in _regular_forms("verb", listed["VERB"]).items():
+        is_participle = form.endswith(("ed", "ing")) and form not in listed["VERB"]
+        if is_participle and not others and (form in listed["ADJ"] or form in listed["NOUN"]):
             yield form, "VERB", lemma
+
+
+def _used(folder: Path, part: str) -> set[str]:
+    """The headwords that occur in WordNet's sense-tagged texts."""
+    return {row[0] for row in _rows(folder / f"index.{part}") if row[5 + int(row[3])] != "0"}
 
 
 def _borrowed_plurals(folder: Path) -> set[tuple[str, str]]:
     """English has "capita" only from "per capita", and its singular hardly at all."""
     in_adverbs = {x for row in _rows(folder / "index.adv") for x in row[0].split("_")}
-    unused = {row[0] for row in _rows(folder / "index.noun") if row[5 + int(row[3])] == "0"}
-    plurals = _rows(folder / "noun.exc")
-    return {(form, "NOUN") for form, lemma, *_ in plurals if form in in_adverbs and lemma in unused}
+    used, plurals = _used(folder, "noun"), _rows(folder / "noun.exc")
+    return {(x, "NOUN") for x, lemma, *_ in plurals if x in in_adverbs and lemma not in used}
+
+
+def irregular_forms(folder: Path) -> set[str]:
+    return {row[0] for part in _PARTS_OF_SPEECH for row in _rows(folder / f"{part}.exc")}
 
 
 def headwords(folder: Path) -> dict[str, set[str]]:
