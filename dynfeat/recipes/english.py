@@ -32,9 +32,11 @@ SETTINGS: dict[str, Any] = {
     # So much data calls for higher rates, and needs less dropout, than a treebank alone.
     "upos.rate": 0.35,
     "upos.dropout": 0.05,
-    "upos.admission": 5,
+    "upos.admission": 4,
+    "upos.epochs": 10,
     "upos.silver_weight": 0.6,
-    "upos.room": 1.3,
+    "upos.room": 1.4,
+    "upos.budget": 0.6,
     "xpos.rate": 0.3,
     "xpos.dropout": 0.05,
     "xpos.admission": 15,
