@@ -4,6 +4,7 @@ import pytest
 from conftest import need_module, need_program, output_of
 
 import dynfeat
+from dynfeat._pipeline import runtime_of
 
 HOSTILE = 'She saw "<script>document.title=1</script>" & [bold]left[/bold] <img src=x>.'
 
@@ -19,7 +20,10 @@ def test_an_explanation_adds_up_to_the_answer(nlp, text, task):
         }
         best, second = sorted(totals.values(), reverse=True)[:2]
         assert totals[decision.label] == pytest.approx(best)
-        assert decision.steps[-1].lead == pytest.approx(best - second, abs=1e-4)
+        temperature = (
+            runtime_of(nlp).model.part(decision.part).temperatures[len(decision.steps) - 1]
+        )
+        assert decision.steps[-1].lead == pytest.approx((best - second) / temperature, abs=1e-4)
         read[decision.word] += len(decision.steps)
         if task == "upos":
             assert decision.label == found.doc.words[decision.word].upos
@@ -70,6 +74,6 @@ def test_the_curve(tmp_path, held_out):
     )["upos"]
     templates = [point["templates"] for point in points if point["margin"] is not None]
     assert templates == sorted(templates)
-    assert templates[0] < templates[-1] < points[-1]["templates"]
+    assert templates[0] < templates[-1] <= points[-1]["templates"]
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
     assert "very-aggressive" in output_of("curve", held_out)

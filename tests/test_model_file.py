@@ -109,7 +109,7 @@ def test_a_loaded_model_needs_its_file_no_more(tmp_path, text, model):
 def test_the_bundled_model_is_small_and_credited(nlp):
     import zlib
 
-    assert len(zlib.compress(runtime_of(nlp).model.to_bytes())) < 15_000_000
+    assert len(zlib.compress(runtime_of(nlp).model.to_bytes())) < 25_000_000
     assert "CC BY-SA 4.0" in nlp.info["licence"]
     assert any(source["model_labelled"] for source in nlp.info["tasks"]["ner"]["data"])
 

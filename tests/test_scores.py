@@ -80,14 +80,14 @@ def test_kept_columns_reach_later_tasks(nlp, data):
 
 
 def test_the_bundled_model_keeps_its_scores(nlp, data):
-    floors = {"upos": 95.8, "xpos": 94.8, "feats": 95.4, "lemma": 96.0, "parse": 83.0}
+    floors = {"upos": 96.7, "xpos": 96.0, "feats": 96.9, "lemma": 97.3, "parse": 87.2}
     scores = dynfeat.evaluate(nlp, data / "en_ewt/test.conllu")
     assert all(scores[task]["score"] >= floor for task, floor in floors.items()), scores
-    floors = {"tokenize": 98.9, "upos": 94.4, "feats": 94.8, "lemma": 95.7, "parse": 80.5}
+    floors = {"tokenize": 99.15, "upos": 95.9, "feats": 96.2, "lemma": 96.5, "parse": 85.6}
     scores = dynfeat.evaluate(nlp, data / "en_ewt/test.conllu", raw=True)
     assert all(scores[task]["score"] >= floor for task, floor in floors.items()), scores
-    assert scores["tokenize"]["sentences"] >= 85.5
-    assert dynfeat.evaluate(nlp, data / "ner_en_ewt/test.iob2")["ner"]["score"] >= 68
+    assert scores["tokenize"]["sentences"] >= 89.5
+    assert dynfeat.evaluate(nlp, data / "ner_en_ewt/test.iob2")["ner"]["score"] >= 77
 
 
 def validate(path, language="en"):

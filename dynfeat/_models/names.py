@@ -11,7 +11,7 @@ from dynfeat._locate import default_model_path
 from dynfeat._models.catalogue import Treebank, default_for, nearest_name, treebank_named, treebanks
 from dynfeat._names import StrPath
 
-BUNDLED = ("en",)
+BUNDLED = ("en", "en-ontonotes")
 
 
 def home() -> str:
