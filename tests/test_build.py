@@ -175,4 +175,5 @@ def test_every_bundled_name_opens():
 def test_another_treebanks_folder_is_refused(tmp_path):
     (folder := tmp_path / "UD_Estonian-EDT").mkdir()
     (folder / "train.conllu").write_text(toy.treebank(5), "utf-8")
-    assert "another treebank than German-GSD" in refusal("build", "de", "--from", folder)
+    with pytest.raises(dynfeat.Error, match="another treebank than German-GSD"):
+        dynfeat.build("de", folder)

@@ -209,6 +209,9 @@ void test_rules_and_noun_chunks(const Pipeline& nlp) {
 [[gnu::noinline]] void* operator new(std::size_t size) {
   return operator new(size, std::align_val_t{16});
 }
+[[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(size);
+}
 [[gnu::noinline]] void* operator new(std::size_t size, std::align_val_t alignment) {
   ++allocations;
   const auto step = static_cast<std::size_t>(alignment);
