@@ -107,7 +107,9 @@ struct Scalar {
   static bool leads(const i16* scores, size_t width, i16 margin) {
     const auto bar = static_cast<i16>((std::max)(highest(scores, width) - margin, -32768));
     i16 rivals = 0;
-    for (size_t i = 0; i < width; ++i) rivals = static_cast<i16>(rivals + (scores[i] > bar));
+    // GCC 12 at -O3 miscounts 16 lanes if it knows their number.
+    for (size_t i = 0, lanes = hidden(width); i < lanes; ++i)
+      rivals = static_cast<i16>(rivals + (scores[i] > bar));
     return rivals <= 1;
   }
 
