@@ -59,7 +59,8 @@ def test_decisions_equal_the_reference(nlp, stored, text, isa, part, pace):
     margins[: max(runtime_of(nlp).model.part(part).folded_templates - 1, 0)] = math.inf
     engine = _core.Pipeline(runtime_of(nlp).model, [PARTS[part]], isa=isa, **options)
     seen = engine.observe(nlp(text)._core, part, True)
-    assert len(seen["steps"]) > 10
+    # In the small format-2 model, most tags allow only one set of features.
+    assert len(seen["steps"]) > (10 if part == "feats" else 30)
     for (_, _, lane, read), keys, legal in zip(
         seen["steps"], seen["keys"], seen["legal"], strict=True
     ):
@@ -86,13 +87,15 @@ def test_the_lexicon_changes_no_answer(nlp, stored, data):
     assert annotated(slow, text, confidence=True) == annotated(nlp, text)
 
 
-def test_lower_margins_read_fewer_templates(nlp, text):
+def test_lower_margins_read_fewer_templates(nlp, text, request):
     def read(margin):
         doc = nlp.with_options(margin=margin, confidence=True)(text)
         return sum(word.confidence["upos"].templates for word in doc)
 
     total = len(nlp.info["tasks"]["upos"]["parts"]["upos"]["templates"]) * len(nlp(text))
-    assert read(0) <= read(4) < read(12) <= read(math.inf) == total
+    # No lead of the small format-2 model reaches 12.
+    high = 6 if "format-2" in request.node.name else 12
+    assert read(0) <= read(4) < read(high) < read(math.inf) == total
 
 
 def test_reported_templates_are_those_read(nlp, held_out):
