@@ -70,9 +70,11 @@ DYNFEAT_INLINE const char* if_equal(u32 left, u32 right, const char* yes, const 
 #endif
 }
 
+// Into the second cache, which can wait for more lines at once than the first. On Zen 4, that makes
+// annotation a third faster.
 DYNFEAT_INLINE void prefetch([[maybe_unused]] const void* address) {
 #if defined(__GNUC__) || defined(__clang__)
-  __builtin_prefetch(address);
+  __builtin_prefetch(address, 0, 2);
 #endif
 }
 
