@@ -293,3 +293,7 @@ def test_a_stopped_job_resumes_with_the_flag_that_mends_it(tmp_path, flags):
     assert "--encoding" in refusal(*arguments, cwd=tmp_path)
     assert "1 of 2 files" in cli(*arguments, *flags, cwd=tmp_path).stderr
     assert "other options" in refusal(*arguments, cwd=tmp_path)
+
+
+def test_texts_joined_by_cat_lose_their_byte_order_marks(text):
+    assert annotate(stdin=f"\ufeff{text}\n" * 3) == annotate(stdin=f"{text}\n" * 3)

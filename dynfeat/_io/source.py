@@ -100,16 +100,15 @@ class Source:
         for block in self.blocks():
             ended, newline, rest = block.rpartition(b"\n")
             if newline:
-                # Files joined by `cat` have byte order marks at the start of any line.
-                lines = b"".join([b"\n", held, ended]).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+                lines = b"".join([held, ended]).split(b"\n")
                 held.clear()
-                yield number, lines.split(b"\n")[1:]
+                yield number, lines
                 number += block.count(b"\n")
             held += rest
             if len(held) > MAX_LINE_BYTES:
                 raise Error(f"{self.name}:{number}: the line is over {MAX_LINE_BYTES >> 20} MiB")
         if held:
-            yield number, [bytes(held).removeprefix(codecs.BOM_UTF8)]
+            yield number, [bytes(held)]
 
     def lines(self, skip: Callable[[], None] | None = None) -> Iterator[tuple[int, str]]:
         """Numbered. If `skip` is given, it is called in place of a line that is not UTF-8."""
@@ -134,10 +133,12 @@ def _transcoded(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[b
     """With TextIOWrapper's decoder, since its `read` would wait on a slow pipe."""
     codec = ("utf-8-sig", "surrogateescape") if encoding == "utf-8" else (encoding, "strict")
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec[0])(codec[1]), True)
-    line = 1
+    line, last = 1, "\n"
     try:
         for block in itertools.chain(blocks, [b""]):
-            text = decoder.decode(block, final=not block)
+            text = last + decoder.decode(block, final=not block)
+            # Files joined by `cat` have byte order marks at the start of any line.
+            text, last = text.replace("\n\ufeff", "\n")[1:], text[-1]
             line += text.count("\n") if encoding != "utf-8" else 0
             yield text.encode(errors=codec[1])
     except UnicodeError as error:
