@@ -2,7 +2,7 @@
 
 import re
 
-from conftest import output_of, refusal
+from conftest import cli, output_of, refusal
 from test_outputs import parse_xml
 
 
@@ -69,3 +69,15 @@ def test_control_characters_leave_well_formed_xml():
         "annotate", "--output", "vrt", "--columns", "form", stdin="nul\0x\x1b\ufffe"
     )
     assert "".join("".join(parse_xml(written).itertext()).split()) == "nul␀x␛\ufffd"
+
+
+def test_an_unknown_word_is_a_token():
+    assert passed("<s>\nAna\n<unk>\n</s>\n") == "<s>\nAna\t1\n<unk>\t2\n</s>\n"
+
+
+def test_columns_parted_by_spaces_get_a_warning():
+    def said(rows):
+        return cli("annotate", "--input", "vrt", stdin=rows).stderr
+
+    assert "replace them with tabs" in said("<s>\nAna NP\nleft VBD\n. SENT\n</s>\n")
+    assert not said("<s>\nNew York\nsleeps\n.\n</s>\n")

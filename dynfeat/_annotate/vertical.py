@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import itertools
 import re
+import warnings
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ _MARKUP = re.compile(
 _LOOSE_TAG = re.compile(
     rf"\s*<(?P<end>/?)(?P<name>{_NAME}|[?!])(?P<rest> [^\t]*|(?<=[?!])[^\t]*)>\s*"
 )
+_UNKNOWN_WORDS = ("<unk>", "<UNK>")  # as language models' corpora write them
 _LINES_A_TAG, _LINES_A_COMMENT = 50, 10_000
 _SENTENCES, _PARAGRAPHS, _DOCUMENTS = ("s", "sentence"), ("p", "paragraph"), ("doc", "text")
 
@@ -63,7 +65,7 @@ def _items(
     ahead: deque[tuple[int, str]] = deque()
     while item := ahead.popleft() if ahead else next(lines, None):
         number, line = item
-        if "<" not in line or not line.lstrip().startswith("<"):
+        if "<" not in line or not line.lstrip().startswith("<") or line.strip() in _UNKNOWN_WORDS:
             yield number, line, None
             continue
         is_comment = line.lstrip().startswith("<!--")
@@ -151,6 +153,13 @@ class _Reader:
         tabs = {at: block.lines[at].count("\t") for run in block.runs for at in run.lines}
         if self._tabs is None and tabs:
             self._tabs = max(tabs.values())
+            forms = (form for run in block.runs for form in run.forms)
+            if len(tabs) > 2 and not self._tabs and all(" " in x for x in forms):
+                warnings.warn(
+                    f"{self._source.name}: every row has spaces and no tab, so each is read as "
+                    "one token; if the spaces part columns, replace them with tabs",
+                    stacklevel=1,
+                )
         for at, count in tabs.items():
             block.lines[at] += "\t_" * ((self._tabs or 0) - count)
         return block
