@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -40,6 +41,7 @@ class PhraseText {
 
   [[nodiscard]] DYNFEAT_INLINE u64 key() const { return hash_padded(lower_.view()); }
   [[nodiscard]] std::string_view typed() const { return typed_.view(); }
+  [[nodiscard]] std::string_view lower() const { return lower_.view(); }
   [[nodiscard]] bool has_capital() const { return typed_.view() != lower_.view(); }
 
  private:
@@ -100,6 +102,7 @@ class Phrases {
     std::vector<Entry>& entries = entries_[text_.key()];
     // Those that are written out come first, as they say more.
     const bool exact = text_.has_capital();
+    (exact ? exact_starts_ : any_case_starts_)[static_cast<u8>(text_.typed()[0])] = true;
     const auto place = exact ? std::ranges::find(entries, "", &Entry::exact) : entries.end();
     entries.insert(place, {exact ? std::string(text_.typed()) : "", std::move(value)});
     return true;
@@ -120,6 +123,7 @@ class Phrases {
     Piece next = piece(0);
     for (u32 count = 1; next.text.data() != nullptr; ++count) {
       text.add(next.text, next.spaced);
+      if (count == 1 && !may_start(text)) return;
       const u64 key = text.key();
       if (const auto listed = may_hold(key) ? entries_.find(key) : entries_.end();
           listed != entries_.end()) {
@@ -149,6 +153,13 @@ class Phrases {
     return (filter_[place(key)] & bits(key)) == bits(key);
   }
 
+  // Most lists are of names, and most words have no capital.
+  [[nodiscard]] DYNFEAT_INLINE bool may_start(const PhraseText& text) const {
+    return text.typed().empty() || exact_starts_[static_cast<u8>(text.typed()[0])] ||
+           any_case_starts_[static_cast<u8>(text.lower()[0])];
+  }
+
+  std::array<bool, 256> exact_starts_{}, any_case_starts_{};  // by the first byte
   std::unordered_map<u64, std::vector<Entry>> entries_;
   std::vector<u64> keys_, filter_;
   PhraseText text_;
