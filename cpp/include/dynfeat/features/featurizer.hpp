@@ -35,6 +35,10 @@ struct Needs {
         if (!parser) padding = (std::max)(padding, static_cast<u32>(std::abs(atom.offset)));
         if (parser && atom.source == Atom::decoder) continue;
         add_once(atom.source == Atom::spelling ? spelling : others, atom.attribute);
+        const auto cue = SentenceCues::named(atom.attribute);
+        if (!cue || atom.source != Atom::decoder) continue;
+        add_once(others, "space");
+        if (!cue->table.empty()) add_once(spelling, cue->table);
       }
     }
     return *this;
@@ -65,6 +69,7 @@ class Featurizer {
     }
     for (const std::string& name : needs.others) {
       Needs::add_once(columns_, name);
+      if (const auto cue = SentenceCues::named(name)) add_cue(*cue, column(name));
       const auto source = lattice_source(name, tables);
       if (!source) continue;
       if (known_tokens_ != nullptr && known_tokens_ != source->first)
@@ -126,8 +131,26 @@ class Featurizer {
     }
   }
 
+  // How many units on either side of one can change what its templates read.
+  [[nodiscard]] u32 reach() const { return padding_ + (cues_.wanted() ? SentenceCues::kReach : 0); }
+
+  // Once the passage's spaces are marked.
+  void mark_cues(Records& records, Span passage) const {
+    if (!cues_.wanted()) return;
+    cues_.mark(records, passage,
+               [this](const u32* record) { return record[space_] == space_value(true); });
+  }
+
  private:
   static constexpr size_t kBlockBytes = Lexicon::kCellsABlock * sizeof(u32);
+
+  void add_cue(SentenceCues::Attribute cue, u32 cell) {
+    cues_.cells[cue.kind] = cell;
+    if (cue.table.empty()) return;
+    if (cues_.class_cell != 0 && cues_.class_cell != column(cue.table))
+      fail("the templates count verbs in two tables");
+    cues_.class_cell = column(cue.table);
+  }
 
   template <class Blocks>
   void describe(Records& records, Spelling& spelling, size_t first, Blocks blocks) const {
@@ -211,6 +234,7 @@ class Featurizer {
   u64 identity_ = next_identity();        // keeps featurizers apart in a shared RecentWords
   const WordTable* known_tokens_ = nullptr;
   std::vector<std::pair<u32, TokenLattice::Kind>> lattice_cells_;
+  SentenceCues cues_;
   u32 padding_;
   u32 width_ = 0;
   u32 copied_ = 0;

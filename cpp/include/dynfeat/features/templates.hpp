@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dynfeat/features/parts.hpp"
+#include "dynfeat/features/sentence_cues.hpp"
 #include "dynfeat/features/token_lattice.hpp"
 #include "dynfeat/features/word_attribute.hpp"
 
@@ -139,7 +140,9 @@ class TemplateReader {
 
   [[nodiscard]] Atom read_attribute(std::string_view name) const {
     if (WordAttribute::named(name, tables_)) return {std::string(name), Atom::spelling};
-    if (part_ == Part::boundaries && lattice_source(name, tables_))
+    const auto cue = SentenceCues::named(name);
+    const bool is_cue = cue && (cue->table.empty() || tables_.contains(cue->table));
+    if (part_ == Part::boundaries && (is_cue || lattice_source(name, tables_)))
       return {std::string(name), Atom::decoder};
     const std::string_view meant = name != "tag" ? name : parser_ ? "upos" : part_name(part_);
     if (const std::optional<Part> source = label_source(meant)) {
@@ -153,6 +156,10 @@ class TemplateReader {
     if (part_ == Part::boundaries) valid.emplace_back("space");
     if (std::find(valid.begin(), valid.end(), name) != valid.end()) {
       return {std::string(name), Atom::decoder};
+    }
+    for (size_t kind = 0; part_ == Part::boundaries && kind < SentenceCues::kNames.size(); ++kind) {
+      valid.push_back(
+          concat(kind < SentenceCues::kVerbsBefore ? "" : "class.", SentenceCues::kNames[kind]));
     }
     valid.insert(valid.end(), WordAttribute::kPlainNames.begin(), WordAttribute::kPlainNames.end());
     valid.insert(valid.end(), {"bias", "upos", "xpos", "feats"});

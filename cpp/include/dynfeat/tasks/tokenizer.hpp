@@ -118,9 +118,9 @@ class Tokenizer {
   // The window's neighbours are present but not decided, so that its edges change no answer.
   void decide_boundaries(const Columns& doc, size_t first, TokenizerScratch& s) const {
     const size_t last = (std::min)(first + kWindow, s.units.size());
-    const size_t from = first - (std::min)(first, size_t{featurizer_.padding()});
+    const size_t from = first - (std::min)(first, size_t{featurizer_.reach()});
     // One more, for the space after the furthest neighbour.
-    const size_t to = (std::min)(last + featurizer_.padding() + 1, s.units.size());
+    const size_t to = (std::min)(last + featurizer_.reach() + 1, s.units.size());
     featurizer_.start(s.records);
     for (size_t i = from, end = from; i < to;) {
       for (++end; end < to && !s.units[end - 1].ends_passage;) ++end;
@@ -132,9 +132,11 @@ class Tokenizer {
       i = end;
     }
     featurizer_.describe(s.records, s.split.spelling);
-    for (size_t unit = from; const Span passage : s.records.sentences())
+    for (size_t unit = from; const Span passage : s.records.sentences()) {
       featurizer_.mark_lattice(s.records, passage, s.lattice,
                                std::exchange(unit, unit + passage.size));
+      featurizer_.mark_cues(s.records, passage);
+    }
     const size_t doubtful = settle_plain_boundaries(from, first, last, s);
     const std::span positions(s.doubtful_positions.data(), doubtful);
     boundaries_.run_listed(s.records, positions, s.contexts.data(), s.boundary_labels);

@@ -89,6 +89,7 @@ class BatchReader {
         // The forms lie in a vocabulary, so their places say nothing about white space.
         featurizer.mark_space(records[to], i + 1 < from.size && !is_spaced(batch.gold[to].context));
       }
+      featurizer.mark_cues(records, positions);
     }
   }
 
