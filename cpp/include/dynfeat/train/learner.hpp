@@ -264,20 +264,22 @@ class Learner {
   // Several templates at a time, so that their cache misses overlap. Returns where it stopped.
   DYNFEAT_INLINE size_t find_rows(const Example& example, size_t first, size_t count) {
     const size_t last = (std::min)(first + kLookAhead, count);
-    for (size_t stage = first == 0 ? 0 : last; stage < (std::min)(last + kLookAhead, count);
-         ++stage) {
+    const size_t next = (std::min)(last + kLookAhead, count);
+    // A row's place is in its entry, so entries are asked for two turns early, and rows one.
+    for (size_t stage = first == 0 ? 0 : next; stage < (std::min)(next + kLookAhead, count);
+         ++stage)
       blocks_[stage].expect(example.keys[stage]);
+    for (size_t stage = first == 0 ? 0 : last; stage < next; ++stage) {
+      const GrowingBlock::Entry& entry = blocks_[stage].find(example.keys[stage]);
+      float* const row = steps_[stage].row = entry.row != 0 ? blocks_[stage].row(entry) : nullptr;
+      for (size_t i = 0; row != nullptr && i < width_; i += kCacheLine / sizeof(float))
+        prefetch(row + i);
     }
     for (size_t stage = first; stage < last; ++stage) {
       Step& step = steps_[stage];
-      step = {nullptr,
-              !example.gold.empty() && stage >= settings.frozen && random_.chance(settings.dropout),
-              false};
-      if (step.dropped) continue;
-      const GrowingBlock::Entry& entry = blocks_[stage].find(example.keys[stage]);
-      if (entry.row == 0) continue;
-      step.row = blocks_[stage].row(entry);
-      for (size_t i = 0; i < width_; i += kCacheLine / sizeof(float)) prefetch(step.row + i);
+      const bool dropped =
+          !example.gold.empty() && stage >= settings.frozen && random_.chance(settings.dropout);
+      step = {dropped ? nullptr : step.row, dropped, false};
     }
     return last;
   }
@@ -286,7 +288,7 @@ class Learner {
   DYNFEAT_INLINE void backward(const Example& example, size_t reached) {
     constexpr float kWorthCounting = 2e-2F;
     const size_t width = width_;
-    size_t moving = 0;
+    size_t moving = 0, asked = reached;
     float size = 0;
     float* sum = sum_.data();
     std::fill_n(sum, width, 0.0F);
@@ -299,7 +301,16 @@ class Learner {
         for (const u32 lane : example.gold) size += (std::max)(-sum[lane], 0.0F);
         moving = find_moving_lanes(size);
       }
-      if (step.dropped || size < kWorthAnUpdate) continue;
+      if (size < kWorthAnUpdate) continue;
+      // Scoring read only the first of a row's arrays.
+      for (asked = (std::min)(asked, stage + 1); asked > 0 && asked + kLookAhead > stage;) {
+        const float* row = steps_[--asked].row;
+        for (size_t i = 0; i < moving && row != nullptr; ++i) {
+          prefetch(row + width + moving_[i]);
+          prefetch(row + 2 * width + moving_[i]);
+        }
+      }
+      if (step.dropped) continue;
       if (step.row == nullptr && !is_full() &&
           (size >= kWorthCounting || settings.admission == 0)) {
         const bool in_base = base_ != nullptr && base_->has_row(stage, example.keys[stage]);
