@@ -13,7 +13,13 @@ from dynfeat._names import StrPath
 
 @contextlib.contextmanager
 def open_database(
-    path: StrPath | None, mark: bytes, table: str, kind: str, remedy: str, busy: str = ""
+    path: StrPath | None,
+    mark: bytes,
+    table: str,
+    kind: str,
+    remedy: str,
+    busy: str = "",
+    page_size: int = 4096,
 ) -> Iterator[sqlite3.Connection]:
     """Makes the file if need be. Four bytes of `mark` tell it from others, which are left alone.
 
@@ -28,6 +34,7 @@ def open_database(
         with contextlib.closing(
             sqlite3.connect(place, 0.2 if busy else 60, check_same_thread=False)
         ) as database:
+            database.execute(f"PRAGMA page_size = {page_size}")
             database.execute("BEGIN EXCLUSIVE")
             if busy:
                 database.execute("PRAGMA locking_mode = EXCLUSIVE")

@@ -63,5 +63,7 @@ def open_checkpoint(path: StrPath | None) -> Iterator[Slot | None]:
             and "checkpoint" in _core.Model.open(os.fspath(path)).section_sizes()
         ):
             os.unlink(path)
-    with open_database(path, b"DYNC", _TABLE, "checkpoint", "move it") as database:
+    # An epoch is hundreds of megabytes. Large pages, not zeroed when freed, write it much faster.
+    with open_database(path, b"DYNC", _TABLE, "checkpoint", "move it", page_size=65536) as database:
+        database.execute("PRAGMA secure_delete = OFF")
         yield Slot(database, threading.Lock())
