@@ -36,6 +36,7 @@ class Experiment:
     text: Path | None  # raw English, for timing; else the corpus's own words are timed
     work: Path
     silver: Path | None = None
+    templates: Path | None = None  # in the preset's place
 
     @cached_property
     def tasks(self) -> list[str]:
@@ -59,15 +60,17 @@ class Experiment:
                     self.dev,
                     task=self.task,
                     method=method,
+                    templates=self.templates,
                     output=order,
                     sample=_ORDER_SAMPLE,
                 )
+            templates = order if method else self.templates
             dynfeat.train(
                 self.train,
                 self.dev,
                 tasks=self.tasks,
                 silver=self.silver,
-                templates={self.task: order} if method else {},
+                templates={self.task: templates} if templates else {},
                 checkpoint=self.work / f"{self.task}.checkpoint",
                 progress=True,
                 fold=False,
@@ -172,6 +175,7 @@ class Experiment:
 @click.option(
     "--silver", type=Path, help="Model-labelled data for every model; name another --work."
 )
+@click.option("--templates", type=Path, help="For the task of --only; name another --work.")
 @click.option("--no-baselines", is_flag=True, help="Only the static and the dynamic model.")
 @click.option("--train-only", is_flag=True, help="So that several tasks can train side by side.")
 @click.option("--work", type=Path, default="build/paper")
@@ -181,6 +185,7 @@ def main(
     corpus: tuple[str, Path, Path, Path] | None,
     only: tuple[str, ...],
     silver: Path | None,
+    templates: Path | None,
     no_baselines: bool,
     train_only: bool,
     work: Path,
@@ -190,7 +195,7 @@ def main(
 
     work.mkdir(parents=True, exist_ok=True)
     if corpus:
-        experiments = [Experiment(*corpus, None, work, silver)]
+        experiments = [Experiment(*corpus, None, work, silver, templates)]
     elif data:
         experiments = [
             Experiment(
@@ -199,6 +204,7 @@ def main(
                 text,
                 work,
                 silver,
+                templates,
             )  # type: ignore[call-arg]
             for task, pattern, text in [
                 ("upos", "en_ewt/{}.conllu", data / "text/sotu.txt"),
