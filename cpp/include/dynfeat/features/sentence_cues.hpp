@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 
+#include "dynfeat/base/hash.hpp"
 #include "dynfeat/base/strings.hpp"
 #include "dynfeat/features/records.hpp"
 #include "dynfeat/text/unicode.hpp"
