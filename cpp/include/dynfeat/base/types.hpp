@@ -70,6 +70,8 @@ DYNFEAT_INLINE const char* if_equal(u32 left, u32 right, const char* yes, const 
 #endif
 }
 
+constexpr bool is_ascii_letter(char c) { return static_cast<u8>((c | 32) - 'a') < 26; }
+
 // Into the second cache, which can wait for more lines at once than the first. On Zen 4, that makes
 // annotation a third faster.
 DYNFEAT_INLINE void prefetch([[maybe_unused]] const void* address) {

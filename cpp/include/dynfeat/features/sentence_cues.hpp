@@ -98,7 +98,7 @@ class SentenceCues {
 
   // Zero for a unit that starts with an ASCII letter, as most do.
   static char32_t first_mark(std::string_view unit) {
-    return unit.empty() || static_cast<u8>((unit[0] | 32) - 'a') < 26 ? 0 : decode(unit, 0).point;
+    return unit.empty() || is_ascii_letter(unit[0]) ? 0 : decode(unit, 0).point;
   }
   static bool is_one_of(char32_t point, std::u32string_view set) {
     return point != 0 && set.find(point) < set.size();
@@ -109,11 +109,10 @@ class SentenceCues {
 
   // Of a word that was seen only as a verb. WordTable doubles the value of a capitalised one.
   [[nodiscard]] bool is_verb(const u32* record) const {
-    u32 matches = 0;
-    for (const u32 value : verb_values_)
-      matches +=
-          (record[class_cell] == value ? 1U : 0U) + (record[class_cell] == 2 * value ? 1 : 0);
-    return class_cell != 0 && matches != 0;
+    const auto matches = [found = record[class_cell]](u32 value) {
+      return found == value || found == 2 * value;
+    };
+    return class_cell != 0 && std::ranges::any_of(verb_values_, matches);
   }
 
   void write(u32* record, Kind kind, u32 count) const {

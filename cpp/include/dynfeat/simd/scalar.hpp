@@ -48,7 +48,7 @@ struct Scalar {
     ByteKinds kinds;
     for (size_t i = 0; i < 64; ++i) {
       const char c = text[i];
-      kinds.letters |= u64{static_cast<u8>((c | 32) - 'a') < 26 ? 1U : 0U} << i;
+      kinds.letters |= u64{is_ascii_letter(c) ? 1U : 0U} << i;
       kinds.spaces |= u64{c == ' ' || c == '\n' ? 1U : 0U} << i;
       kinds.stops |= u64{c == '.' || c == ',' || c == ';' || c == ':' ? 1U : 0U} << i;
     }

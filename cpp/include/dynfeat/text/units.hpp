@@ -66,7 +66,6 @@ class UnitSplitter {
  private:
   explicit UnitSplitter(std::string_view text) : text_(text) {}
 
-  static bool is_letter(char c) { return static_cast<u8>((c | 32) - 'a') < 26; }
   static bool is_digit(char c) { return c >= '0' && c <= '9'; }
   static bool is_one_of(char c, std::string_view set) {
     return set.find(c) != std::string_view::npos;
@@ -159,12 +158,13 @@ class UnitSplitter {
   }
 
   size_t address_end(std::string_view text, size_t at) {
-    if (!is_letter(text[at]) && !is_digit(text[at])) return at;
+    if (!is_ascii_letter(text[at]) && !is_digit(text[at])) return at;
     size_t end = at;
-    while (end < text.size() && end < at + 8 && is_letter(text[end])) ++end;
+    while (end < text.size() && end < at + 8 && is_ascii_letter(text[end])) ++end;
     const bool scheme = end > at + 1 && text.substr(end, 3) == "://";
     const bool www = (text.substr(at, 4) == "www." || text.substr(at, 4) == "WWW.") &&
-                     at + 4 < text.size() && (is_letter(text[at + 4]) || is_digit(text[at + 4]));
+                     at + 4 < text.size() &&
+                     (is_ascii_letter(text[at + 4]) || is_digit(text[at + 4]));
     return scheme || www ? url_end(text, at) : email_end(text, at);
   }
 
