@@ -1,19 +1,22 @@
 """Damaged files, and the promise that released files keep opening."""
 
+import gzip
 import random
+import re
 import struct
 from pathlib import Path
 
 import pytest
 import reference
 import toy
-from conftest import RELEASED, SAMPLES, TOY_MODEL, refusal
+from conftest import RELEASED, ROOT, SAMPLES, TOY_MODEL, refusal
 
 import dynfeat
 from dynfeat import _core
 from dynfeat._pipeline import runtime_of
 
 GOOD = TOY_MODEL.read_bytes()
+FORMAT_2 = sorted(TOY_MODEL.parent.glob("format-2/*.dyn"))
 
 
 @pytest.mark.parametrize("model", RELEASED, ids=lambda path: path.name)
@@ -21,6 +24,28 @@ def test_released_models_give_their_released_output(model, text):
     nlp = dynfeat.load(model)
     assert len(nlp.tasks) == 7
     assert nlp(text).to_conllu() == model.with_suffix(".conllu").read_text("utf-8")
+
+
+@pytest.mark.parametrize("model", FORMAT_2, ids=lambda path: path.stem)
+def test_every_section_of_format_2_gives_its_released_output(model, text):
+    own = model.with_name(model.stem.split("-")[0] + ".txt")
+    text = own.read_text("utf-8") if own.exists() else text
+    assert dynfeat.load(model)(text).to_conllu() == model.with_suffix(".conllu").read_text("utf-8")
+    found = (
+        dynfeat.load(model, speed=speed, confidence=True)(text).to_jsonl()
+        for speed in ("full", "very-aggressive")
+    )
+    assert "".join(found) == gzip.decompress(model.with_suffix(".jsonl.gz").read_bytes()).decode()
+
+
+def test_the_samples_have_every_section_that_is_documented():
+    page = (ROOT / "docs/model-format.md").read_text("utf-8")
+    documented = re.findall(r"^\| `([\w.]+)` \|", page, re.MULTILINE)
+    stored = {name for path in FORMAT_2 for name in reference.sections(path.read_bytes())}
+    assert len(documented) > 15
+    for name in documented:
+        pattern = re.sub("^P|NAME", "[a-z]+", name)
+        assert any(re.fullmatch(pattern, x) for x in stored), name
 
 
 def test_released_template_files_still_train(treebank):
