@@ -79,7 +79,7 @@ class TextCounts {
   [[nodiscard]] Section frequency_table() const {
     return table([](const Word& word) {
       return word.count < 2 ? std::string()
-                            : concat((std::min)(u64{std::bit_width(word.count)} / 2, u64{6}));
+                            : concat((std::min)(static_cast<int>(std::bit_width(word.count)) / 2, 6));
     });
   }
 
