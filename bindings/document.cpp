@@ -201,6 +201,7 @@ void register_document(py::module_& module) {
       .def("start_document", &start_document)
       .def("start_paragraph",
            [](Document& doc, size_t at) { doc.detail().sentences.at(at).starts_paragraph = true; })
+      .def("forget_lines", [](Document& doc) { doc.detail().by_lines = false; })
       .def("use_plain_columns",
            [](Document& doc) {
              // Only words' lines are rearranged, so the others cannot stay.

@@ -7,15 +7,16 @@
 namespace dynfeat::bindings {
 
 // Rows are copied as they lie in memory, so any change to one needs another number here.
-inline constexpr u32 kDocumentStateVersion = 1;
+inline constexpr u32 kDocumentStateVersion = 2;
 
 // Calls visit(member) for all but the buffer and the model's names.
 template <class Visit>
 void each_member(Columns& doc, const Visit& visit) {
   const auto visit_all = [&](auto&... members) { (visit(members), ...); };
-  visit_all(doc.text, doc.text_room_end, doc.origin, doc.annotated, doc.enhanced, doc.keeps_trees,
-            doc.sentences, doc.forms, doc.places, doc.heads, doc.deps, doc.misc, doc.multiwords,
-            doc.entities, doc.kept_lines, doc.own_labels, doc.column_names, doc.lines);
+  visit_all(doc.text, doc.text_room_end, doc.origin, doc.annotated, doc.by_lines, doc.enhanced,
+            doc.keeps_trees, doc.sentences, doc.forms, doc.places, doc.heads, doc.deps, doc.misc,
+            doc.multiwords, doc.entities, doc.kept_lines, doc.own_labels, doc.column_names,
+            doc.lines);
   for (auto& column : doc.labels) visit(column);
   for (auto& column : doc.confidence) visit(column);
 }

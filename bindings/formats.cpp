@@ -30,7 +30,7 @@ py::bytes write(const std::vector<const Document*>& docs, std::string_view forma
     for (const Document* doc : docs) {
       if (format == "conllu") ConlluWriter(doc->detail(), options, out).write();
       if (format == "jsonl") JsonlWriter(*doc, options, out).write();
-      if (format == "bio") write_columns(*doc, to_task(columns.at(0)), out);
+      if (format == "bio") write_columns(*doc, to_task(columns.at(0)), options, out);
       if (format == "horizontal" || format == "vertical")
         write_words(doc->detail(), format == "horizontal", out);
       if (format == "plaintext" || format == "lines")
@@ -56,6 +56,7 @@ void register_writers(py::module_& module) {
            [](WriteOptions& self, const std::string& id) {
              self.id = id;
              self.first_offset = 0;
+             self.lines = {};
              if (!id.empty()) self.first_sentence = 1;
            })
       // Ends the open elements of a vertical file, and starts a document if it has an id.
@@ -72,6 +73,15 @@ void register_writers(py::module_& module) {
     return written([&](PaddedText& out) {
       VerticalWriter(doc.detail(), to_fields(columns), out).write_rows();
     });
+  });
+  module.def("record_lists", [](const Document& document, const std::array<size_t, 3>& before) {
+    const Columns& doc = document.detail();
+    const RecordPlace place{before[0], before[1], before[2]};
+    const auto spans = [&](const auto& rows) {
+      return written([&](PaddedText& out) { write_json_spans(doc, rows, out, place); });
+    };
+    return py::make_tuple(written([&](PaddedText& out) { write_json_words(doc, out, place); }),
+                          spans(doc.entities), spans(ChunkFinder().find(doc)));
   });
   module.def("written_columns",
              [](const Document& doc) { return to_str(written_columns(doc.detail())); });
@@ -92,6 +102,7 @@ void register_formats(py::module_& module) {
   module.def("read_columns", &read_columns, Unlocked());
   module.def("read_tokens", &read_tokens, Unlocked());
   module.def("complete_passages", &complete_passages, Unlocked());
+  module.def("blank_length", [](std::string_view text) { return skip_blank(text, 0); });
   module.def("find_invalid_utf8", [](std::string_view bytes) {
     return static_cast<Py_ssize_t>(find_invalid_utf8(bytes));
   });

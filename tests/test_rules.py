@@ -119,3 +119,20 @@ def test_a_lemma_for_one_tag_wins_over_one_for_any(tmp_path):
     nlp = with_rules(tmp_path, "lemma\tdata\t*\tany\nlemma\tdata\tNOUN\tdatum\n")
     doc = nlp.from_tokens([["data", "data"]], upos=[["NOUN", "X"]])
     assert [word.lemma for word in doc] == ["datum", "any"]
+
+
+def test_a_type_may_be_written_as_a_tag(tmp_path):
+    doc = with_rules(tmp_path, "entity\taspirin\tB-DRUG\n")("Take aspirin.")
+    assert [(x.text, x.label) for x in doc.entities] == [("aspirin", "DRUG")]
+
+
+def test_no_sentence_ends_inside_a_phrase(tmp_path):
+    doc = with_rules(tmp_path, "entity\tWho? Records\tORG\n")("She signed with Who? Records today.")
+    assert [(x.text, x.label) for x in doc.entities] == [("Who? Records", "ORG")]
+
+
+def test_the_encoding_flag_serves_the_rules_too(tmp_path):
+    (tmp_path / "r.tsv").write_bytes(b"entity\tcaf\xe9\tPLACE\n")
+    arguments = ("annotate", "--rules", tmp_path / "r.tsv", "--output", "bio")
+    assert "--encoding" in refusal(*arguments)
+    assert "café\tB-PLACE" in output_of(*arguments, "--encoding", "cp1252", stdin=b"A caf\xe9.")

@@ -28,14 +28,17 @@ def labels(doc):
     return [(w.lemma, w.upos, w.xpos, w.feats, w.head, w.deprel, w.ner) for w in doc]
 
 
+def visible(text):
+    return regex.sub(r"\p{Default_Ignorable_Code_Point}", "", "".join(text.split()))
+
+
 @given(text=texts)
 def test_nothing_is_lost_and_each_sentence_is_a_tree(nlp, text):
     doc = nlp(text)
     places = sorted({(word.start, word.end) for word in doc})
     assert doc.text == text
-    assert "".join("".join(text[a:b].split()) for a, b in places) == "".join(
-        text.removeprefix("\ufeff").split()
-    )
+    assert "".join(visible(text[a:b]) for a, b in places) == visible(text)
+    assert all(visible(word.form) for word in doc)
     for sentence in doc.sentences:
         assert reference.is_tree([word.head for word in sentence])
     rows = [line.split("\t") for line in doc.to_conllu().splitlines() if line and line[0] != "#"]
@@ -238,3 +241,25 @@ def test_an_unknown_irregular_verb_gets_no_invented_lemma(nlp):
     }
     for form, lemma in verbs.items():
         assert nlp.tag([["She", form, "at", "once", "."]], "lemma")[0][1] in (form, lemma)
+
+
+@pytest.mark.parametrize("end", ["-\n", "-\r\n", "- \n  ", "\u00ad\n", "-\n\f", "-\n\n\f"])
+def test_a_word_that_is_broken_across_lines_is_one_word(nlp, end):
+    text = f"The board ap{end}proved a long-\nterm plan for Ger{end}many."
+    doc = nlp(text)
+    assert labels(doc) == labels(nlp("The board approved a long-term plan for Germany."))
+    assert [w.form for w in doc.words[2:7]] == ["approved", "a", "long", "-", "term"]
+    assert text[doc.words[2].start : doc.words[2].end] == f"ap{end}proved"
+    assert "# text = The board approved a long- term plan for Germany.\n" in doc.to_conllu()
+    assert doc.to_plaintext() == text
+
+
+@pytest.mark.parametrize("gap", ["\f", "\n\f", "\n\n\f"])
+def test_a_page_break_ends_no_sentence(nlp, gap):
+    assert len(nlp(f"Most of them said that the{gap}harvest was good.").sentences) == 1
+
+
+@pytest.mark.parametrize("mark", "\ufeff\u200b\u2060\u200e")
+def test_an_invisible_mark_is_no_word(nlp, mark):
+    doc = nlp(f"Ana left. {mark}Oslo is big. {mark}\n")
+    assert [w.form for w in doc] == ["Ana", "left", ".", "Oslo", "is", "big", "."]

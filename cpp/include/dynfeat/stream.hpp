@@ -22,7 +22,7 @@ void annotate_stream(const Pipeline& nlp, std::istream& in, Workspace& scratch, 
   std::string held;
   for (size_t done = 0; in || !held.empty();) {
     const size_t size = in ? complete_passages(held, breaks, kBlock) : held.size();
-    const size_t next = skip_space(held, size);
+    const size_t next = skip_blank(held, size);
     // The white space after a piece must be whole, and its last character too.
     if (in && (size == 0 || next + 4 > held.size())) {
       const size_t old = held.size(), more = (std::max)(kBlock, old / 2);

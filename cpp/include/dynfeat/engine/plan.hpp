@@ -48,7 +48,7 @@ class Plan {
     }
     if (const Labeller* boundaries = labeller(Part::boundaries)) {
       tokenizer = std::make_unique<Tokenizer>(
-          unit_features, *boundaries, labeller(Part::splits),
+          unit_features, *boundaries, labeller(Part::splits), model->tables(),
           Tokenizer::Settings{options.sentence_per_line, options.newline_ends_sentence,
                               narrow(options.max_sentence_length), isa, options.rules.detail()});
     }

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "dynfeat/io/reading.hpp"
@@ -139,18 +140,19 @@ class ColumnSample {
     return found.tags >= others ? std::optional(found) : std::nullopt;
   }
 
-  // Of several: not CoNLL-2003's chunks, which cover most words, nor nested entities, which are
-  // fewer than the outer ones and in a numbered file follow them.
+  // Of several: not the first, whose tokens only look like tags, nor CoNLL-2003's chunks, which
+  // cover most words, nor nested entities, which are fewer than the outer ones and in a numbered
+  // file follow them.
   [[nodiscard]] std::optional<size_t> entity_column(std::optional<size_t> token) const {
     std::optional<size_t> best;
-    std::pair<bool, size_t> best_merit;
+    std::tuple<bool, bool, size_t> best_merit;
     for (size_t column = 0; column < width(); ++column) {
       const std::optional<Entities> found = entities(column);
       if (!found || column == token || columns_ == 1) continue;
       const bool chunks = found->types.contains("NP") ||
                           (rows_.size() >= 50 && found->tags * 10 > rows_.size() * 7);
-      const std::pair merit(!chunks,
-                            is_id(0) ? (found->tags > 0 ? width() - column : 0) : found->tags);
+      const std::tuple merit(column > 0, !chunks,
+                             is_id(0) ? (found->tags > 0 ? width() - column : 0) : found->tags);
       if (!best || merit >= best_merit) std::tie(best, best_merit) = std::pair(column, merit);
     }
     return best;

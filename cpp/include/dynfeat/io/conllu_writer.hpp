@@ -126,17 +126,32 @@ class ConlluWriter {
     out_.append("# sent_id = ");
     append_id(options_.id);
     if (!options_.id.empty()) out_.append('-');
-    append_number(number_, out_);
+    lines_.enter(sentence);
+    append_number(doc_.by_lines ? lines_.line : number_, out_);
+    if (doc_.by_lines && lines_.part > 1) out_.append(concat(".", lines_.part));
     out_.append("\n# text = ");
     const u32 start = doc_.place(sentence.words.start).start;
     const std::string_view text =
         doc_.view({start, doc_.place(sentence.words.end() - 1).end() - start});
     if (is_single_spaced(text)) {
       out_.append(text);
+    } else if (doc_.origin == Origin::text) {
+      write_tokens(sentence.words);
     } else {
       append_field(text, out_);
     }
     out_.append('\n');
+  }
+
+  // UD wants the text to agree with the tokens, which lack a broken word's hyphen.
+  void write_tokens(Span words) {
+    auto multiword = doc_.multiwords.begin() + static_cast<std::ptrdiff_t>(multiword_);
+    for (u32 word = words.start; word < words.end();) {
+      const bool several = multiword != doc_.multiwords.end() && multiword->words.start == word;
+      out_.append(doc_.view(several ? multiword->form : doc_.forms[word]));
+      word += several ? multiword++->words.size : 1;
+      if (word < words.end() && !touches_next(word - 1)) out_.append(' ');
+    }
   }
 
   // A quick test that most sentences pass. The text must be padded.
@@ -190,7 +205,7 @@ class ConlluWriter {
     out_.append(doc_.view(token.form));
     out_.append("\t_\t_\t_\t_\t_\t_\t_\t");
     const bool touches = touches_next(token.words.end() - 1);
-    const std::string_view misc = spacing_.wanted() ? spacing_.of(token.words, touches)
+    const std::string_view misc = spacing_.wanted() ? spacing_.of(token.words, token.form, touches)
                                   : touches         ? "SpaceAfter=No"
                                                     : "";
     out_.append(misc.empty() ? "_" : misc);
@@ -271,7 +286,8 @@ class ConlluWriter {
     if (has_source && !sentence.parsed_anew) deps = doc_.view(doc_.deps[word]);
     if (fills_deps_) deps = basic_arc(word);
     std::string_view misc{kSpaceAfter, !in_range && touches_next(word) ? size_t{13} : 0};
-    if (!in_range && spacing_.wanted()) misc = spacing_.of({word, 1}, touches_next(word));
+    if (!in_range && spacing_.wanted())
+      misc = spacing_.of({word, 1}, doc_.forms[word], touches_next(word));
     if (has_source) misc = doc_.view(doc_.misc[word]);
     const std::string_view entity = doc_.label(Task::ner, word);
     if (has_source ? rewrites_entities_ : entity.size() > 2) misc = with_entity(misc, entity);
@@ -324,6 +340,7 @@ class ConlluWriter {
   const WriteOptions& options_;
   PaddedText& out_;
   size_t number_;
+  LinePlace lines_ = options_.lines;
   SpacingItems spacing_{doc_, options_};
   size_t kept_ = 0, multiword_ = 0;
   bool rewrites_entities_ = doc_.annotated.contains(Task::ner) || options_.entity_key != "NER";

@@ -109,8 +109,13 @@ class CharacterOffsets {
   bool ascii_;
 };
 
+// How much of a record's text comes before a document.
+struct RecordPlace {
+  size_t sentences = 0, words = 0, characters = 0;
+};
+
 // The list that a record gains, with the fields of dynfeat/_columns.py.
-inline void write_json_words(const Columns& doc, PaddedText& out) {
+inline void write_json_words(const Columns& doc, PaddedText& out, RecordPlace before = {}) {
   const JsonWords json(doc);
   CharacterOffsets offset(doc.view(doc.text));
   out.append('[');
@@ -126,12 +131,14 @@ inline void write_json_words(const Columns& doc, PaddedText& out) {
       to = json.put_label<5>(Task::feats, word, put(",\"feats\":", to));
       to = json.put_label(Task::parse, word, put(",\"deprel\":", to));
       to = json.put_label(Task::ner, word, put(",\"ner\":", to));
-      to = put_number(number, put(",\"sentence\":", to));
+      to = put_number(before.sentences + number, put(",\"sentence\":", to));
       to = put_number(word - words.start + 1, put(",\"id\":", to));
       to = json.put_head(word, put(",\"head\":", to));
       const Span place = doc.place(word);
-      to = put_number(offset(place.start - doc.text.start), put(",\"start\":", to));
-      to = put_number(offset(place.end() - doc.text.start), put(",\"end\":", to));
+      to = put_number(before.characters + offset(place.start - doc.text.start),
+                      put(",\"start\":", to));
+      to = put_number(before.characters + offset(place.end() - doc.text.start),
+                      put(",\"end\":", to));
       out.end_at(put("}", to));
     }
   }
@@ -152,16 +159,18 @@ void each_span(const Columns& doc, const Rows& rows, const Visit& visit) {
 
 // A record's entities or noun chunks. Their words are numbered as in the record's list.
 template <class Row>
-void write_json_spans(const Columns& doc, const std::vector<Row>& rows, PaddedText& out) {
+void write_json_spans(const Columns& doc, const std::vector<Row>& rows, PaddedText& out,
+                      RecordPlace before = {}) {
   out.append('[');
   each_span(doc, rows, [&](const Row& row, std::string_view text, size_t start, size_t end) {
     out.append(&row == rows.data() ? "{\"text\":" : ",{\"text\":");
     char* to = put_json(text, out.room(6 * text.size() + 256));
-    to = put_number(end, put(",\"end\":", put_number(start, put(",\"start\":", to))));
-    to = put_number(row.words.start, put(",\"first_word\":", to));
-    to = put_number(row.words.end(), put(",\"end_word\":", to));
+    to = put_number(before.characters + start, put(",\"start\":", to));
+    to = put_number(before.characters + end, put(",\"end\":", to));
+    to = put_number(before.words + row.words.start, put(",\"first_word\":", to));
+    to = put_number(before.words + row.words.end(), put(",\"end_word\":", to));
     if constexpr (std::is_same_v<Row, ChunkRow>) {
-      out.end_at(put_number(row.root, put(",\"root\":", to)));
+      out.end_at(put_number(before.words + row.root, put(",\"root\":", to)));
     } else {
       out.end_at(put(",\"label\":", to));
       append_json(doc.label(Task::ner, row.words.start).substr(2), out);

@@ -23,6 +23,8 @@ class JsonlWriter {
       offsets(sentence[0].start(), sentence[sentence.size() - 1].end());
       outline.enter(doc_.detail(), doc_.detail().sentences[i], options_.id_at(number++));
       if (!outline.document.empty()) text(",\"document\":", outline.document);
+      if (doc_.detail().by_lines)
+        out_.append(concat(",\"line\":", options_.lines.before + doc_.detail().sentences[i].line));
       out_.append(",\"words\":[");
       const Span words = doc_.detail().sentences[i].words;
       for (u32 word = words.start; word < words.end(); ++word) {

@@ -38,11 +38,12 @@ class SpacingItems {
   }
 
   // `touches` says whether the next token follows with no space.
-  std::string_view of(Span words, bool touches) {
+  std::string_view of(Span words, Span form, bool touches) {
     const Span token = doc_.place(words.start);
     items_.clear();
     if (options_.spaces) {
       add_spaces(words, token);
+      if (doc_.view(token) != doc_.view(form)) add("SpacesInToken=", doc_.view(token));
     } else if (touches) {
       start("SpaceAfter=No");
     }
@@ -75,8 +76,6 @@ class SpacingItems {
     if (!after_.empty() && after_ != " ") add("SpacesAfter=", after_);
     if (words.start == 0 && options_.first_offset == 0 && token.start > doc_.text.start)
       add("SpacesBefore=", doc_.view({doc_.text.start, token.start - doc_.text.start}));
-    if (words.size == 1 && doc_.view(token) != doc_.view(doc_.forms[words.start]))
-      add("SpacesInToken=", doc_.view(token));
   }
 
   const Columns& doc_;

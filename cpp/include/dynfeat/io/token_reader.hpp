@@ -14,8 +14,7 @@ inline void read_tokens(std::string_view chunk, Document& document,
   using namespace detail;
   Columns& doc = document.detail();
   doc.start_from(chunk, Origin::tokens);
-  for (std::string_view rest = doc.view(doc.text).substr(mark_length(doc.view(doc.text)));
-       !rest.empty();) {
+  for (std::string_view rest = doc.view(doc.text); !rest.empty();) {
     const Passage passage = next_passage(rest, 1);
     const std::string_view line = rest.substr(0, passage.end);
     bool open = false;
@@ -24,10 +23,11 @@ inline void read_tokens(std::string_view chunk, Document& document,
       if (!open) doc.sentences.push_back({{narrow(doc.forms.size()), 0}});
       doc.forms.push_back(doc.span_of(line.substr(at, end - at)));
       open = ++doc.sentences.back().words.size < max_sentence_length;
-      at = skip_space(line, end);
+      at = skip_blank(line, end);
     }
     rest.remove_prefix(passage.end);
   }
+  number_lines(doc);
 }
 
 }  // namespace dynfeat

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "dynfeat/text/document.hpp"
-#include "dynfeat/text/unicode.hpp"
+#include "dynfeat/text/passages.hpp"
 
 namespace dynfeat {
 
@@ -29,6 +29,17 @@ struct Outline {
   }
 };
 
+// The line of a sentence that was read from one. A line that is too long has several parts.
+struct LinePlace {
+  size_t before = 0;  // the lines before the document
+  size_t line = 0, part = 0;
+
+  void enter(const SentenceRow& sentence) {
+    part = before + sentence.line == line ? part + 1 : 1;
+    line = before + sentence.line;
+  }
+};
+
 }  // namespace detail
 
 // Where a document stands in a longer stream.
@@ -44,13 +55,16 @@ struct WriteOptions {
 
   // For the library's own use; not covered by the compatibility promise.
   detail::Outline outline{};
+  detail::LinePlace lines{};
   bool wrote_header = false;
 
   // Call it after writing each document, and the next one's numbers go on from there.
   void move_past(const Document& doc) {
     for (const detail::SentenceRow& sentence : doc.detail().sentences) {
       if (sentence.words.size > 0) outline.enter(doc.detail(), sentence, id_at(first_sentence++));
+      lines.enter(sentence);
     }
+    if (doc.detail().by_lines) lines.before += detail::count_line_ends(doc.text());
     first_offset += detail::count_code_points(doc.text());
     wrote_header = wrote_header || !doc.words().empty() || !doc.detail().column_names.empty();
   }

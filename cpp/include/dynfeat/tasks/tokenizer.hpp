@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "dynfeat/tasks/hyphenation.hpp"
 #include "dynfeat/tasks/labeller.hpp"
 #include "dynfeat/tasks/split_rule.hpp"
 #include "dynfeat/tasks/token_rules.hpp"
@@ -39,6 +40,7 @@ struct TokenizerScratch {
   SplitRule::Scratch split;
   PhraseText phrase;
   TokenLattice lattice;
+  Dehyphenator dehyphenator;
 };
 
 class Tokenizer {
@@ -53,8 +55,12 @@ class Tokenizer {
 
   // `splits` is null for a language without multiword tokens.
   Tokenizer(const Featurizer& featurizer, const Labeller& boundaries, const Labeller* splits,
-            const Settings& settings)
-      : featurizer_(featurizer), boundaries_(boundaries), splits_(splits), settings_(settings) {
+            const WordTables& tables, const Settings& settings)
+      : featurizer_(featurizer),
+        tables_(tables),
+        boundaries_(boundaries),
+        splits_(splits),
+        settings_(settings) {
     for (u32 context = 0; context < kContexts; ++context) {
       const u32 target = boundaries.tree().start(context);
       plain_boundaries_[context] = static_cast<u8>(boundaries.tree().is_label(target) ? target : 4);
@@ -69,22 +75,28 @@ class Tokenizer {
 
   // Divides the document's text, which must be all that it holds.
   void run(Columns& doc, TokenizerScratch& s, const std::function<void()>& checkpoint) const {
-    for (u32 at = mark_length(doc.view(doc.text)); at < doc.text.size;) {
+    for (u32 at = 0; at < doc.text.size;) {
       if (checkpoint) checkpoint();
       s.units.clear();
       s.lattice.clear();
+      s.dehyphenator.clear();
       while (at < doc.text.size && s.units.size() < kWindow / 2) at = add_passage(doc, at, s);
       grow(s.boundaries, s.units.size());
       grow(s.rules, s.units.size());
       for (size_t first = 0; first < s.units.size(); first += kWindow)
         decide_boundaries(doc, first, s);
-      if (settings_.rules != nullptr && !settings_.rules->tokens.empty())
-        keep_listed_tokens(settings_.rules->tokens, doc, s.units, s.boundaries, s.phrase);
+      if (const RuleSet* rules = settings_.rules) {
+        keep_listed_tokens(rules->tokens, doc, s.units, s.boundaries, s.phrase);
+        keep_in_one_sentence(rules->stopped_phrases, doc, s.units, s.boundaries, s.phrase);
+      }
       join_units(s);
       for (size_t first = 0; splits_ != nullptr && first < s.tokens.size(); first += kWindow)
         decide_splits(doc, first, s);
+      const size_t first_word = doc.forms.size();
       add_sentences(doc, s);
+      s.dehyphenator.restore_places(doc, first_word);
     }
+    if (settings_.lines) number_lines(doc);
   }
 
  private:
@@ -93,19 +105,22 @@ class Tokenizer {
   static constexpr u32 kContexts = 2 * kUnitKinds * kUnitKinds;
 
   // Returns where the passage ends.
-  u32 add_passage(const Columns& doc, u32 at, TokenizerScratch& s) const {
+  u32 add_passage(Columns& doc, u32 at, TokenizerScratch& s) const {
     std::vector<Unit>& units = s.units;
     const std::string_view rest = doc.view(doc.text).substr(at);
     const Passage passage =
         next_passage(rest, settings_.lines || settings_.newline_ends_sentence ? 1 : 2);
     const size_t first = units.size();
+    const bool starts_paragraph =
+        !settings_.lines && (starts_with_blank_line(rest) || (first == 0 && doc.sentences.empty()));
+    const Span typed{doc.text.start + at + narrow(passage.start),
+                     narrow(passage.end - passage.start)};
+    const Span text = s.dehyphenator.joined(doc, typed, tables_);
     dispatch(settings_.isa, [&]<class Simd>(Simd) DYNFEAT_INLINE_LAMBDA {
-      UnitSplitter::split<Simd>(rest.substr(passage.start, passage.end - passage.start),
-                                doc.text.start + at + narrow(passage.start), units);
+      UnitSplitter::split<Simd>(doc.view(text), text.start, units);
     });
     if (units.size() > first) {
-      units[first].starts_paragraph = !settings_.lines && (starts_with_blank_line(rest) ||
-                                                           (first == 0 && doc.sentences.empty()));
+      units[first].starts_paragraph = starts_paragraph;
       units.back().ends_passage = true;
     }
     if (const WordTable* tokens = featurizer_.known_tokens()) {
@@ -280,6 +295,7 @@ class Tokenizer {
   }
 
   const Featurizer& featurizer_;
+  const WordTables& tables_;
   const Labeller& boundaries_;
   const Labeller* splits_;
   std::vector<SplitRule> rules_;

@@ -72,9 +72,10 @@ class WordRules {
     for (u32 word = sentence.start; word < sentence.end(); ++word) {
       const Span token = doc.place(word);
       const bool inside = token.start == before.start;
-      const bool plain = !inside && token.size == doc.forms[word].size;
       // A token that is respelled, as "du" is, counts once and as it was typed.
-      const Span own = plain ? token : doc.own_place(word);
+      const bool alone =
+          !inside && (word + 1 == sentence.end() || doc.place(word + 1).start != token.start);
+      const Span own = alone ? doc.forms[word] : doc.own_place(word);
       const bool repeats = inside && own.start == token.start;
       pieces_.push_back({doc.view({own.start, repeats ? 0 : own.size}),
                          !inside && token.start != before.end(), inside});

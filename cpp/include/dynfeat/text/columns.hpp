@@ -114,7 +114,8 @@ struct Columns {
   std::vector<EntityRow> entities;
   std::vector<KeptLine> kept_lines;
   std::vector<Span> own_labels;
-  Tasks annotated;  // by a pipeline
+  Tasks annotated;        // by a pipeline
+  bool by_lines = false;  // each line of the text was to be a sentence
 
   // Of CoNLL-U: whether it has DEPS, and whether a pipeline has kept those trees that were whole.
   bool enhanced = false, keeps_trees = false;
@@ -131,7 +132,7 @@ struct Columns {
     text_room_end = 0;
     origin = Origin::tokens;
     annotated = {};
-    enhanced = keeps_trees = false;
+    by_lines = enhanced = keeps_trees = false;
     const auto clear_all = [](auto&... vectors) { (vectors.clear(), ...); };
     clear_all(sentences, forms, places, heads, deps, misc, multiwords, entities, kept_lines,
               own_labels, column_names, lines);

@@ -15,18 +15,23 @@ inline constexpr size_t kMaxPassageBytes = size_t{1} << 18;
 
 struct Gap {
   size_t end;
-  u32 line_breaks;  // a paragraph separator or form feed counts as two
+  u32 line_breaks;  // a paragraph separator counts as two
 };
 
-inline Gap measure_gap(std::string_view text, size_t at) {
-  Gap gap{skip_space(text, at), 0};
-  while (at < gap.end && gap.line_breaks < 2) {
+inline Gap measure_gap(std::string_view text, size_t start) {
+  Gap gap{skip_blank(text, start), 0};
+  for (size_t at = start; at < gap.end && gap.line_breaks < 2;) {
     const Decoded next = decode(text, at);
     at += next.bytes;
     if (next.point == '\r' && at < text.size() && text[at] == '\n') continue;
     if (next.point == '\n' || next.point == '\r') gap.line_breaks += 1;
-    if (next.point == 0x2029 || next.point == '\f') gap.line_breaks += 2;
+    if (next.point == 0x2029) gap.line_breaks += 2;
   }
+  // Text from a PDF has a blank line at the end of each page, even inside a sentence.
+  if (gap.line_breaks >= 2 && gap.end < text.size() &&
+      text.substr(start, gap.end - start).find('\f') != std::string_view::npos &&
+      CharProperties(decode(text, gap.end).point).kind() == CharKind::lower)
+    gap.line_breaks = 1;
   return gap;
 }
 
@@ -54,8 +59,22 @@ inline size_t forced_cut(std::string_view window) {
   return window.size() - last_points(window.substr(window.size() - 8), 1).size();
 }
 
-// A byte order mark is no part of the first word.
-inline u32 mark_length(std::string_view text) { return text.starts_with("\xEF\xBB\xBF") ? 3 : 0; }
+inline size_t count_line_ends(std::string_view text) {
+  size_t count = 0;
+  for (size_t at = 0; at < text.size(); ++at)
+    count += text[at] == '\n' || (text[at] == '\r' && text.substr(at + 1, 1) != "\n") ? 1U : 0U;
+  return count;
+}
+
+// For text with a sentence on each line.
+inline void number_lines(Columns& doc) {
+  doc.by_lines = true;
+  for (u32 line = 1, at = doc.text.start; SentenceRow & sentence : doc.sentences) {
+    const u32 start = doc.place(sentence.words.start).start;
+    sentence.line = line += narrow(count_line_ends(doc.view({at, start - at})));
+    at = start;
+  }
+}
 
 inline bool starts_with_blank_line(std::string_view text) {
   return measure_gap(text, 0).line_breaks >= 2;
@@ -87,7 +106,7 @@ inline Passage next_passage(std::string_view text, u32 breaks) {
     }
     const char c = window[at];
     if (static_cast<u8>(c) > '\r' && c != '\xE2') continue;
-    if (c != '\n' && c != '\r' && c != '\f' && window.substr(at, 3) != "\xE2\x80\xA9") continue;
+    if (c != '\n' && c != '\r' && window.substr(at, 3) != "\xE2\x80\xA9") continue;
     const Gap gap = measure_gap(window, at);
     if (gap.line_breaks >= breaks) return {lead.end, lead.end + at, true};
     at = gap.end - 1;

@@ -22,6 +22,7 @@ struct RuleSet {
 
   Phrases<bool> tokens;  // true for an abbreviation
   Phrases<std::string> entities;
+  Phrases<bool> stopped_phrases;  // the entities with a mark inside that may end a sentence
   Phrases<Lemma> lemmas;
   std::map<std::string, std::string, std::less<>> upos_places;  // where each UPOS is first named
 
@@ -29,11 +30,13 @@ struct RuleSet {
     for (size_t number = 1; !text.empty(); ++number) {
       const std::string_view line = trim(without_mark(take_line(text)));
       place_ = concat(source, ":", number, ": ");
-      if (find_invalid_utf8(line) != std::string_view::npos) fail(place_, "the line is not UTF-8");
+      if (find_invalid_utf8(line) != std::string_view::npos)
+        fail(place_, "the line is not UTF-8; name the file's encoding with --encoding");
       if (skip_space(line, 0) < line.size() && line[0] != '#') add(fields_of(line));
     }
     tokens.finish();
     entities.finish();
+    stopped_phrases.finish();
     lemmas.finish();
   }
 
@@ -81,13 +84,24 @@ struct RuleSet {
       fail(place_, kind == 2 ? "a type has no space or bar: " : "a token has no space: ",
            quote(fields.back()));
     if (!(kind < 2    ? add_token(fields[1], kind == 1)
-          : kind == 2 ? entities.add(fields[1], fields[2])
+          : kind == 2 ? add_entity(fields[1], fields[2])
                       : add_lemma(fields)))
       fail(place_, "there is nothing visible to match");
   }
 
   bool add_token(const std::string& token, bool abbreviation) {
     return tokens.add(abbreviation && !token.ends_with('.') ? token + "." : token, abbreviation);
+  }
+
+  bool add_entity(std::string_view phrase, std::string_view type) {
+    if (type.size() > 2 && (type.starts_with("B-") || type.starts_with("I-")))
+      type.remove_prefix(2);
+    const std::u32string points = code_points(phrase);
+    const auto stops = [](char32_t point) {
+      return point == ':' || CharProperties(point).ends_sentences();
+    };
+    if (std::any_of(points.begin(), points.end() - 1, stops)) stopped_phrases.add(phrase, true);
+    return entities.add(phrase, std::string(type));
   }
 
   bool add_lemma(const Fields& fields) {

@@ -120,6 +120,19 @@ DYNFEAT_INLINE size_t skip_space(std::string_view text, size_t at) {
   return at;
 }
 
+// The same, and past characters such as a byte order mark, which would make an invisible word.
+DYNFEAT_INLINE size_t skip_blank(std::string_view text, size_t at) {
+  while (at < text.size()) {
+    const Decoded next = decode(text, at);
+    const CharProperties here(next.point);
+    const bool invisible =
+        here.kind() == CharKind::ignorable && here.breaks() != GraphemeBreak::prepend;
+    if (!here.space() && !invisible) break;
+    at += next.bytes;
+  }
+  return at;
+}
+
 DYNFEAT_INLINE size_t find_space(std::string_view text, size_t at) {
   while (at < text.size()) {
     const Decoded next = decode(text, at);

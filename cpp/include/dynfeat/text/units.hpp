@@ -54,7 +54,7 @@ class UnitSplitter {
       UnitKind kind = UnitKind::lower;
       size_t end = splitter.plain_word(at, kind);
       if (end == at) {
-        at = skip_space(text, at);
+        at = skip_blank(text, at);
         if (at == text.size()) break;
         end = splitter.any_unit(at, kind);
       }
