@@ -32,6 +32,11 @@ words = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join)
 documents = st.lists(st.lists(words, min_size=1, max_size=5), min_size=1, max_size=4)
 
 
+def spoken(text):
+    """A dash that starts a line would mark a new speaker."""
+    return "Oh " + html.escape(text)
+
+
 def saved(sentences, format):
     def rows(row, before="", after="\n"):
         return "".join(
@@ -52,11 +57,12 @@ def saved(sentences, format):
     return {
         "html": "".join(f"<p>{html.escape(text)}" for text in texts),
         "markdown": "\n\n".join(re.sub(r"([!-/:-@[-`{-~])", r"\\\1", text) for text in texts),
+        "subtitles": "".join(f"1\n0:00:01,0 --> 0:00:02,0\n{spoken(x)}\n\n" for x in texts),
         "conllu": rows(lambda i, x: f"{i}\t{x}" + "\t_" * 8),
         "bio": rows(lambda i, x: f"{x}\t{'B-X' if i == 1 else 'O'}"),
         "vrt": rows(lambda _, x: html.escape(x, False), "<s>\n", "</s>\n"),
         "jsonl": "\n".join(json.dumps({"text": text}) for text in texts),
-    }.get(format, "\n".join(texts)).encode()
+    }.get(format, "\n\n".join(texts)).encode()
 
 
 def forms_in(data, format):
@@ -70,7 +76,7 @@ def forms_in(data, format):
         return [word["form"] for record in records for word in record["words"]]
     if format in ("horizontal", "vertical", "plaintext"):
         return data.decode().split()
-    rows = [line.split("\t") for line in lines if "\t" in line]
+    rows = [line.split("\t") for line in lines if "\t" in line and line != "-DOCSTART-\tO"]
     if format == "conllu":
         return [row[1] for row in rows if row[0].isdigit()]
     return [html.unescape(row[0]) if format == "vrt" else row[0] for row in rows]
@@ -87,6 +93,8 @@ def test_no_character_is_lost(tmp_path_factory, reader, writer, sentences):
         need_module("pyarrow")
     path = tmp_path_factory.getbasetemp() / "round-trip"
     path.write_bytes(saved(sentences, reader))
+    if reader == "subtitles":
+        sentences = [["Oh", *words] for words in sentences]
     job, out = Job(NLP, reader), io.BytesIO()
     (opened,) = run.open_each(job, [Input(str(path), "")])
     if opened.format != (reader or "text"):  # it is a column file by chance

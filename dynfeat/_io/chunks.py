@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from dynfeat import _core
 from dynfeat._errors import Error
-from dynfeat._io.source import BLOCK_BYTES, MAX_LINE_BYTES, Source, not_utf8
+from dynfeat._io.compression import BLOCK_BYTES
+from dynfeat._io.source import MAX_LINE_BYTES, Source, count_line_ends, not_utf8
 
 _MAX_SENTENCE_BYTES = 4 << 20  # of CoNLL-U or columns; annotating takes a hundred times that
 _LONG_WAIT = 1 << 20
@@ -78,7 +79,7 @@ class ChunkReader:
         held, line, is_first, searched, waited = bytearray(), 1, True, 0, 0
         by_sentence = self.format in ("conllu", "bio")
         limit = _MAX_SENTENCE_BYTES if by_sentence else MAX_LINE_BYTES
-        for block in self.source.blocks():
+        for block in self.source.blocks() if by_sentence else self.source.exact_blocks():
             held += block
             # Megabytes of white space would be searched again for each block, in quadratic time.
             if not by_sentence and max(_LONG_WAIT, len(held) // 2) < waited and len(held) <= limit:
@@ -88,9 +89,9 @@ class ChunkReader:
                 del held[:size]
                 if is_first and self.format == "conllu" and (named := _COLUMN_NAMES.match(data)):
                     self._column_names = named[1].strip()
-                continues = not held[:4].decode(errors="replace")[:1].isspace()
+                continues = _core.blank_length(held[:4]) == 0
                 yield Chunk(data, line, is_first, continues)
-                line, is_first, searched = line + data.count(b"\n"), False, 0
+                line, is_first, searched = line + count_line_ends(data), False, 0
             searched, waited = max(0, len(held) - 4096), len(held)
             if len(held) > limit:
                 cause = "a blank line must follow each" if by_sentence else "it is all white space"
@@ -105,7 +106,9 @@ class ChunkReader:
         if self.format in ("conllu", "bio"):
             found = _LAST_BLANK_LINE.match(held, searched)
             return found.end() if found else 0
-        return _core.complete_passages(held, self._breaks, BLOCK_BYTES)
+        # After a blank line, a page break may yet follow. But a pipe's writer may be waiting.
+        waits = self.source.is_file and held[-1:].isspace()
+        return _core.complete_passages(held.rstrip() if waits else held, self._breaks, BLOCK_BYTES)
 
     def valid_text(self, chunk: Chunk) -> tuple[bytes, int]:
         """The chunk's text, and the number of lines left out of it."""
@@ -113,10 +116,10 @@ class ChunkReader:
         if at < 0:
             return chunk.data, 0
         if not self._skip:
-            raise not_utf8(self.source.name, chunk.first_line + chunk.data.count(b"\n", 0, at))
-        lines = chunk.data.split(b"\n")
+            raise not_utf8(self.source.name, chunk.first_line + count_line_ends(chunk.data[:at]))
+        lines = re.split(rb"([\r\n])", chunk.data)
         kept = [line if _core.find_invalid_utf8(line) < 0 else _blanked(line) for line in lines]
-        return b"\n".join(kept), sum(a != b for a, b in zip(lines, kept, strict=True))
+        return b"".join(kept), sum(a != b for a, b in zip(lines, kept, strict=True))
 
     def read(self, chunk: Chunk, doc: _core.Document, enhanced: bool = False) -> int:
         """For CoNLL-U and columns. Returns the number of sentences skipped."""

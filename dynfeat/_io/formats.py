@@ -14,7 +14,7 @@ from dynfeat._io.signatures import PARQUET
 from dynfeat._io.source import Source, plain_suffix
 
 RECORDS = ("jsonl", "parquet", "csv", "tsv")
-MARKUPS = ("html", "markdown")
+MARKUPS = ("html", "markdown", "subtitles")
 # The formats that each flag means something for. It implies the first.
 _TAKEN_BY = {
     "--field": RECORDS,
@@ -29,8 +29,21 @@ _BY_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".srt", ".vtt"), "subtitles"),
     ".parquet": "parquet",
     ".csv": "csv",
+}
+_BY_START = {
+    "html": re.compile(rb"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>])"),
+    "subtitles": re.compile(rb"WEBVTT\s|\s*\d+\s*\n\d+:\d\d:\d\d[,.]\d+ --> "),
+}
+# By the extension, or by the start. Their markup would be taken for words.
+_UNREAD = {
+    ".xml": (
+        rb"\s*<\?xml\s",
+        "XML; pass --input html for the text in it, or vrt for a token a line",
+    ),
+    ".json": (rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', "JSON, not JSON Lines; write one object a line"),
 }
 _WORD_ID = re.compile(rb"\d+([-.]\d+)?")
 
@@ -65,16 +78,35 @@ def choose_format(
         return "parquet"
     suffix, sample = plain_suffix(source.path), source.sample()
     if implied == "jsonl" and not sample.lstrip().startswith((b"{", b"[")) and sample.strip():
-        return "tsv" if b"\t" in sample.lstrip().partition(b"\n")[0] else "csv"
-    if format := implied or _by_content(sample):
+        return "tsv" if suffix == ".tsv" or b"\t" in sample.lstrip().partition(b"\n")[0] else "csv"
+    format = implied or _by_content(sample)
+    if format == "bio" and not implied and otherwise == "text" and _has_texts(sample):
+        return "tsv"
+    if format:
         return format
+    for kind, (start, cause) in _UNREAD.items():
+        if (suffix == kind and sample.strip()) or re.match(start, sample):
+            raise Error(f"{source.name}: this is {cause}. To read it anyway, pass --input text")
     # Column files are named so too.
     if suffix == ".tsv" and otherwise == "text":
         return "tsv"
     return "bio" if suffix == ".conll" else otherwise
 
 
+def _has_texts(sample: bytes) -> bool:
+    """Whether a header names the column `text`, and that is no column of tagged tokens."""
+    header, *rows = (line.split(b"\t") for line in sample.strip(b"\n").split(b"\n")[:200])
+    if b"text" not in (names := [name.strip(b' "') for name in header]):
+        return False
+    at, cells = names.index(b"text"), [cell.strip() for row in rows for cell in row]
+    spaced = sum(b" " in row[at].strip() for row in rows if len(row) > at)
+    return 2 * spaced > len(rows) or not any(map(_core.is_entity_tag, set(cells) - {b"O"}))
+
+
 def _by_content(sample: bytes) -> str | None:
+    for format, start in _BY_START.items():
+        if start.match(sample):
+            return format
     lines = list(filter(None, (line.strip() for line in sample.split(b"\n"))))
     if lines and re.match(rb"#\s*global\.columns\s*=", lines[0]):
         return "conllu"

@@ -1,24 +1,21 @@
-"""Every input as blocks of UTF-8 with LF line ends."""
+"""Every input as blocks of UTF-8."""
 
 from __future__ import annotations
 
 import codecs
-import contextlib
 import copy
-import io
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import IO, Any
 
 from dynfeat._errors import Error
+from dynfeat._io import compression
 from dynfeat._io.signatures import refuse_unless_text
 from dynfeat._names import StrPath
 
-BLOCK_BYTES = 1 << 18
 MAX_LINE_BYTES = 1 << 28
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKS = {
@@ -28,17 +25,24 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
+# What the next block may go on with: a CR LF, or a byte order mark that starts a line.
+_UNFINISHED = re.compile(rb"(\r|\xef\xbb?)?\Z")
 
 
 def plain_suffix(path: StrPath) -> str:
     """The extension that says what is inside: ".conllu" for "a.conllu.gz"."""
     stem, suffix = os.path.splitext(os.fspath(path).lower())
-    return os.path.splitext(stem)[1] if suffix in COMPRESSED_SUFFIXES else suffix
+    return os.path.splitext(stem)[1] if suffix in compression.SUFFIXES else suffix
 
 
 def printable(name: str) -> str:
     """A file's name may hold bytes that are not text."""
     return name.encode(errors="backslashreplace").decode()
+
+
+def count_line_ends(data: bytes) -> int:
+    returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + returns
 
 
 def not_utf8(name: str, line: int) -> Error:
@@ -65,7 +69,7 @@ class Source:
             b"a\0\0\0".decode(self.encoding, "ignore")
         except (LookupError, UnicodeError):
             raise Error(f"unknown encoding {encoding!r}") from None
-        self._raw = _decompressed(self.path, self.name, on_read)
+        self._raw = compression.unpacked(self.path, self.name, on_read)
         self._ahead: list[bytes] = []
 
     @cached_property
@@ -73,12 +77,17 @@ class Source:
         """The first block, before it is decoded."""
         return next(self._raw, b"")
 
-    def sample(self, size: int = 1 << 16) -> bytes:
+    def sample(self) -> bytes:
+        return _with_line_feeds(self.exact_sample())
+
+    def exact_sample(self, size: int = 1 << 16) -> bytes:
         """The first whole lines, the same however the input arrives. Consumes nothing."""
         while sum(map(len, self._ahead)) <= size and (block := next(self._text, None)):
             self._ahead.append(block)
         start = b"".join(self._ahead)
-        return start if len(start) <= size else start[: start.rfind(b"\n", 0, size) + 1 or size]
+        if len(start) > size:
+            start = start[: max(start.rfind(end, 0, size) for end in b"\r\n") + 1 or size]
+        return start
 
     def giving(self, blocks: Iterator[bytes]) -> Source:
         """The same input, with other text in place of its own."""
@@ -89,21 +98,38 @@ class Source:
     def binary(self) -> Iterator[bytes]:
         return itertools.chain([self.start], self._raw)
 
-    def blocks(self) -> Iterator[bytes]:
+    def exact_blocks(self) -> Iterator[bytes]:
+        """With the line ends as they are, so that offsets count in the file itself."""
         while self._ahead:
             yield self._ahead.pop(0)
         yield from self._text
 
-    def line_blocks(self) -> Iterator[tuple[int, list[bytes]]]:
-        """Some lines at a time, without their ends, and the number of the first."""
+    def blocks(self) -> Iterator[bytes]:
+        """With LF line ends."""
+        last, held = b"", b""
+        for block in self.exact_blocks():
+            data = held + block
+            held = next(_UNFINISHED.finditer(data[-2:]))[0]
+            data = _with_line_feeds(last + data[: len(data) - len(held)])
+            if len(data) > len(last):
+                yield data[len(last) :]
+                last = data[-1:]
+        if held:
+            yield _with_line_feeds(held)
+
+    def line_blocks(self, end: bytes | None = None) -> Iterator[tuple[int, list[bytes]]]:
+        """Some lines at a time, without their ends, and the number of the first.
+
+        With `end`, nothing else ends a line.
+        """
         number, held = 1, bytearray()
-        for block in self.blocks():
-            ended, newline, rest = block.rpartition(b"\n")
+        for block in self.exact_blocks() if end else self.blocks():
+            ended, newline, rest = block.rpartition(end or b"\n")
             if newline:
-                lines = b"".join([held, ended]).split(b"\n")
+                lines = b"".join([held, ended]).split(newline)
                 held.clear()
-                yield number, lines
-                number += block.count(b"\n")
+                number += len(lines)
+                yield number - len(lines), lines
             held += rest
             if len(held) > MAX_LINE_BYTES:
                 raise Error(f"{self.name}:{number}: the line is over {MAX_LINE_BYTES >> 20} MiB")
@@ -121,63 +147,33 @@ class Source:
                         raise not_utf8(self.name, number) from None
                     skip()
 
+    @property
+    def marked_encoding(self) -> str | None:
+        return next((name for mark, name in _MARKS.items() if self.start.startswith(mark)), None)
+
     @cached_property
     def _text(self) -> Iterator[bytes]:
-        marked = (name for mark, name in _MARKS.items() if self.start.startswith(mark))
-        encoding = next(marked, self.encoding)
+        encoding = self.marked_encoding or self.encoding
         refuse_unless_text(self.name, self.start, encoding)
-        return filter(None, _transcoded(self.binary(), encoding, self.name))
+        if encoding != "utf-8":
+            return filter(None, _transcoded(self.binary(), encoding, self.name))
+        return filter(None, itertools.chain([self.start.removeprefix(codecs.BOM_UTF8)], self._raw))
+
+
+def _with_line_feeds(data: bytes) -> bytes:
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Files joined by `cat` have byte order marks at the start of any line.
+    return data.replace(b"\n" + codecs.BOM_UTF8, b"\n")
 
 
 def _transcoded(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
-    """With TextIOWrapper's decoder, since its `read` would wait on a slow pipe."""
-    codec = ("utf-8-sig", "surrogateescape") if encoding == "utf-8" else (encoding, "strict")
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec[0])(codec[1]), True)
-    line, last = 1, "\n"
+    line = 1
     try:
-        for block in itertools.chain(blocks, [b""]):
-            text = last + decoder.decode(block, final=not block)
-            # Files joined by `cat` have byte order marks at the start of any line.
-            text, last = text.replace("\n\ufeff", "\n")[1:], text[-1]
-            line += text.count("\n") if encoding != "utf-8" else 0
-            yield text.encode(errors=codec[1])
+        for text in codecs.iterdecode(blocks, encoding):
+            yield (data := text.encode())
+            line += count_line_ends(data)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += bytes(error.object[: error.start]).count(b"\n")
         raise Error(f"{name}:{line}: the line is not {encoding}; check --encoding") from None
-
-
-def _decompressed(path: str, name: str, on_read: Callable[[int], None]) -> Iterator[bytes]:
-    from xopen import xopen
-
-    with contextlib.ExitStack() as stack:
-        stored = file = None
-        try:
-            raw = stack.enter_context(io.FileIO(0 if path == "-" else path, closefd=path != "-"))
-            stored = io.BufferedReader(_Counted(raw, on_read))
-            # Only by its name is a file known that pzstd wrote.
-            file = xopen(stored, "rb", threads=0, format="zst" if path.endswith(".zst") else None)
-            # read1 returns what has arrived, so a slow pipe is answered as it goes.
-            while block := (stored.read1 if file is stored else file.read)(BLOCK_BYTES):
-                yield block
-        except Exception as error:  # each decompressor has its own
-            if file is not None and file is not stored:
-                error = OSError(f"the compressed file is damaged or cut short: {error}")
-            raise Error(f"{name}: {getattr(error, 'strerror', None) or error}") from None
-
-
-class _Counted(io.RawIOBase):
-    def __init__(self, file: IO[bytes], on_read: Callable[[int], None]) -> None:
-        self._file, self._on_read = file, on_read
-        self._least = 6  # at first, enough to tell how it is compressed
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
-        while 0 < len(data) < self._least and (more := self._file.read(self._least - len(data))):
-            data += more
-        buffer[: len(data)], self._least = data, 0
-        self._on_read(len(data))
-        return len(data)
