@@ -11,12 +11,13 @@ from typing import IO, Any
 
 from dynfeat._annotate import records
 from dynfeat._annotate.job import Job
-from dynfeat._annotate.json_table import JsonTable
+from dynfeat._annotate.json_table import JsonFile, JsonTable
 from dynfeat._columns import free_names
 from dynfeat._errors import Error, require
+from dynfeat._io.compression import BLOCK_BYTES
 from dynfeat._io.inputs import Input
 from dynfeat._io.signatures import PARQUET
-from dynfeat._io.source import BLOCK_BYTES, Source
+from dynfeat._io.source import Source
 from dynfeat._threads import ordered_map
 
 _pa, _parquet = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
@@ -78,7 +79,22 @@ class Table:
                 for key, value in self._partition.items():
                     value = _pa.scalar(value, self.schema.field(key).type)
                     batch = batch.append_column(key, _pa.repeat(value, len(batch)))
-                yield from _by_text(batch, self._job.text_name)
+                yield from _by_text(self._within_limit(batch, row), self._job.text_name)
+
+    def _within_limit(self, batch: Any, last_row: int) -> Any:
+        texts = batch.column(self._job.text_name)
+        if texts.nbytes <= records.MAX_TEXT_BYTES:
+            return batch
+        kept = []
+        for number, text in enumerate(texts.cast(_pa.large_binary())):
+            try:
+                records.check_size(len(text.as_py() or b""))
+                kept.append(number)
+            except Error as error:
+                if not self._job.reading.skip_errors:
+                    raise Error(f"row {last_row - len(batch) + number + 1}: {error}") from None
+                self._job.skipped[self.name] += 1
+        return batch.take(_pa.array(kept, _pa.int64()))
 
     def as_json(self) -> Iterator[records.Batch]:
         first = 1
@@ -170,10 +186,15 @@ def _plain(value: object) -> object:
 def write_parquet(job: Job, inputs: Iterable[tuple[Input, Source, str]], out: IO[bytes]) -> None:
     """Parquet needs its schema first, so all the inputs are looked through before any is used."""
     with contextlib.closing(JsonTable(job)) as others:
-        tables = [
-            Table(job, file, source) if format == "parquet" else others.add(file, source, format)
-            for file, source, format in inputs
-        ]
+        tables: list[Table | JsonFile] = []
+        for file, source, format in inputs:
+            try:
+                is_parquet = format == "parquet"
+                tables += [
+                    Table(job, file, source) if is_parquet else others.add(file, source, format)
+                ]
+            except Error as error:
+                job.bad_file(file, error)
         schema = others.schema() if others.has_records or not tables else None
         for table in tables:
             with _placed(f"{table.name}: its columns do not fit those of the files before it"):

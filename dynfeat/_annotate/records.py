@@ -12,8 +12,12 @@ from dynfeat._annotate.job import Job
 from dynfeat._annotate.writer import Part, Work
 from dynfeat._columns import RECORD_FIELDS, free_names
 from dynfeat._errors import Error
+from dynfeat._io.compression import BLOCK_BYTES
 from dynfeat._io.inputs import Input
-from dynfeat._io.source import BLOCK_BYTES, Source, not_utf8
+from dynfeat._io.source import Source, not_utf8
+
+# A record is written whole, and its words take forty times the room of its text.
+MAX_TEXT_BYTES = 4 << 20
 
 
 @dataclass
@@ -22,6 +26,14 @@ class Batch:
     records: list[dict[str, Any]] = field(default_factory=list)
     # Each one's JSON as it was written, so that no number is rounded.
     lines: list[bytes] = field(default_factory=list)
+
+
+def check_size(size: int) -> None:
+    if size > MAX_TEXT_BYTES:
+        raise Error(
+            f"the text is over a record's limit of {MAX_TEXT_BYTES >> 20} MiB; "
+            "divide it, or save it as a text file"
+        )
 
 
 def to_json(value: object) -> bytes:
@@ -36,7 +48,7 @@ def check_record(record: object, job: Job) -> None:
     if text is not None and not isinstance(text, str):
         raise Error(f"the field {job.text_name!r} holds {type(text).__name__}, not text")
     try:
-        (text or "").encode()
+        check_size(len((text or "").encode()))
     except UnicodeEncodeError:
         raise Error(
             f"the field {job.text_name!r} holds a lone surrogate, which is not text"
@@ -52,6 +64,11 @@ def batches(job: Job, file: Input, source: Source, format: str) -> Iterator[Batc
 
     batch, size = Batch(), 0
     for number, row in delimited.rows(job, source, format):
+        try:
+            check_size(len(row[job.text_name].encode()))
+        except Error as error:
+            job.bad_record(source, number, error)
+            continue
         record = {**row, **_lacking(file, row)}
         batch.numbers.append(number)
         batch.records.append(record)
