@@ -134,6 +134,10 @@ void register_model(py::module_& module) {
           },
           Unlocked())
       .def("version", [](const Model& model) { return model.file().version(); })
+      .def("base",
+           [](const Model& model) {
+             return model.base().empty() ? std::nullopt : std::optional(model.base());
+           })
       .def("checksum", [](const Model& model) { return model.file().checksum(); })
       .def("to_overlay",
            [](const Model& model, const std::filesystem::path& base) {

@@ -128,12 +128,12 @@ class Corpus:
 
     def __init__(self, data: Data, reading: Reading, plain: PlainLabels | None = None) -> None:
         items = [data] if isinstance(data, str | os.PathLike) else list(data)
-        self._paths = [item for item in items if isinstance(item, str | os.PathLike)]
-        self._pairs = items if len(self._paths) < len(items) else []
+        self.paths = [item for item in items if isinstance(item, str | os.PathLike)]
+        self._pairs = items if len(self.paths) < len(items) else []
         self._reading = reading
         self._plain = plain or PlainLabels()
-        self.names = [os.path.basename(path) for path in self._paths] or ["(Python lists)"]
-        self.name = ", ".join(os.fspath(path) for path in self._paths) or "the data"
+        self.names = [os.path.basename(path) for path in self.paths] or ["(Python lists)"]
+        self.name = ", ".join(os.fspath(path) for path in self.paths) or "the data"
         self.skipped = 0
         self.layouts: dict[str, str] = {}  # what was taken from each column file
 
@@ -148,7 +148,7 @@ class Corpus:
         if self._pairs:
             yield _from_pairs(self._pairs, self._plain)
             return
-        for path in self._paths:
+        for path in self.paths:
             yield from self._read(Source(path, self._reading.encoding))
 
     def pieces_or_error(self) -> list[Piece]:

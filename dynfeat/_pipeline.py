@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypedDict
@@ -17,7 +18,7 @@ from dynfeat._threads import ordered_map
 MAX_SENTENCE_LENGTH = 1000
 _CHARACTERS_A_BATCH = 1 << 16
 _TEXTS_A_BATCH = 1000
-_INPUTS = ("text", "html", "markdown")
+_INPUTS = ("text", "html", "markdown", "subtitles")
 
 Labels = Iterable[Sequence[str | None]]
 
@@ -63,13 +64,15 @@ def load(
     newline: str = "space",
     entity_bias: float = 0,
     rules: RulesFile | StrPath | None = None,
+    encoding: str | None = None,
 ) -> Pipeline:
     """Opens a model, by its file or by a name such as "de"; by default, the English one.
 
     `tasks` limits the work to those and their prerequisites. `margin` sets the paper's m for every
     prefix, in place of `speed`. With `confidence`, words report their leads and templates.
     With `newline="break"`, a line break ends a sentence. An `entity_bias` above 0 finds more
-    entities, and more wrong ones. `rules` is a file of rules (docs/rules.md).
+    entities, and more wrong ones. `rules` is a file of rules (docs/rules.md), and
+    `encoding` is that file's, if it is not UTF-8.
     """
     found = find_model(path)
     return Pipeline(
@@ -82,17 +85,24 @@ def load(
             max_sentence_length=max_sentence_length,
             newline=newline,
             entity_bias=entity_bias,
-            rules=rules,
+            rules=_read_rules(rules, encoding),
         ),
         bundled=found == default_model_path() and path in (None, "en"),
+        file=found,
     )
 
 
-def _read_rules(path: StrPath) -> RulesFile:
+def _read_rules(path: RulesFile | StrPath | None, encoding: str | None = None) -> RulesFile | None:
+    if path is None or isinstance(path, RulesFile):
+        return path
     from dynfeat._io.source import Source
 
     source = Source(path)
-    return RulesFile(b"".join(source.blocks()).decode(errors="surrogateescape"), source.name)
+    data = b"".join(source.blocks())
+    # One flag names the encoding of all a command's files, and this one may be newer than they.
+    if encoding and source.is_file and _core.find_invalid_utf8(data) >= 0:
+        data = b"".join(Source(path, encoding).blocks())
+    return RulesFile(data.decode(errors="surrogateescape"), source.name)
 
 
 @lru_cache(maxsize=4)
@@ -103,11 +113,14 @@ def _compiled(rules: RulesFile) -> _core.Rules:
 class Runtime:
     """What is behind a Pipeline. The package's other modules get it from `runtime_of`."""
 
-    def __init__(self, model: _core.Model, options: _Options) -> None:
+    def __init__(self, model: _core.Model, options: _Options, file: StrPath | None = None) -> None:
         self.model, self.options = model, _DEFAULTS | options
         options = self.options
-        if (rules := options["rules"]) is not None and not isinstance(rules, RulesFile):
-            rules = options["rules"] = _read_rules(rules)
+        rules = options["rules"] = _read_rules(options["rules"])
+        self.file = file and os.path.abspath(file)
+        # What no output may replace: its file, that file's base and its rules, or what trained it.
+        read = (file, model.base(), rules and rules.name)
+        self.files = [os.path.abspath(path) for path in read if path]
         self._rules = _compiled(rules) if rules else None
         by_rule = ["ner"] * bool(self._rules and self._rules.has_entities())
         self.tokenizes = "boundaries" in model.parts()
@@ -165,8 +178,9 @@ class Pipeline:
         *,
         tasks: Sequence[str] | None = None,
         bundled: bool = False,
+        file: StrPath | None = None,
     ) -> None:
-        self._runtime = Runtime(model, options or {**_DEFAULTS, "tasks": tasks})
+        self._runtime = Runtime(model, options or {**_DEFAULTS, "tasks": tasks}, file)
         self._bundled = bundled
         self._taggers: dict[str, _core.Pipeline] = {}
 
@@ -190,12 +204,16 @@ class Pipeline:
             options["margin"] = None
         for name, value in changes.items():
             options[check_choice("option", name, options)] = value  # type: ignore[literal-required]
-        return Pipeline(self._runtime.model, options, bundled=self._bundled)
+        changed = Pipeline(
+            self._runtime.model, options, bundled=self._bundled, file=self._runtime.file
+        )
+        changed._runtime.files += self._runtime.files
+        return changed
 
     def __call__(self, text: str, *, lines: bool = False, input: str = "text") -> Doc:
         """Annotates raw text. With `lines`, each line is one sentence.
 
-        With `input` "html" or "markdown", the document's text is the prose without its markup.
+        With `input` "html", "markdown" or "subtitles", the document's text is the prose alone.
         """
         if isinstance(text, list | tuple):
             raise TypeError("expected one text, not a list; see pipe and from_tokens")
@@ -256,9 +274,13 @@ class Pipeline:
         """
         from pathlib import Path
 
+        from dynfeat._io.guard import Guard
+        from dynfeat._io.kinds import MODEL
         from dynfeat._io.output import whole_file
 
         model = self._runtime.model
+        # Saved over its own file, it loses nothing.
+        Guard(base, [x for x in self._runtime.files if x != self._runtime.file]).check(path, MODEL)
         if base is not None and Path(base).resolve().parent != Path(path).resolve().parent:
             raise Error(f"{base}: a base must lie in the same folder as the model")
         data = model.to_bytes() if base is None else model.to_overlay(Path(base))
@@ -291,7 +313,7 @@ def _prose(text: str, markup: str) -> str:
         return text
     from dynfeat._io.markup import prose_of
 
-    return "".join(prose_of([text], check_choice("input", markup, _INPUTS))).rstrip()
+    return "".join(prose_of(text, check_choice("input", markup, _INPUTS))).rstrip()
 
 
 def _token_lists(sentences: Iterable[Sequence[str]]) -> Iterable[Sequence[str]]:

@@ -14,10 +14,12 @@ from dynfeat._corpus import Corpus, Data, Sentence, labelled_tasks
 from dynfeat._errors import Error, check_choice, require
 from dynfeat._io.chunks import Reading
 from dynfeat._io.formats import check_flags, format_by_name
+from dynfeat._io.guard import Guard, is_same
 from dynfeat._io.inputs import find_inputs
+from dynfeat._io.kinds import ANNOTATIONS
 from dynfeat._io.output import is_ordinary, open_output
 from dynfeat._names import DEFAULT_ENCODER, PRECISIONS, StrPath
-from dynfeat._pipeline import Pipeline, as_pipeline
+from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
 from dynfeat._progress import Progress
 from dynfeat._teacher.folder import check_output, read_description
 from dynfeat._teacher.labelling import LabellingWriter
@@ -121,21 +123,20 @@ def label(
     file `labels` as they are made, so a later call labels only the sentences that are new.
     """
     description, out_name = read_description(Path(folder)), os.fspath(output)
-    named = [files] if isinstance(files, str | os.PathLike) else files
+    named = [os.fspath(x) for x in ([files] if isinstance(files, str | os.PathLike) else files)]
     if format_by_name(out_name) not in (None, "conllu"):
         raise Error(f"{out_name}: a teacher writes CoNLL-U; end the name in .conllu")
     if labels is None and is_ordinary(output):
         labels = out_name + ".labels"
-    ours = {os.path.realpath(path) for path in (output, labels) if path}
-    if len(ours) == 1 and labels is not None:
+    if labels is not None and os.path.realpath(labels) == os.path.realpath(output):
         raise Error(f"{out_name}: the output and --labels must be different files")
-    inputs = find_inputs([os.fspath(path) for path in named], lambda x: os.path.realpath(x) in ours)
+    nlp = as_pipeline(model)
+    guard = Guard(named or "-", folder, runtime_of(nlp).files)
+    guard.check(output, ANNOTATIONS["conllu"])
+    inputs = find_inputs(named, lambda x: any(is_same(x, y) for y in (output, labels) if y))
     paths = [file.path for file in inputs]
-    for path in paths:
-        if path != "-" and os.path.realpath(path) in ours:
-            raise Error(f"{path}: it is an input, and would be lost; name another output")
     job = Job(
-        as_pipeline(model).with_options(tasks="tokenize", confidence=False),
+        nlp.with_options(tasks="tokenize", confidence=False),
         input and check_choice("input", input, INPUTS),
         reading=Reading(encoding, skip_errors, token_column, label_column),
         text_field=field,
@@ -161,6 +162,7 @@ def label(
         )
         run.to_stream(job, run.open_each(job, inputs), "conllu", cast(IO[bytes], writer))
         writer.finish()
+    guard.note(output)
     job.report_skipped()
 
 

@@ -5,6 +5,7 @@ import gzip
 import json
 import lzma
 import os
+import re
 import signal
 import subprocess
 import time
@@ -14,11 +15,12 @@ import zstandard
 from conftest import SAMPLES, TOY_MODEL, cli, command, output_of, refusal
 
 from dynfeat import _core
-from dynfeat._io import source
+from dynfeat._io import compression, source
 from dynfeat._io.chunks import ChunkReader, Reading
 
 CONLLU = (SAMPLES / "treebank.conllu").read_text(encoding="utf-8")
 BIO = (SAMPLES / "entities.bio").read_text(encoding="utf-8")
+OLD = "1\told" + "\t_" * 8 + "\n\n"
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
@@ -79,7 +81,7 @@ def test_empty_input_gives_empty_output(format):
     [str, lambda t: "\n\n" + t.replace("\n\n", "\n \n\n"), lambda t: t.replace("\n", " \t\r\n")],
 )
 def test_conllu_comes_back_byte_for_byte(tmp_path, monkeypatch, change, block):
-    monkeypatch.setattr(source, "BLOCK_BYTES", block)
+    monkeypatch.setattr(compression, "BLOCK_BYTES", block)
     (tmp_path / "a").write_bytes(change(CONLLU).encode())
     assert read_back(tmp_path / "a", "conllu") == CONLLU
 
@@ -102,7 +104,7 @@ def test_every_corpus_comes_back(data):
             if row[0] != "-DOCSTART-" and not (numbered and row[0][0] == "#")
         ]
         found = [line.split("\t") for line in read_back(path, "bio").split("\n") if line]
-        assert [(form, tag[2:]) for form, tag in found] == expected, path
+        assert [(form, tag[2:]) for form, tag in found if form != "-DOCSTART-"] == expected, path
 
 
 def test_annotating_conllu_changes_only_its_columns():
@@ -175,7 +177,7 @@ ROWS = [line.split("\t") for line in BIO.split("\n")]
 )
 def test_entity_files_give_the_same_spans(tmp_path, text, reading):
     (tmp_path / "a").write_text(text, "utf-8")
-    assert read_back(tmp_path / "a", "bio", **reading) == BIO
+    assert read_back(tmp_path / "a", "bio", **reading).removeprefix("-DOCSTART-\tO\n\n") == BIO
 
 
 def test_entities_reach_every_output():
@@ -189,20 +191,20 @@ def test_entities_reach_every_output():
 
 def test_a_failure_leaves_the_old_output(tmp_path):
     (tmp_path / "in.conllu").write_text(CONLLU * 2000 + "oops\n", "utf-8")
-    (tmp_path / "out").write_text("old")
+    (tmp_path / "out").write_text(OLD)
     assert "in.conllu:38001:" in refusal(
         "annotate", "in.conllu", "-o", "out", "--threads", 2, cwd=tmp_path
     )
     assert "missing.txt: No such file" in refusal(
         "annotate", "missing.txt", "-o", "out", cwd=tmp_path
     )
-    assert (tmp_path / "out").read_text() == "old"
+    assert (tmp_path / "out").read_text() == OLD
     assert sorted(os.listdir(tmp_path)) == ["in.conllu", "out"]
 
 
 def test_a_full_disk_leaves_the_old_output(tmp_path, long_text):
     resource = pytest.importorskip("resource")
-    (tmp_path / "out").write_text("old")
+    (tmp_path / "out").write_text(OLD)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
@@ -210,12 +212,12 @@ def test_a_full_disk_leaves_the_old_output(tmp_path, long_text):
     assert "out: File too large" in refusal(
         "annotate", "-o", "out", stdin=long_text, cwd=tmp_path, preexec_fn=limit
     )
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == [OLD]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_the_old_output(tmp_path, long_text, stop):
-    (tmp_path / "out").write_text("old")
+    (tmp_path / "out").write_text(OLD)
     pipes = {
         "stdin": subprocess.PIPE,
         "stderr": subprocess.PIPE,
@@ -227,12 +229,12 @@ def test_a_signal_leaves_the_old_output(tmp_path, long_text, stop):
         process.send_signal(stop)
         assert process.wait() != 0
         assert process.stderr.read() == b""
-    assert (tmp_path / "out").read_text() == "old"
+    assert (tmp_path / "out").read_text() == OLD
 
 
 def test_a_file_can_be_annotated_onto_itself(tmp_path):
     (tmp_path / "x").write_text(CONLLU * 1000, "utf-8")
-    annotate(tmp_path / "x", "-o", tmp_path / "x")
+    annotate(tmp_path / "x", "--in-place")
     assert (tmp_path / "x").read_text("utf-8") == annotate(stdin=CONLLU) * 1000
 
 
@@ -275,7 +277,7 @@ def test_output_is_compressed_by_its_name(tmp_path, text):
 def test_mistaken_files_are_named_for_what_they_are(tmp_path):
     model = tmp_path / "m.dyn"
     model.write_bytes(TOY_MODEL.read_bytes())
-    assert "it is the model" in refusal("annotate", "-m", model, "-o", model, stdin="Hi.")
+    assert "it is read too" in refusal("annotate", "-m", model, "-o", model, stdin="Hi.")
     assert model.read_bytes() == TOY_MODEL.read_bytes()
     assert "this is a model" in refusal("annotate", model)
     assert ".jsonl" in refusal("annotate", "-o", tmp_path / "a.json", stdin="Hi.")
@@ -297,3 +299,70 @@ def test_a_stopped_job_resumes_with_the_flag_that_mends_it(tmp_path, flags):
 
 def test_texts_joined_by_cat_lose_their_byte_order_marks(text):
     assert annotate(stdin=f"\ufeff{text}\n" * 3) == annotate(stdin=f"{text}\n" * 3)
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress])
+def test_every_stream_of_an_archive_is_read(pack):
+    first, second = pack(b"One.\n\n"), pack(b"Two.\n")
+    assert annotate(stdin=first + b"\0" * 8 + second) == annotate(stdin="One.\n\nTwo.\n")
+    assert "damaged" in refusal("annotate", "-m", TOY_MODEL, stdin=first + b"?" + second[1:])
+
+
+def test_text_may_start_as_bzip2_does():
+    assert "# text = BZh9 is a signature" in annotate(stdin="BZh9 is a signature")
+
+
+def test_an_archive_that_is_cut_short_can_be_skipped(tmp_path, long_text):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt.gz").write_bytes(gzip.compress(long_text.encode())[:-100])
+    (tmp_path / "in/b.txt").write_text("Last")
+    for output in (["-o", "all.conllu"], ["--out-dir", "out"]):
+        done = cli("annotate", "-m", TOY_MODEL, "in", "--on-error", "skip", *output, cwd=tmp_path)
+        assert done.returncode == 0
+        assert "a.txt.gz" in done.stderr
+    assert "# text = Last" in (tmp_path / "all.conllu").read_text("utf-8")
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["b.conllu"]
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_offsets_count_in_the_file_as_it_is(long_text, end):
+    text = long_text[:300_000].replace("\n", end)
+    for line in annotate("--output", "jsonl", stdin=text).splitlines():
+        sentence = json.loads(line)
+        assert text[sentence["start"] : sentence["end"]] == sentence["text"]
+    written = annotate("--misc", "spaces,ranges", stdin=f"a{end}b")
+    assert "SpacesAfter=" + end.encode("unicode_escape").decode() + "|" in written
+    assert f"TokenRange={len(end) + 1}:" in written
+
+
+@pytest.mark.parametrize("format", ["lines", "tokens"])
+def test_a_sentence_can_be_traced_to_its_line(format):
+    text = "one\n\n\n" + "dog " * 1200 + "\r\n" + "\n" * 300_000 + "last\n"
+    ids = re.findall("sent_id = (.*)", annotate("--input", format, stdin=text))
+    assert ids == ["1", "4", "4.2", "300005"]
+    lines = annotate("--input", format, "--output", "jsonl", stdin=text).splitlines()
+    assert [json.loads(line)["line"] for line in lines] == [1, 4, 4, 300005]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xml", "<a>Some text.</a>", "this is XML"),
+        ("a.txt", '<?xml version="1.0"?>\n<a>Some text.</a>', "this is XML"),
+        ("a.json", '[\n {"text": "Some text."}\n]', "this is JSON"),
+        ("a.csv", "Some text.\n", "a.csv:1"),
+        ("a.tsv", "Some text.\n", "a.tsv:1"),
+    ],
+)
+def test_a_file_that_is_not_what_it_seems_names_the_flag(tmp_path, name, content, cause):
+    (tmp_path / name).write_text(content)
+    message = refusal("annotate", "-m", TOY_MODEL, tmp_path / name)
+    assert cause in message
+    assert "--input text" in message
+    assert "Some" in annotate(tmp_path / name, "--input", "text")
+
+
+def test_tables_are_shown_in_any_encoding(tmp_path):
+    env = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "upos" in output_of("info", "-m", TOY_MODEL, env=env)
+    assert "Zo" in output_of("explain", "-m", TOY_MODEL, "Zoë saw 中.", env=env)

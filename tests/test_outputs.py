@@ -41,7 +41,9 @@ def test_a_strangers_file_is_refused(here, has_run):
     (here / "o").mkdir(exist_ok=True)
     (here / "o/a.conllu").write_text("mine")
     for _ in range(2):
-        assert "a.conllu: dynfeat did not write it" in refusal("annotate", "c1", "--out-dir", "o")
+        assert "a.conllu: it exists and is not as dynfeat wrote it" in refusal(
+            "annotate", "c1", "--out-dir", "o"
+        )
     assert (here / "o/a.conllu").read_text() == "mine"
 
 
@@ -83,7 +85,7 @@ def test_the_output_is_no_input(here):
             command("annotate", "c1/all.conllu"), stdout=out, stderr=subprocess.PIPE
         )
     assert (here / "c1/all.conllu").read_text() == expected
-    assert b"it is the output too" in refused.stderr
+    assert b"it is read too" in refused.stderr
 
 
 def test_links_to_folders_are_followed(here):
@@ -140,3 +142,19 @@ def test_docs_can_share_a_file(nlp, tmp_path):
     written = "".join(nlp(text).to_conllu(id=id) for id, text in texts.items())
     (tmp_path / "a.conllu").write_text(written)
     validate(tmp_path / "a.conllu")
+
+
+def test_column_output_marks_each_document(here):
+    (here / "two.bio").write_text("-DOCSTART- O\n\nAna B-PER\n\n-DOCSTART- O\n\nLee B-PER\n")
+    for inputs in (["two.bio"], ["c1", "c2"]):
+        written = output_of("annotate", "-m", TOY_MODEL, *inputs, "--output", "bio")
+        assert written.startswith("-DOCSTART-\tO\n\n")
+        assert written.count("-DOCSTART-") == 2
+
+
+def test_sentence_ids_that_two_files_share_are_made_unique(here):
+    for name in ("a", "b"):
+        output_of("annotate", "c1/a.txt", "-o", f"{name}.conllu")
+    output_of("annotate", "a.conllu", "b.conllu", "-o", "all.conllu")
+    assert re.findall("sent_id = (.*)", (here / "all.conllu").read_text()) == ["1", "b.conllu-1"]
+    validate(here / "all.conllu")

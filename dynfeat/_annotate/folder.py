@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import sqlite3
@@ -12,17 +13,24 @@ from typing import NamedTuple
 from dynfeat._annotate import run
 from dynfeat._annotate.job import Job
 from dynfeat._errors import Error
+from dynfeat._io.compression import SUFFIXES
 from dynfeat._io.database import open_database
 from dynfeat._io.formats import format_by_name
+from dynfeat._io.guard import Guard, digest
 from dynfeat._io.inputs import Input, with_ids
+from dynfeat._io.kinds import Kind
 from dynfeat._io.output import open_output, whole_file
-from dynfeat._io.source import COMPRESSED_SUFFIXES, printable
+from dynfeat._io.source import printable
 from dynfeat._pipeline import RulesFile, runtime_of
 
 _MARK, _RECORD = ".dynfeat-job", ".dynfeat-outputs"
 _TABLE = (
     "outputs (name BLOB, content TEXT, input BLOB, input_content TEXT, PRIMARY KEY (name, content))"
 )
+
+
+class _LeftOutError(Exception):
+    """An input ended early, and must not pass for finished."""
 
 
 class _Target(NamedTuple):
@@ -32,7 +40,9 @@ class _Target(NamedTuple):
     format: str
 
 
-def to_folder(job: Job, inputs: Sequence[Input], folder: str, compress: str | None) -> int:
+def to_folder(
+    job: Job, inputs: Sequence[Input], folder: str, compress: str | None, guard: Guard
+) -> int:
     """Each output is whole or absent. Returns how many were finished already."""
     targets = _targets(job, with_ids(inputs), folder, compress)
     os.makedirs(folder, exist_ok=True)
@@ -46,7 +56,7 @@ def to_folder(job: Job, inputs: Sequence[Input], folder: str, compress: str | No
                 _adopt(database, targets, os.path.getmtime(mark))
             database.execute("PRAGMA user_version = 1")
         # Every refusal comes before any work.
-        waiting = [target for target in targets if not _is_finished(database, target, job)]
+        waiting = [target for target in targets if not _is_finished(database, target, job, guard)]
         with whole_file(mark) as file:
             file.write(_describe(job))
         for target in waiting:
@@ -56,7 +66,6 @@ def to_folder(job: Job, inputs: Sequence[Input], folder: str, compress: str | No
 
 def _targets(job: Job, inputs: Sequence[Input], folder: str, compress: str | None) -> list[_Target]:
     targets: dict[str, _Target] = {}
-    sources = {os.path.realpath(file.path) for file in inputs}
     for file in inputs:
         if file.path == "-":
             raise Error("--out-dir needs files or a folder, not standard input")
@@ -67,15 +76,13 @@ def _targets(job: Job, inputs: Sequence[Input], folder: str, compress: str | Non
                 continue
             found = opened.format
         stem, suffix = os.path.splitext(file.name)
-        stem = os.path.splitext(stem)[0] if suffix.lower() in COMPRESSED_SUFFIXES else stem
+        stem = os.path.splitext(stem)[0] if suffix.lower() in SUFFIXES else stem
         format = run.output_format(job, found)
         name = f"{stem}.{format}" + (f".{compress}" if compress else "")
         path = os.path.join(folder, name)
         if path in targets:
             first = targets[path].file.path
             raise Error(f"{first} and {file.path} would both be written to {path}; rename one")
-        if os.path.realpath(path) in sources:
-            raise Error(f"{path} is also an input; choose another --out-dir")
         # The output's own folders give a Parquet data set its partitions.
         file = file._replace(partition={}) if format == "parquet" else file
         targets[path] = _Target(file, path, os.fsencode(name), format)
@@ -115,19 +122,8 @@ def _check_mark(job: Job, folder: str, mark: str) -> None:
                 )
 
 
-def _digest(path: str) -> str | None:
-    """A pipe cannot be read twice, and so has none."""
-    if not os.path.isfile(path):
-        return None
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
-
-
 def _record(database: sqlite3.Connection, target: _Target, written: str, read: str | None) -> None:
-    row = target.name, _digest(written), os.fsencode(os.path.abspath(target.file.path)), read
+    row = target.name, digest(written), os.fsencode(os.path.abspath(target.file.path)), read
     with database:
         database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?, ?)", row)
 
@@ -139,17 +135,15 @@ def _adopt(database: sqlite3.Connection, targets: Sequence[_Target], since: floa
             _record(database, target, target.path, None)
 
 
-def _is_finished(database: sqlite3.Connection, target: _Target, job: Job) -> bool:
+def _is_finished(database: sqlite3.Connection, target: _Target, job: Job, guard: Guard) -> bool:
     if not os.path.lexists(target.path):
         return False
     query = "SELECT input, input_content FROM outputs WHERE name = ? AND content = ?"
-    made_from = database.execute(query, (target.name, _digest(target.path))).fetchone()
-    if made_from is None:
-        raise Error(
-            f"{printable(target.path)}: dynfeat did not write it, or it has changed since, and it "
-            "would be lost; move it, or choose another --out-dir"
-        )
-    if made_from[1] is not None and made_from[1] == _digest(target.file.path):
+    made_from = database.execute(query, (target.name, digest(target.path))).fetchone()
+    guard.check(target.path, Kind("as dynfeat wrote it", lambda _: made_from))
+    if made_from is None:  # it is empty
+        return False
+    if made_from[1] is not None and made_from[1] == digest(target.file.path):
         job.advance(os.path.getsize(target.file.path))
         return True
     earlier = os.fsdecode(made_from[0])
@@ -163,7 +157,14 @@ def _is_finished(database: sqlite3.Connection, target: _Target, job: Job) -> boo
 
 def _write(job: Job, target: _Target, database: sqlite3.Connection) -> None:
     """The record comes before the output's name does, so that a kill between them is harmless."""
-    read = _digest(target.file.path)
+    read = digest(target.file.path)
     os.makedirs(os.path.dirname(target.path), exist_ok=True)
-    with open_output(target.path, lambda whole: _record(database, target, whole, read)) as out:
+    reported = len(job.left_out)
+    with (
+        contextlib.suppress(_LeftOutError),
+        open_output(target.path, lambda whole: _record(database, target, whole, read)) as out,
+    ):
         run.to_stream(job, run.open_each(job, [target.file]), target.format, out)
+        if len(job.left_out) > reported:
+            job.left_out[-1] = job.left_out[-1].removeprefix("the rest of ")
+            raise _LeftOutError

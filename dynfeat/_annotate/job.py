@@ -10,6 +10,7 @@ from dynfeat import _core
 from dynfeat._errors import Error
 from dynfeat._io.chunks import Reading
 from dynfeat._io.formats import MARKUPS, RECORDS, choose_format
+from dynfeat._io.inputs import Input
 from dynfeat._io.source import Source
 from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._progress import Progress
@@ -77,6 +78,12 @@ class Job:
                 )
         if "words" in names:
             raise Error("there is a field 'words' already, which would be lost; rename it")
+
+    def bad_file(self, file: Input, error: Error, what: str = "") -> None:
+        """Of several files, one that cannot be read may be skipped."""
+        if not (self.reading.skip_errors and file.id):
+            raise error
+        self.left_out.append(f"{what}{error}")
 
     def bad_record(self, source: Source, line: int, cause: object) -> None:
         if not self.reading.skip_errors:

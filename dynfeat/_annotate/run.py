@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import IO, NamedTuple
 
 from dynfeat import _core
@@ -14,7 +14,9 @@ from dynfeat._annotate.job import OUTPUTS, Job
 from dynfeat._annotate.writer import Part, Work, Writer
 from dynfeat._errors import Error
 from dynfeat._io.formats import MARKUPS, RECORDS, format_by_name
+from dynfeat._io.guard import Guard
 from dynfeat._io.inputs import Input
+from dynfeat._io.kinds import ANNOTATIONS
 from dynfeat._io.output import is_standard_output, open_output
 from dynfeat._io.source import Source
 from dynfeat._pipeline import runtime_of
@@ -28,7 +30,6 @@ class Opened(NamedTuple):
 
 
 def open_each(job: Job, inputs: Sequence[Input]) -> Iterator[Opened]:
-    """Of several files, those that are not text, or do not open, may be skipped."""
     for file in inputs:
         source = Source(file.path, job.reading.encoding, job.advance)
         try:
@@ -36,9 +37,7 @@ def open_each(job: Job, inputs: Sequence[Input]) -> Iterator[Opened]:
             if file.id and format != "parquet":
                 source.sample()
         except Error as error:
-            if not (job.reading.skip_errors and file.id):
-                raise
-            job.left_out.append(str(error))
+            job.bad_file(file, error)
             continue
         yield Opened(file, source, format)
 
@@ -50,13 +49,35 @@ def output_format(job: Job, input_format: str | None, output: str | None = None)
     return job.output or (named if named in OUTPUTS else usual)
 
 
-def to_file(job: Job, inputs: Sequence[Input], output: str | None) -> None:
+def to_file(job: Job, inputs: Sequence[Input], output: str | None, guard: Guard) -> None:
+    opened = open_each(job, inputs)
+    first = next(opened, None)
+    format = output_format(job, first and first.format, output)
+    guard.check(output, ANNOTATIONS[format])
     with open_output(output) as out:
-        opened = open_each(job, inputs)
-        first = next(opened, None)
-        format = output_format(job, first and first.format, output)
         files = (x for some in ([first], opened) for x in some if x)
         to_stream(job, _noting_losses(job, files, format, output), format, out)
+    guard.note(output)
+
+
+def in_place(job: Job, inputs: Sequence[Input]) -> None:
+    """Each file is rewritten in its own format. Every refusal comes first."""
+    if job.reading.skip_errors:
+        raise Error("--in-place would lose the records that --on-error skip leaves out")
+    files = [Input(file.path, file.name) for file in inputs]
+    for _, source, format in open_each(replace(job, advance=lambda _: None), files):
+        rewritten = ("conllu", "bio", "vrt", "jsonl", "parquet")
+        if not source.is_file or format not in rewritten or job.output not in (None, format):
+            raise Error(
+                f"{source.name}: --in-place keeps a file's format, which must be one of "
+                f"{', '.join(rewritten)}; this is {format}"
+            )
+        rows = (x.split("\t" if "\t" in x else None) for _, x in source.lines() if x.strip())
+        if format == "bio" and any(len(x) != 2 and x[0] != "-DOCSTART-" for x in rows):
+            raise Error(f"{source.name}: --in-place would lose its comments or its other columns")
+    for opened in open_each(job, files):
+        with open_output(opened.file.path) as out:
+            to_stream(job, iter([opened]), opened.format, out)
 
 
 def _noting_losses(
@@ -80,24 +101,34 @@ def to_stream(job: Job, opened: Iterator[Opened], format: str, out: IO[bytes]) -
 
         write_parquet(job, (_checked(job, x, format) for x in opened), out)
         return
-    writer = Writer(job, format)
+    writer, ids = Writer(job, format), None
 
-    def parts() -> Iterator[tuple[str, Part, Work]]:
+    def parts() -> Iterator[tuple[Opened, Part, Work]]:
         number, spare = 0, list[_core.Document]()
-        for file in opened:
-            for at, work in enumerate(_work_on(job, _checked(job, file, format), format, spare)):
-                yield file.source.name, Part(writer, number, file.file, at == 0), work
-                number += 1
+        for file in (_checked(job, x, format) for x in opened):
+            first = number
+            try:
+                for work in _work_on(job, file, format, spare):
+                    yield file, Part(writer, number, file.file, number == first), work
+                    number += 1
+            except Error as error:
+                job.bad_file(file.file, error, "the rest of " * (number > first))
 
     try:
         results = ordered_map(lambda x: (x[0], *x[1].run(x[2])), parts(), job.threads)
-        for name, output, skipped in results:
-            out.write(output)
-            job.skipped[name] += skipped
+        for (file, source, given), output, skipped in results:
+            if ids is None and file.id and given == format == "conllu":
+                from dynfeat._annotate.sentence_ids import SentenceIds
+
+                ids = SentenceIds()
+            out.write(ids.made_unique(output, file.id) if ids else output)
+            job.skipped[source.name] += skipped
             if is_standard_output(out):  # whoever feeds a pipe may be waiting for the answer
                 out.flush()
     finally:
         writer.abandon()
+        if ids:
+            ids.close()
     out.write(writer.ending())
 
 
@@ -124,15 +155,11 @@ def _work_on(job: Job, opened: Opened, output: str, spare: list[_core.Document])
     if format == "vrt":
         return vertical.work_on(job, source, output == "vrt")
     if format in MARKUPS:
-        from dynfeat._io.markup import prose_of
+        from dynfeat._io.markup import prose_in
 
         skip = partial(job.skipped.update, [source.name]) if job.reading.skip_errors else None
-        lines = (line + "\n" for _, line in source.lines(skip))
-        prose = prose_of(_joined(lines), format, source.name)
-        source, format = source.giving(map(str.encode, prose)), "text"
+        prose = prose_in(source, format, job.reading.encoding is None, skip)
+        source, format = source.giving(prose), "text"
+    if output == "plaintext":  # it has no offsets, and output has LF
+        source = source.giving(source.blocks())
     return sentences.work_on(job, source, format, spare)
-
-
-def _joined(lines: Iterator[str]) -> Iterator[str]:
-    while some := "".join(islice(lines, 2000)):
-        yield some

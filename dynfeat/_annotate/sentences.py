@@ -66,10 +66,9 @@ def _with_spaces(chunks: Iterator[Chunk]) -> Iterator[tuple[Chunk, str]]:
     """Each with the white space that follows it, which belongs to its last token."""
     waiting: list[tuple[Chunk, str]] = []
     for chunk in chunks:
-        text = chunk.data.decode(errors="replace")
-        spaces = text[: len(text) - len(text.lstrip())]
-        waiting = [(x, following + spaces) for x, following in waiting]
-        if spaces != text:
+        spaces = chunk.data[: _core.blank_length(chunk.data)]
+        waiting = [(x, following + spaces.decode()) for x, following in waiting]
+        if spaces != chunk.data:
             yield from waiting
             waiting = []
         waiting.append((chunk, ""))

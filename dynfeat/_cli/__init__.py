@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import io
 import os
 import signal
 import sys
@@ -47,6 +49,9 @@ def main() -> None:
         sys.stdout = open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    # A terminal or a pipe may not take UTF-8, as on Windows.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.showwarning = _warn
     # As an exception, so that unfinished files are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
@@ -67,5 +72,6 @@ def main() -> None:
     except OSError as error:
         # Python would try to flush standard output again at exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        # Windows says that writing to a closed pipe is an invalid argument.
+        if error.filename or error.errno not in (errno.EPIPE, errno.EINVAL):
             _stop(f"{error.filename or '<stdout>'}: {error.strerror or error}")

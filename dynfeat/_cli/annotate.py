@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import stat
 import sys
 from typing import Any
 
@@ -17,12 +15,11 @@ from dynfeat._cli import options
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
 from dynfeat._io.formats import check_flags
+from dynfeat._io.guard import Guard, is_same
 from dynfeat._io.inputs import Input, find_inputs
-from dynfeat._io.output import is_ordinary
 from dynfeat._io.source import plain_suffix, printable
-from dynfeat._models.names import find_model
 from dynfeat._names import NEWLINES, misc_items, task_list
-from dynfeat._pipeline import MAX_SENTENCE_LENGTH
+from dynfeat._pipeline import MAX_SENTENCE_LENGTH, runtime_of
 from dynfeat._progress import Progress
 from dynfeat._threads import MAX_THREADS
 
@@ -36,6 +33,7 @@ _BYTES_WORTH_A_BAR = 20 << 20
 @click.option(
     "--out-dir", metavar="FOLDER", help="One output for each input; finished ones are skipped."
 )
+@click.option("--in-place", is_flag=True, help="Rewrite each input, in its own format.")
 @click.option("--compress", type=click.Choice(["gz", "bz2", "xz", "zst"]), help="For --out-dir.")
 @options.input_format
 @click.option(
@@ -102,22 +100,14 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         raise click.UsageError("give -o or --out-dir, not both")
     if given["compress"] and out_dir is None:
         raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
-    model = find_model(given["model"])
-    for kind, path in {"model": model, "rules file": given["rules"]}.items():
-        if (
-            out
-            and path
-            and os.path.exists(out)
-            and os.path.exists(path)
-            and os.path.samefile(out, path)
-        ):
-            raise Error(f"{out}: it is the {kind}, which would be lost; name another output")
+    if given["in_place"] and (out_dir is not None or (out is not None and (out,) != files)):
+        raise click.UsageError("--in-place takes the place of -o and --out-dir")
     if out and plain_suffix(out) in (".json", ".csv") and not given["output_format"]:
         raise Error(f"{out}: there is no such format; end the name in .jsonl, or pass --output")
     more = {
         key: given[key]
         for key in ("tasks", "confidence", "max_sentence_length", "newline", "entity_bias", "rules")
-    }
+    } | {"encoding": given["encoding"]}
     job = Job(
         options.open_model(given["model"], given["speed"], given["margin"], **more),
         given["input_format"],
@@ -142,7 +132,9 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         misc=misc_items(given["misc"]),
     )
     progress = Progress(not given["quiet"])
-    inputs = _inputs(files, out, out_dir, progress)
+    inputs = find_inputs(files) if given["in_place"] else _inputs(files, out_dir or out or "-")
+    reads = [file.path for file in inputs] if out_dir else files or "-"
+    guard = Guard(reads, runtime_of(job.nlp).files)
     check_flags(job.flags, [file.path for file in inputs], job.input)
     size = sum(os.path.getsize(file.path) for file in inputs if os.path.isfile(file.path))
     # A bar would be torn by results that go to the same terminal.
@@ -150,40 +142,21 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         out is None and out_dir is None and sys.stdout.isatty()
     )
     with (progress if bar else Progress(False)).stage("annotating", size or 1) as job.advance:
-        if out_dir is None:
-            run.to_file(job, inputs, out)
+        if given["in_place"]:
+            run.in_place(job, inputs)
+        elif out_dir is None:
+            run.to_file(job, inputs, out, guard)
         else:
             from dynfeat._annotate.folder import to_folder
 
-            if finished := to_folder(job, inputs, out_dir, given["compress"]):
+            if finished := to_folder(job, inputs, out_dir, given["compress"], guard):
                 progress.say(f"{finished} of {len(inputs)} files were finished already")
     job.report_skipped()
 
 
-def _inputs(
-    files: tuple[str, ...], out: str | None, out_dir: str | None, progress: Progress
-) -> list[Input]:
-    """The output is no input, even where it lies in a folder of inputs."""
-    to_stream = out_dir is None and (out is None or not is_ordinary(out))
-    written = None
-    with contextlib.suppress(OSError):
-        written = os.stat(out_dir or (1 if out in (None, "-") else out))
-
-    def is_output(path: str) -> bool:
-        with contextlib.suppress(OSError):
-            if written and (stat.S_ISREG(written.st_mode) or out_dir):
-                return os.path.samestat(written, os.stat(path))
-        return False
-
-    def leaves_out(path: str) -> bool:
-        if (found := is_output(path)) and out_dir is None:
-            progress.say(f"{printable(path)} is the output, so it is not read")
-        return found
-
-    for path in filter(is_output, files):
-        if out_dir is not None:
-            cause = "a second run would read the outputs; choose another --out-dir"
-            raise Error(f"{printable(path)}: {cause}")
-        if to_stream:
-            raise Error(f"{printable(path)}: it is the output too; to replace it, name it with -o")
-    return find_inputs(files, leaves_out)
+def _inputs(files: tuple[str, ...], output: str) -> list[Input]:
+    if output != "-" and os.path.isdir(output) and any(is_same(x, output) for x in files):
+        raise Error(
+            f"{printable(output)}: a second run would read the outputs; name another folder"
+        )
+    return find_inputs(files, lambda path: is_same(path, output))

@@ -12,9 +12,12 @@ import dynfeat
 from dynfeat._cli import options
 from dynfeat._cli.tables import print_table
 from dynfeat._errors import require
-from dynfeat._io.output import check_writable, whole_file
+from dynfeat._io.guard import Guard
+from dynfeat._io.kinds import PAGE, PLOT
+from dynfeat._io.output import whole_file
 from dynfeat._io.source import Source
 from dynfeat._models.names import find_model
+from dynfeat._pipeline import runtime_of
 
 _MEASURES = {
     "score": "score",
@@ -50,7 +53,7 @@ def evaluate(
 ) -> None:
     """Score a model on a labelled file."""
     more = {key: given.pop(key) for key in ("rules", "entity_bias")}
-    nlp = options.open_model(model, speed, margin, tasks=tasks, **more)
+    nlp = options.open_model(model, speed, margin, tasks=tasks, encoding=given["encoding"], **more)
     results = dynfeat.evaluate(nlp, **given)
     for task, scores in results.items():
         if count := scores.get("unlabelled_words"):
@@ -104,10 +107,11 @@ def curve(
     model: str | None, tasks: str | None, plot: str | None, as_json: bool, **given: Any
 ) -> None:
     """Show score, templates and speed across margins."""
+    nlp = options.open_model(model, tasks=tasks)
     if plot:
         require("matplotlib", "plot")
-        check_writable(plot)
-    curves = dynfeat.curve(options.open_model(model, tasks=tasks), **given)
+        Guard(given["gold"], runtime_of(nlp).files).check(plot, PLOT)
+    curves = dynfeat.curve(nlp, **given)
     if plot:
         from dynfeat._scoring.curve import plot as draw
 
@@ -134,11 +138,14 @@ def explain(
     margin: float | None,
 ) -> None:
     """Show each decision on TEXT ("-" for standard input), template by template."""
+    nlp = options.open_model(model, speed, margin)
+    if html:
+        Guard(["-"] * (text == "-"), runtime_of(nlp).files).check(html, PAGE)
     if text == "-":
         text = "\n".join(line for _, line in Source("-").lines())
     if text.encode(errors="replace").decode() != text:
         raise dynfeat.Error("TEXT is not UTF-8")
-    found = dynfeat.explain(options.open_model(model, speed, margin), text, task)
+    found = dynfeat.explain(nlp, text, task)
     if html:
         with whole_file(html) as file:
             file.write(found.to_html().encode())

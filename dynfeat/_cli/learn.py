@@ -11,18 +11,15 @@ import click
 
 import dynfeat
 from dynfeat._cli import options
-from dynfeat._io.output import check_writable, is_ordinary
+from dynfeat._io.guard import Guard
+from dynfeat._io.kinds import MODEL
+from dynfeat._io.output import is_ordinary
+from dynfeat._pipeline import runtime_of
 
 _output = click.option(
     "-o", "--out", required=True, metavar="FILE", help="Written whole or not at all."
 )
 _dev = click.option("--dev", metavar="FILE", help="By default, some training data is held out.")
-
-
-def _check_output(out: str, *inputs: str | None) -> None:
-    check_writable(out)
-    if os.path.realpath(out) in {os.path.realpath(path) for path in inputs if path}:
-        raise dynfeat.Error(f"{out}: the output would replace its own training data")
 
 
 @click.command(cls=options.TakesMany)
@@ -59,13 +56,16 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
 
     If it is interrupted, the same command resumes.
     """
-    _check_output(
-        out, *given["data"], given["dev"], given["dictionary"], *given["silver"], *given["text"]
-    )
+    from dynfeat._training.run import files_in
+
     checkpoint = out + ".checkpoint" if is_ordinary(out) else None
     given["templates"] = options.pairs("--templates", given["templates"])
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
     given["clusters"] = options.pairs("--clusters", given["clusters"])
+    base = given["base"] = given["base"] and dynfeat.load(given["base"])
+    read = ("data", "dev", "silver", "text", "dictionary", "templates", "gazetteers", "clusters")
+    Guard(*map(given.get, read), base and runtime_of(base).files).check(out, MODEL)
+    given["text"] = files_in(given["text"], out, checkpoint)
     given |= {"skip_errors": on_error == "skip", "checkpoint": checkpoint, "progress": not quiet}
     try:
         dynfeat.train(**given, **options.read_settings(changes)).save(out)
@@ -109,9 +109,6 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
 @options.quiet
 def order(out: str, quiet: bool, **given: Any) -> None:
     """Learn the order of a task's templates, as a file for `train --templates`."""
-    _check_output(
-        out, *given["data"], given["dev"], *given["also"], *given["silver"], *given["text"]
-    )
     given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
     given["clusters"] = options.pairs("--clusters", given["clusters"])
     if given["templates"]:  # as `train` takes it
@@ -142,7 +139,8 @@ def order(out: str, quiet: bool, **given: Any) -> None:
 @options.quiet
 def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> None:
     """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
-    _check_output(out, *given["texts"])
+    given["base"] = dynfeat.load(given["base"])
+    Guard(given["texts"], runtime_of(given["base"]).files).check(out, MODEL)
     given["labels"] = given["labels"] or (out + ".labels.jsonl" if is_ordinary(out) else None)
     student, agreement = dynfeat.distill(
         **given, progress=not quiet, **options.read_settings(changes)

@@ -20,6 +20,7 @@ from dynfeat._cli.tables import print_table
     metavar="FOLDER",
     help="An unpacked UD release, or one treebank, in place of the download.",
 )
+@click.option("--force", is_flag=True, help="Replace a model built from other data or settings.")
 @options.text
 @options.silver
 @options.settings

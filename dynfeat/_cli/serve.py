@@ -22,11 +22,15 @@ from dynfeat._cli import options
 )
 @click.option("--host", default="127.0.0.1", help="By default, only this machine is served.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8001, help="By default, 8001.")
+@click.option(
+    "--allow-host", multiple=True, metavar="NAME", help="Also answer to this name, as a proxy's."
+)
 @click.option("--cors", is_flag=True, help="Let web pages from any origin call the server.")
 @click.option(
     "--max-bytes", type=click.IntRange(1), metavar="N", help="Of a request. By default, 4 MiB."
 )
 @options.rules
+@options.encoding
 def serve(max_bytes: int | None, **given: Any) -> None:
     """Answer HTTP requests: JSON, UDPipe's REST protocol, and a page to try it on."""
     if max_bytes:

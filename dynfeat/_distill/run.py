@@ -15,8 +15,9 @@ from dynfeat._corpus import are_entity_tags
 from dynfeat._distill.labels import align, as_columns, label_passages, read_passages
 from dynfeat._errors import Error, check_choice, require
 from dynfeat._io.chunks import Reading
-from dynfeat._io.output import check_writable
-from dynfeat._names import StrPath
+from dynfeat._io.guard import Guard
+from dynfeat._io.kinds import LABELS
+from dynfeat._names import UNIVERSAL_TAGS, StrPath
 from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
 from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 
 _WORDS_IN_MEMORY = 300_000  # the rest wait on disk, as silver data does
 _HELD_OUT_WORDS = 30_000
-_UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
 
 
 class Distilled(NamedTuple):
@@ -72,7 +72,7 @@ def distill(
     nlp = as_pipeline(base)
     tokenizer = runtime_of(nlp).engine(["tokenize"])
     if labels is not None:
-        check_writable(labels)
+        Guard(paths).check(labels, LABELS)
     with tempfile.TemporaryDirectory() as folder:
         # Read once, since it may be a pipe.
         spool, characters = Path(folder, "passages"), 0
@@ -119,11 +119,12 @@ def distill(
         agreement = evaluate(
             student.with_options(tasks=[task]), files["test"], token_column=1, label_column=2
         )
+    runtime_of(student).files += runtime_of(nlp).files
     return Distilled(student, {"task": task} | agreement[task])
 
 
 def _choose_task(task: str | None, teacher: str, labels: Sequence[str]) -> str:
-    universal = 2 * sum(label in _UPOS.split() for label in labels) > len(labels)
+    universal = 2 * sum(label in UNIVERSAL_TAGS for label in labels) > len(labels)
     # A tag set may have an "O" too, but then its other tags are as short.
     bare = "O" in labels and not universal and all(len(x) > 2 for x in labels if x != "O")
     entities = bare or are_entity_tags(labels)

@@ -41,20 +41,9 @@ def is_standard_output(file: IO[bytes]) -> bool:
     return file is getattr(sys.stdout, "buffer", None)
 
 
-def check_writable(path: StrPath) -> None:
-    """So that a long job fails at its start, and not at its end."""
-    folder = os.path.dirname(os.path.realpath(path))
-    if os.path.isdir(path):
-        raise Error(f"{os.fspath(path)}: is a folder")
-    if not os.path.exists(path) and not os.access(folder, os.W_OK):
-        cause = "is not writable" if os.path.isdir(folder) else "does not exist"
-        raise Error(f"{os.fspath(path)}: its folder {cause}")
-
-
 @contextlib.contextmanager
 def whole_file(path: StrPath, on_whole: OnWhole = lambda _: None) -> Iterator[IO[bytes]]:
     """Writes beside the path, then renames. Until then the old file is intact."""
-    check_writable(path)
     try:
         if (descriptor := _descriptor(path)) is not None:  # where the shell put it, as with >>
             with open(descriptor, "wb", closefd=False) as file:

@@ -18,7 +18,9 @@ from dynfeat._corpus import (
 )
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
-from dynfeat._io.output import check_writable, whole_file
+from dynfeat._io.guard import Guard
+from dynfeat._io.kinds import PAGE
+from dynfeat._io.output import whole_file
 from dynfeat._names import PARTS, TASK_TABLE, WORD_LABELS, StrPath, task_list
 from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._scoring import error_report
@@ -50,7 +52,7 @@ def evaluate(
     Corpus.check_flags(reading, gold)
     corpus = Corpus(gold, reading, PlainLabels.for_tasks(nlp.tasks))
     if html is not None:
-        check_writable(html)
+        Guard(corpus.paths, runtime_of(nlp).files).check(html, PAGE)
     errors = errors or html is not None
     results = evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep), errors)
     if html is not None:

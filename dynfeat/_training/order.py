@@ -14,7 +14,9 @@ import numpy as np
 from dynfeat._corpus import Data
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
-from dynfeat._io.output import check_writable, whole_file
+from dynfeat._io.guard import Guard
+from dynfeat._io.kinds import TEMPLATES
+from dynfeat._io.output import whole_file
 from dynfeat._names import TASKS, StrPath
 from dynfeat._progress import Progress
 from dynfeat._threads import available_cores
@@ -71,14 +73,16 @@ def order(
     if also and method != "conjunctions":
         raise Error("only the method conjunctions searches on several treebanks")
     if output is not None:
-        check_writable(output)
+        Guard(data, dev, *also, silver, text, templates, gazetteers, clusters).check(
+            output, TEMPLATES
+        )
     request = Request(
         Choices.read("dynamic", "logistic", {"fold": False}),
         [check_choice("task", task, TASKS)],
         seed,
         {task: templates} if templates else {},
         tables=read_user_tables(gazetteers or {}, clusters or {}, encoding),
-        text=files_in(text),
+        text=files_in(text, output),
         with_tags=True,
     )
     reading = Reading(encoding, False, token_column, label_column)

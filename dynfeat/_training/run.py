@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from dynfeat._corpus import Data, PlainLabels
 from dynfeat._info import stored_info
 from dynfeat._io.chunks import Reading
+from dynfeat._io.guard import is_same
 from dynfeat._io.inputs import find_inputs
 from dynfeat._names import StrPath, task_list
 from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
@@ -65,28 +66,39 @@ def train(
     Without `tasks`, it trains all that the data supports; without `dev`, it holds some data out.
     Other keywords are settings, such as `epochs=5` or `parse_rate=0.1`. See docs/training.md.
     """
+    kept = None if base is None else runtime_of(as_pipeline(base))
     request = Request(
         Choices.read(training, loss, settings),
         task_list(tasks),
         seed,
         templates or {},
-        None if base is None else runtime_of(as_pipeline(base)).model,
+        kept.model if kept else None,
         adapt,
         read_user_tables(gazetteers or {}, clusters or {}, encoding),
-        files_in(text),
+        files_in(text, checkpoint),
         dictionary,
         encoding,
     )
     reading = Reading(encoding, skip_errors, token_column, label_column)
     sources = Sources(data, dev, silver, reading, model_labelled=model_labelled)
     notes = {"licence": licence, "credit": credit}
-    return train_model(request, sources, Progress(progress), notes, checkpoint)
+    nlp = train_model(request, sources, Progress(progress), notes, checkpoint)
+    runtime_of(nlp).files += kept.files if kept else []
+    return nlp
 
 
-def files_in(given: StrPath | Iterable[StrPath] | None) -> list[str]:
-    """Folders stand for their files."""
+def files_in(given: StrPath | Iterable[StrPath] | None, *outputs: StrPath | None) -> list[str]:
+    """Folders stand for their files, less the outputs."""
     paths = [given] if isinstance(given, str | os.PathLike) else list(given or ())
-    return [file.path for file in find_inputs([os.fspath(path) for path in paths])] if paths else []
+
+    def is_output(path: str) -> bool:
+        return any(is_same(path, output) for output in outputs if output)
+
+    return (
+        [file.path for file in find_inputs([os.fspath(x) for x in paths], is_output)]
+        if paths
+        else []
+    )
 
 
 class Prepared(NamedTuple):

@@ -24,7 +24,10 @@ class Model {
       ModelFile file(std::move(bytes));
       if (!file.has(Overlay::kSection)) return std::make_shared<const Model>(std::move(file));
       if (path == nullptr) fail("it holds only some tasks, and must be loaded from its folder");
-      return std::make_shared<const Model>(Overlay::joined(file, path->parent_path()));
+      std::filesystem::path base;
+      const auto model = std::make_shared<Model>(Overlay::joined(file, path->parent_path(), base));
+      model->base_ = std::move(base);
+      return model;
     } catch (const Error& error) {
       fail(source, ": ", error.what());
     }
@@ -55,6 +58,8 @@ class Model {
   }
 
   [[nodiscard]] const ModelFile& file() const { return file_; }
+  // The file that holds the tasks that its own file lacks; empty for none.
+  [[nodiscard]] const std::filesystem::path& base() const { return base_; }
   [[nodiscard]] const WordTables& tables() const { return tables_; }
   [[nodiscard]] const Lexicon& lexicon() const { return lexicon_; }
   [[nodiscard]] const std::shared_ptr<const LabelNames>& names() const { return names_; }
@@ -67,6 +72,7 @@ class Model {
 
  private:
   ModelFile file_;
+  std::filesystem::path base_;
   WordTables tables_;
   Lexicon lexicon_;
   std::array<std::optional<PartModel>, kAllParts.size()> parts_;

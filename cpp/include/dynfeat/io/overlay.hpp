@@ -42,14 +42,17 @@ class Overlay {
     return ModelFile::write(own);
   }
 
-  static ModelFile joined(const ModelFile& overlay, const std::filesystem::path& folder) {
+  // Also says where the base is.
+  static ModelFile joined(const ModelFile& overlay, const std::filesystem::path& folder,
+                          std::filesystem::path& base_path) {
     ByteReader in = overlay.reader(kSection);
     in.version_up_to(1);
     const std::string_view name = in.text();
     in.require(name.find_first_of("/\\:") == std::string_view::npos &&
                    find_invalid_utf8(name) == std::string_view::npos,
                "a base outside its folder");
-    const ModelFile base(MappedBytes::open(folder / std::u8string(name.begin(), name.end())));
+    base_path = folder / std::u8string(name.begin(), name.end());
+    const ModelFile base(MappedBytes::open(base_path));
     if (in.read<u64>() != base.checksum())
       fail("it was saved on top of another ", name, " than the one in its folder");
     SectionViews sections = overlay.sections();
