@@ -154,10 +154,13 @@ def test_a_resumed_run_gives_the_same_teacher(tmp_path, files, tiny_encoder, mon
         train("killed", epochs=3)
     with pytest.raises(dynfeat.Error, match="other data or settings"):
         train("killed", epochs=2)
+    damaged = shutil.copytree(tmp_path / "killed", tmp_path / "damaged") / "checkpoint.safetensors"
+    damaged.write_bytes(damaged.read_bytes()[:-9] + b"?" * 9)
     assert train("killed", epochs=3) == expected
     resumed = len(steps)
     train("again", epochs=3)
     assert resumed == len(steps) - resumed + 1  # only the step that was cut short came twice
+    assert train("damaged", epochs=3) == expected
 
 
 def test_bad_input_gets_one_line(teacher, files, tmp_path):

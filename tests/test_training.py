@@ -170,6 +170,18 @@ def test_a_rare_task_is_held_out_too(tmp_path):
     assert dynfeat.train([plain, entities], tasks="upos,ner", epochs=1).tasks == ["upos", "ner"]
 
 
+def test_a_damaged_checkpoint_gives_the_same_model(tmp_path, treebank):
+    def train():
+        return as_bytes(dynfeat.train(treebank, tasks="upos,xpos", epochs=2, checkpoint=path))
+
+    path = tmp_path / "c"
+    expected, saved = train(), path.read_bytes()
+    used = [at for at in range(100, len(saved)) if saved[at]]
+    for at in used[:: len(used) // 12]:
+        path.write_bytes(saved[:at] + bytes([saved[at] ^ 0x55]) + saved[at + 1 :])
+        assert train() == expected
+
+
 def test_a_checkpoint_overwrites_no_other_file(tmp_path, treebank):
     mine = write(tmp_path, "mine", "precious")
     with pytest.raises(dynfeat.Error, match="mine: it is no checkpoint"):

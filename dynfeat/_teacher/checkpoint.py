@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,15 +26,25 @@ def serialised(tensors: dict[str, Any], **metadata: str) -> bytes:
     return bytes(safetensors.torch.save(copies, metadata or None))
 
 
+def _digest(tensors: dict[str, Any], position: str) -> str:
+    digest = hashlib.sha256(position.encode())
+    for name in sorted(tensors):
+        digest.update(name.encode())
+        digest.update(tensors[name].detach().cpu().contiguous().flatten().numpy())
+    return digest.hexdigest()
+
+
 def save(path: Path, run: str, position: Position, network: Any, optimiser: Any) -> None:
     tensors = {f"weight/{n}": p for n, p in network.named_parameters() if p.requires_grad}
     for number, state in optimiser.state_dict()["state"].items():
         tensors |= {f"{number}/{name}": value for name, value in state.items()}
+    place = json.dumps(position)
     with whole_file(path) as file:
-        file.write(serialised(tensors, run=run, position=json.dumps(position)))
+        file.write(serialised(tensors, run=run, position=place, digest=_digest(tensors, place)))
 
 
 def restore(path: Path, run: str, network: Any, optimiser: Any) -> Position | None:
+    """None where there is no checkpoint, or only a damaged one."""
     if not path.exists():
         return None
     try:
@@ -41,7 +52,9 @@ def restore(path: Path, run: str, network: Any, optimiser: Any) -> Position | No
             metadata = file.metadata() or {}
         tensors = safetensors.torch.load_file(path)
     except safetensors.SafetensorError:
-        raise Error(f"{path}: it is damaged; delete it to start again") from None
+        return None
+    if metadata.get("digest") != _digest(tensors, metadata.get("position", "")):
+        return None
     if metadata.get("run") != run:
         raise Error(
             f"{path}: it is from a run with other data or settings; repeat that command, "

@@ -33,7 +33,9 @@ class LabelStore:
     def get(self, forms: Sequence[str]) -> Labelled | None:
         query = self._database.execute("SELECT value FROM labels WHERE key = ?", [self._key(forms)])
         row = query.fetchone()
-        return None if row is None else Labelled(*json.loads(zlib.decompress(row[0])))
+        with contextlib.suppress(zlib.error):  # a damaged one is labelled again
+            return None if row is None else Labelled(*json.loads(zlib.decompress(row[0])))
+        return None
 
     def put(self, sentences: Iterable[tuple[Sequence[str], Labelled]]) -> None:
         rows = [(self._key(forms), zlib.compress(json.dumps(x).encode())) for forms, x in sentences]

@@ -98,7 +98,7 @@ class Trainer:
         position = checkpoint.restore(saved, self._run, self._network, self._optimiser)
         if position is not None:
             progress.say(f"resuming in epoch {position.epoch + 1}, from {saved}")
-        elif self._has_finished(folder):
+        elif not saved.exists() and self._has_finished(folder):
             progress.say(f"{folder} is already trained on this data, with these settings")
             return
         else:
