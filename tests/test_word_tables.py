@@ -106,11 +106,22 @@ def test_a_dictionary_gives_the_lemmas_that_the_treebank_lacks(tmp_path, treeban
         ("rode\tVERB\tride\nrode ride\n", ":2: expected FORM, UPOS and LEMMA"),
         ("rode\tride\tVERB\n", ":1: 'ride' is not among the model's UPOS"),
         ("a\tNOUN\ta\nb\tNOUN\tb\nrode\tverb\tride\n", ":3: 'verb' is not among"),
+        ("a\tNOUN\ta\nb\tNOUN\tb\nmice\tNN\tmouse\n", ":3: 'NN' is not among"),
+        ("ride\tVERB\trode\nsee\tVERB\tsaw\n", ":2: by the treebank, the lemma comes first"),
     ],
 )
 def test_a_dictionarys_mistakes_are_placed(tmp_path, treebank, content, cause):
     with pytest.raises(dynfeat.Error, match="d.tsv" + cause):
         dynfeat.train(treebank, dictionary=write(tmp_path, "d.tsv", content))
+
+
+@pytest.mark.parametrize(
+    "content", ['"rode"\t"VERB"\t"ride"', "lemma\tform\tupos\nride\trode\tVERB"]
+)
+def test_a_dictionary_may_be_quoted_or_name_its_columns(tmp_path, treebank, content):
+    dictionary = write(tmp_path, "d.tsv", content)
+    nlp = dynfeat.train(treebank, tasks="lemma", dictionary=dictionary, epochs=1)
+    assert nlp.from_tokens([["rode"]], upos=[["VERB"]]).words[0].lemma == "ride"
 
 
 def test_a_dictionary_outweighs_silver_where_the_gold_agrees(tmp_path, treebank):

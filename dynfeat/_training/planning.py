@@ -277,7 +277,7 @@ class _Planner:
             return []
         if "lemma" not in self._tasks or not self._upos(plans):
             raise Error("--dictionary needs the task lemma to be trained, and a model with upos")
-        return read_dictionary(path, self._request.encoding, self._upos(plans))
+        return read_dictionary(path, self._request.encoding, self._upos(plans), self._dataset)
 
 
 def _foreign(labels: Counter[str], known: Collection[str]) -> str | None:
