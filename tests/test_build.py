@@ -5,13 +5,14 @@ import http.server
 import io
 import json
 import pickle
+import ssl
 import subprocess
 import tarfile
 import threading
 
 import pytest
 import toy
-from conftest import cli, command, need_module, output_of, refusal
+from conftest import TOY_MODEL, cli, command, need_module, need_program, output_of, refusal, run
 
 import dynfeat
 from dynfeat._models import treebank_files
@@ -44,6 +45,13 @@ class Archives(http.server.SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        if "Italian" in self.path and self.server.asked.count(self.path) < 3:
+            self.send_error((429, 503)[self.server.asked.count(self.path) - 1])
+        else:
+            super().do_GET()
+
     def copyfile(self, source, destination):
         destination.write(source.read(100 if "Danish" in self.path else None))
 
@@ -55,6 +63,7 @@ def host(tmp_path_factory):
     for title, content in {
         "German-GSD": german,
         "Turkish-IMST": archive("Turkish-IMST", files_of("tr_imst", dev=False)),
+        "Italian-ISDT": archive("Italian-ISDT", files_of("it_isdt")),
         "Danish-DDT": german,
         "French-GSD": german[:-200],
         "Vietnamese-VTB": b"<html>Sign in</html>",
@@ -62,6 +71,7 @@ def host(tmp_path_factory):
         (folder / title).write_bytes(content)
     handler = functools.partial(Archives, directory=folder)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.asked = []
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/{{treebank}}"
         server.shutdown()
@@ -112,7 +122,7 @@ def test_a_folder_gives_the_model_that_its_archive_does(tmp_path, monkeypatch):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
     for folder in ("release", "release/UD_German-GSD"):
-        assert dynfeat.build("de", tmp_path / folder, epochs=2).info["test"] == expected
+        assert dynfeat.build("de", tmp_path / folder, force=True, epochs=2).info["test"] == expected
     with pytest.raises(dynfeat.Error, match="it holds de-gsd, not fr-gsd"):
         dynfeat.build("fr", tmp_path / "release/UD_German-GSD")
 
@@ -177,3 +187,55 @@ def test_another_treebanks_folder_is_refused(tmp_path):
     (folder / "train.conllu").write_text(toy.treebank(5), "utf-8")
     with pytest.raises(dynfeat.Error, match="another treebank than German-GSD"):
         dynfeat.build("de", folder)
+
+
+def test_a_model_from_other_settings_is_replaced_only_by_force(home):
+    output_of("build", "de", *QUICK)
+    built = (home / "de-gsd.dyn").read_bytes()
+    assert "built already" in cli("build", "de", *QUICK).stderr
+    assert "--force" in refusal("build", "de", "-q", "--set", "epochs=1")
+    assert (home / "de-gsd.dyn").read_bytes() == built
+    output_of("build", "de", "--force", "--set", "epochs=1")
+    assert (home / "de-gsd.dyn").read_bytes() != built
+
+
+def test_a_folder_that_does_not_say_what_it_holds_is_recorded_as_unknown(tmp_path):
+    (tmp_path / "train.conllu").write_text(toy.treebank(30), "utf-8")
+    info = dynfeat.build("fr", tmp_path, epochs=1).info
+    assert (info["treebank"], info["licence"]) == ("unknown", "unknown")
+    assert "GSD" not in info["credit"]
+
+
+def test_models_move_from_the_cache_to_the_data_folder(tmp_path, monkeypatch):
+    import platformdirs
+
+    monkeypatch.delenv("DYNFEAT_HOME")
+    for kind in ("cache", "data"):
+        monkeypatch.setattr(platformdirs, f"user_{kind}_dir", lambda _, x=kind: str(tmp_path / x))
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/de-gsd.dyn").write_bytes(TOY_MODEL.read_bytes())
+    assert dynfeat.load("de").tasks
+    assert (left_in(tmp_path / "cache"), left_in(tmp_path / "data")) == ([], ["de-gsd.dyn"])
+
+
+def test_a_busy_server_is_asked_again():
+    assert dynfeat.build("it", epochs=1).info["treebank"] == "Italian-ISDT"
+
+
+def test_a_password_is_never_shown(host, monkeypatch):
+    monkeypatch.setenv("DYNFEAT_UD_URL", host.replace("//", "//ana:sesame@") + "?key=sesame")
+    done = cli("build", "pt")
+    assert "404" in done.stderr
+    assert "sesame" not in done.stderr + done.stdout
+
+
+def test_a_certificate_that_fails_is_named(tmp_path, monkeypatch):
+    pem, context = tmp_path / "own.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+    run(need_program("openssl"), *request, "-keyout", pem, "-out", pem)
+    context.load_cert_chain(pem)
+    with http.server.HTTPServer(("127.0.0.1", 0), Archives) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setenv("DYNFEAT_UD_URL", f"https://127.0.0.1:{server.server_port}/")
+        assert "certificate" in refusal("build", "de", "-q")

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
+import json
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,15 +15,18 @@ from dynfeat._corpus import Corpus, Data, summaries
 from dynfeat._errors import Error
 from dynfeat._io.chunks import Reading
 from dynfeat._io.database import open_database
+from dynfeat._io.guard import Guard, digest
+from dynfeat._io.kinds import Kind
+from dynfeat._io.output import whole_file
 from dynfeat._models import treebank_files
-from dynfeat._models.catalogue import RELEASE, Treebank, treebank_named, treebanks
-from dynfeat._models.names import BUNDLED, built_path, hint, home
+from dynfeat._models.catalogue import RELEASE, UNKNOWN, Treebank, treebank_named, treebanks
+from dynfeat._models.names import BUNDLED, built_info, built_path, hint, home
 from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline, load, runtime_of
 from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
 from dynfeat._training import sections
-from dynfeat._training.run import train
+from dynfeat._training.run import files_in, train
 from dynfeat._training.settings import Choices
 
 
@@ -30,46 +36,80 @@ def build(
     *,
     text: StrPath | Iterable[StrPath] | None = None,
     silver: Data | None = None,
+    force: bool = False,
     progress: bool = False,
     **settings: Any,
 ) -> Pipeline:
     """Downloads a treebank, trains every task that it supports, and stores the model by its name.
 
     `from_` is a folder that holds the treebank, in place of the download. `info["test"]` has the
-    scores. The other keywords are those of `train`.
+    scores. A model that was built from other data or settings is replaced only with `force`.
+    The other keywords are those of `train`.
     """
     treebank, shown = _treebank(name), Progress(progress)
-    Choices.read("dynamic", "logistic", settings)
-    _state_licence(treebank, shown)
+    choices = Choices.read("dynamic", "logistic", settings)
+    files = None if from_ is None else treebank_files.in_folder(Path(from_), treebank)
+    text, silver = files_in(text), _listed(silver or [])
+    made_from = _fingerprint(files, text, silver, choices)
+    _state_licence(files.treebank if files else treebank, shown)
     with _work_folder(treebank) as work:
-        if from_ is None:
-            files = treebank_files.download(treebank, work, shown)
-        else:
-            files = treebank_files.in_folder(Path(from_), treebank)
+        if os.path.exists(path := built_path(treebank)):
+            is_same = built_info(treebank).get("made_from") == made_from
+            if is_same and not force:
+                shown.say(f"{name} is built already, from the same data and settings")
+                return load(path)
+            built = Kind(
+                "built from the same data and settings", lambda _: force, remedy="pass --force"
+            )
+            Guard(text, silver).check(path, built)
+        files = files or treebank_files.download(treebank, work, shown)
         data, dev = files.train, files.dev
         if dev and (lacking := _tasks(data) - _tasks(dev)):
             shown.say(f"the dev file has no {', '.join(sorted(lacking))}, so it is trained on")
             data, dev = [*data, *dev], []
+        source = "A treebank" if files.treebank.title == UNKNOWN else f"UD {files.treebank.title}"
         nlp = train(
             data,
             dev or None,
-            text=text,
-            silver=silver,
-            licence=treebank.licence,
-            credit=f"UD {treebank.title}, by {files.contributors or 'its contributors'}",
+            text=text or None,
+            silver=silver or None,
+            licence=files.treebank.licence,
+            credit=f"{source}, by {files.contributors or 'its contributors'}",
             checkpoint=work / "checkpoint",
             progress=progress,
             **settings,
         )
         facts = {
             "language": treebank.language,
-            "treebank": treebank.title,
+            "treebank": files.treebank.title,
+            "made_from": made_from,
             "release": RELEASE if from_ is None else "a local copy",
             "test": _test_scores(nlp, files.test),
         }
         nlp = Pipeline(sections.with_info(runtime_of(nlp).model, facts))
-        nlp.save(built_path(treebank))
+        with whole_file(path) as file:
+            file.write(runtime_of(nlp).model.to_bytes())
     return nlp
+
+
+def _listed(data: Data) -> list[Any]:
+    return [data] if isinstance(data, str | os.PathLike) else list(data)
+
+
+def _fingerprint(
+    files: treebank_files.Files | None, text: list[str], silver: list[Any], choices: Choices
+) -> str:
+    """A pipe is unlike anything else."""
+    groups: list[list[Any]] = [files.train, files.dev, files.test] if files else []
+    content = [
+        [
+            (digest(x) or os.urandom(8).hex()) if isinstance(x, str | os.PathLike) else x
+            for x in some
+        ]
+        for some in (*groups, text, silver)
+    ]
+    said = json.dumps([RELEASE, content, choices.changes], sort_keys=True, default=list)
+    return hashlib.sha256(said.encode()).hexdigest()[:16]
 
 
 def _treebank(name: str) -> Treebank:
@@ -81,15 +121,14 @@ def _treebank(name: str) -> Treebank:
 
 
 def _state_licence(treebank: Treebank, progress: Progress) -> None:
-    progress.say(f"{treebank.title} is licensed under {treebank.licence}, and so is its model")
-    if treebank.allows_commercial_use:
+    title = "The treebank" if treebank.title == UNKNOWN else treebank.title
+    progress.say(f"{title}'s licence is {treebank.licence}, and so is its model's")
+    if treebank.allows_commercial_use or treebank.licence == UNKNOWN:
         return
     same = (x for x in treebanks() if x.language == treebank.language)
     freer = [f"{x.name} ({x.licence})" for x in same if x.allows_commercial_use]
     others = f"these allow it: {', '.join(freer)}" if freer else "so does every other in the list"
-    progress.warn(
-        f"{treebank.title}'s licence, {treebank.licence}, forbids commercial use; {others}"
-    )
+    progress.warn(f"{title}'s licence, {treebank.licence}, forbids commercial use; {others}")
 
 
 @contextlib.contextmanager

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from dynfeat._locate import default_model_path
 
 RELEASE = "2.17"
+UNKNOWN = "unknown"  # a name or a licence
 
 
 class Treebank(NamedTuple):
     language: str  # its code
     title: str  # as in German-GSD
     licence: str
+    codes: str = ""  # the language's others, of three letters
 
     @property
     def name(self) -> str:
@@ -27,7 +29,7 @@ class Treebank(NamedTuple):
 
     @property
     def allows_commercial_use(self) -> bool:
-        return "-NC" not in self.licence
+        return "-NC" not in self.licence and self.licence != UNKNOWN
 
 
 @cache

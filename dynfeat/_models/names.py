@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import os
 import re
+from pathlib import Path
 from typing import Any
 
+from dynfeat import _core
 from dynfeat._errors import Error
+from dynfeat._info import stored_info
+from dynfeat._io.output import whole_file
 from dynfeat._locate import default_model_path
-from dynfeat._models.catalogue import Treebank, default_for, nearest_name, treebank_named, treebanks
+from dynfeat._models.catalogue import (
+    UNKNOWN,
+    Treebank,
+    default_for,
+    nearest_name,
+    treebank_named,
+    treebanks,
+)
 from dynfeat._names import StrPath
 
 BUNDLED = ("en", "en-ontonotes")
@@ -18,13 +29,33 @@ def home() -> str:
     """The folder of built models."""
     import platformdirs
 
-    return os.path.expanduser(
-        os.environ.get("DYNFEAT_HOME") or platformdirs.user_cache_dir("dynfeat")
-    )
+    if chosen := os.environ.get("DYNFEAT_HOME"):
+        return os.path.expanduser(chosen)
+    folder, cache = platformdirs.user_data_dir("dynfeat"), platformdirs.user_cache_dir("dynfeat")
+    # Release 2.0 kept them in the cache, which cleaners empty.
+    for old in Path(cache).glob("*.dyn"):
+        if not (new := Path(folder, old.name)).exists():
+            try:
+                new.parent.mkdir(parents=True, exist_ok=True)
+                with whole_file(new) as file:
+                    file.write(old.read_bytes())
+                old.unlink()
+            except (OSError, Error):
+                if not new.exists():
+                    return cache
+    return folder
 
 
 def built_path(treebank: Treebank) -> str:
     return os.path.join(home(), treebank.name + ".dyn")
+
+
+def built_info(treebank: Treebank) -> dict[str, Any]:
+    """Empty for a file that does not open."""
+    try:
+        return stored_info(_core.Model.open(built_path(treebank)))
+    except Error:
+        return {}
 
 
 def _bundled_path(name: str) -> str:
@@ -65,7 +96,11 @@ def models(all: bool = False) -> list[dict[str, Any]]:
         is_default = treebank == default_for(treebank.language) and treebank.language not in BUNDLED
         name = treebank.language if is_default else treebank.name
         if os.path.exists(built_path(treebank)):
-            found.append(_describe(name, treebank, built_path(treebank), "built"))
+            info = built_info(treebank)
+            facts = (info.get(key, UNKNOWN) for key in ("treebank", "licence"))
+            read = Treebank(treebank.language, *facts)
+            described = _describe(name, read, built_path(treebank), "built")
+            found.append(described | {"language": treebank.language_name})
         elif all:
             found.append(_describe(name, treebank, None, "not built"))
     return found

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import re
 import shutil
 import tarfile
 import zlib
-from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from dynfeat._errors import Error
-from dynfeat._models.catalogue import RELEASE, Treebank
+from dynfeat._io.output import whole_file
+from dynfeat._models.catalogue import RELEASE, UNKNOWN, Treebank, treebanks
 from dynfeat._progress import Progress
 
 DEFAULT_URL = (
@@ -30,6 +29,7 @@ class Files(NamedTuple):
     dev: list[Path]
     test: list[Path]
     contributors: str | None
+    treebank: Treebank  # as far as the folder says which it is
 
 
 def in_folder(folder: Path, treebank: Treebank) -> Files:
@@ -42,13 +42,13 @@ def in_folder(folder: Path, treebank: Treebank) -> Files:
         (x for x in inner if re.fullmatch(rf"{wanted}(-.*)?", x.name) and x.is_dir()), folder
     )
     splits: dict[str, list[Path]] = {"train": [], "dev": [], "test": []}
-    contributors = None
+    said: dict[str, str] = {}
     for path in sorted(folder.iterdir()):
         if found := _SPLIT.fullmatch(path.name):
             splits[found[1]].append(path)
         elif _README.fullmatch(path.name):
-            line = re.search(r"^Contributors:(.+)", path.read_text("utf-8", "replace"), re.M)
-            contributors = line[1].strip() if line else None
+            text = path.read_text("utf-8", "replace")
+            said = dict(re.findall(r"(?m)^(Contributors|License): *(.*\S)", text))
     if not splits["train"]:
         raise Error(f"{folder}: it has neither a folder {wanted} nor a file *-train.conllu")
     other = re.match(r"([a-z]+_[a-z0-9]+)-ud-", splits["train"][0].name)
@@ -61,64 +61,67 @@ def in_folder(folder: Path, treebank: Treebank) -> Files:
         f"{wanted}-"
     ):
         raise Error(f"{folder}: by its name it holds another treebank than {treebank.title}")
-    return Files(**splits, contributors=contributors)
-
-
-class _Meter:
-    """What pooch takes for a progress bar."""
-
-    def __init__(self, advance: Callable[[int], None]) -> None:
-        self._advance, self._bytes = advance, 0
-
-    def update(self, count: int) -> None:
-        self._bytes += count
-        if self._bytes > MOST_BYTES:
-            raise Error(f"it is larger than {MOST_BYTES >> 20} MB")
-        self._advance(count)
-
-    def reset(self) -> None:
-        """Pooch then counts the whole again."""
-        self._advance, self._bytes = lambda _: None, 0
-
-    def close(self) -> None:
-        pass
+    names = {other[1] if other else "", re.sub(r"^UD_|-(r[\d.]+|master|main|dev)$", "", name)}
+    named = (x for x in treebanks() if names & {x.title, x.name, x.name.replace("-", "_")})
+    read = next(named, Treebank(treebank.language, UNKNOWN, said.get("License", UNKNOWN)))
+    return Files(**splits, contributors=said.get("Contributors"), treebank=read)
 
 
 def download(treebank: Treebank, work: Path, progress: Progress) -> Files:
     """Keeps the archive in `work`, so that a build that resumes needs no network."""
-    import pooch
-
     url = os.environ.get("DYNFEAT_UD_URL", DEFAULT_URL).replace("{treebank}", treebank.title)
+    shown = re.sub(r"^([a-z]+://)?.*@|[?#].*", r"\1", url)  # without a password or a token
     archive, folder = work / "treebank.tar.gz", work / "treebank"
-    pooch.get_logger().setLevel(logging.WARNING)
-    if not archive.exists():
-        progress.say(f"downloading {url}")
     try:
-        with progress.count("downloading", "bytes") as advance:
-            fetch = pooch.HTTPDownloader(
-                progressbar=_Meter(advance), chunk_size=1 << 16, timeout=60
-            )
-            pooch.retrieve(url, None, archive.name, work, downloader=fetch)
+        if not archive.exists():
+            progress.say(f"downloading {shown}")
+            _fetch(url, archive, progress)
         _extract(archive, folder)
     except (OSError, ValueError, EOFError, tarfile.TarError, zlib.error) as error:
         shutil.rmtree(folder, ignore_errors=True)
         archive.unlink(missing_ok=True)
-        raise Error(f"{url}: {_cause(error, work)}") from None
-    return in_folder(folder, treebank)
+        raise Error(f"{shown}: {_cause(error, work)}") from None
+    return in_folder(folder, treebank)._replace(treebank=treebank)
+
+
+def _fetch(url: str, archive: Path, progress: Progress) -> None:
+    import requests
+    import urllib3
+
+    retry = urllib3.Retry(
+        connect=0, read=0, other=0, status=4, status_forcelist=(429, 500, 502, 503, 504),
+        backoff_factor=0.5, retry_after_max=60, raise_on_status=False,
+    )  # fmt: skip
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+        reply = session.get(url, stream=True, timeout=60)
+        reply.raise_for_status()
+        with whole_file(archive) as file, progress.count("downloading", "bytes") as advance:
+            try:
+                for block in reply.iter_content(1 << 16):
+                    advance(file.write(block))
+                    if file.tell() > MOST_BYTES:
+                        raise Error(f"it is larger than {MOST_BYTES >> 20} MB")
+            except requests.RequestException:
+                raise Error("the download was cut off; try again") from None
 
 
 def _cause(error: Exception, work: Path) -> str:
+    """Never in the library's own words, which quote the URL."""
     import requests
 
     if isinstance(error, requests.HTTPError):
         return f"the server answered {error.response.status_code} {error.response.reason}"
-    if isinstance(error, requests.exceptions.ChunkedEncodingError):
-        return "the download was cut off; try again"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "its TLS certificate is not trusted; REQUESTS_CA_BUNDLE can name your authority's"
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "it cannot be reached; with no network, pass --from FOLDER"
+    if isinstance(error, requests.RequestException):
+        return f"it cannot be fetched ({type(error).__name__}); check DYNFEAT_UD_URL"
     if isinstance(error, OSError) and error.errno:
         return f"cannot keep it in {work}: {error.strerror}"
-    return str(error) if isinstance(error, ValueError) else f"it is no whole tar.gz file ({error})"
+    return str(error) if isinstance(error, Error) else f"it is no whole tar.gz file ({error})"
 
 
 def _extract(archive: Path, folder: Path) -> None:
