@@ -3,6 +3,7 @@
 import contextlib
 import json
 import signal
+import socket
 import subprocess
 import urllib.error
 import urllib.parse
@@ -117,6 +118,9 @@ def test_get_multipart_and_a_models_prefix(url):
     assert json.loads(ask(url + "/process", body, "multipart/form-data; boundary=X")[1]) == expected
 
 
+NESTED = b"".join(
+    b"--%d\r\nContent-Type: multipart/mixed; boundary=%d\r\n\r\n" % (i, i + 1) for i in range(1200)
+)
 BAD = [
     ("/process", b"tokenizer=", FORM, 400, "'data' is missing"),
     ("/process", b"data=Plain+text.&tagger=", FORM, 400, "add the argument 'tokenizer'"),
@@ -124,6 +128,10 @@ BAD = [
     ("/process", b"data=x&model=nope", FORM, 400, "the models are en, format-1"),
     ("/process", b"data=%FF&tokenizer=", FORM, 400, "not UTF-8"),
     ("/process", b"--X\r\nbroken", "multipart/form-data; boundary=X", 400, "malformed"),
+    ("/process", NESTED, "multipart/form-data; boundary=0", 400, "multipart"),
+    ("/process", b"input=horizontal&data=" + b"a+" * 1001, FORM, 400, "limit is 1000"),
+    ("/process", b"tokenizer=presegmented&data=" + b"a+" * 1001, FORM, 400, "limit is 1000"),
+    ("/annotate", {"tokens": ["a"]}, JSON, 400, "a list of sentences"),
     ("/process", b"{}", JSON, 415, "multipart/form-data"),
     ("/annotate", b"text=x", FORM, 415, JSON),
     ("/annotate", b"{", JSON, 400, "not JSON"),
@@ -145,7 +153,8 @@ def test_a_bad_request_gets_its_cause_in_plain_text(url, route, body, kind, stat
 
 def test_bad_requests_cost_no_good_one(url, nlp):
     def turn(number):
-        ask(url + BAD[number % 14][0], *BAD[number % 14][1:3])
+        route, *request = BAD[number % (len(BAD) - 1)][:3]
+        ask(url + route, *request)
         text = f"It has {number} parts. " * (1 + number % 2 * 600)
         words = json.loads(ask(url + "/annotate", {"text": text})[1])["words"]
         return [w["form"] for w in words] == [w.form for w in nlp(text)]
@@ -156,11 +165,12 @@ def test_bad_requests_cost_no_good_one(url, nlp):
 
 def test_other_origins_need_the_flag(url):
     def allowed(address):
-        return ask(address + "/models", origin="http://a.test")[2]["access-control-allow-origin"]
+        status, _, headers = ask(address + "/models", origin="http://a.test")
+        return status, headers["access-control-allow-origin"]
 
-    assert allowed(url) is None
+    assert allowed(url) == (403, None)
     with serving("--cors", "-m", TOY_MODEL) as other:
-        assert allowed(other) == "*"
+        assert allowed(other) == (200, "*")
 
 
 def test_a_port_in_use_is_one_line(url):
@@ -199,3 +209,60 @@ def test_a_languages_code_finds_no_other_language():
     assert models.name_for("estonian-edt-ud-2.5-191206") == "et"
     with pytest.raises(dynfeat.Error, match="there is no model 'es'"):
         models.name_for("es")
+    models = Models({"de": TOY_MODEL, "en": "en"})
+    assert [models.name_for(x) for x in ("eng", "en_ewt", "english")] == ["en"] * 3
+
+
+def test_a_foreign_host_or_form_is_refused(url):
+    assert ask(url + "/health", host="a.test")[0] == 403
+    assert ask(url + "/health", host="localhost:1")[0] == 200
+    assert ask(url + "/", b"text=Hi", FORM, origin="null")[0] == 403
+    assert ask(url + "/?text=Hi", **{"sec-fetch-site": "cross-site"})[0] == 403
+    assert ask(url + "/", b"text=Hi", FORM, origin=url)[0] == 200
+    with serving("--allow-host", "a.test", "-m", TOY_MODEL) as other:
+        assert [ask(other + "/health", host=x)[0] for x in ("a.test:80", "b.test")] == [200, 403]
+
+
+def test_udpipes_finer_points(url):
+    def result(data, **fields):
+        return process(url, data=data, **fields)["result"]
+
+    assert labels(result("a b\n", input="horizontal="), 1) == ["a", "b"]
+    assert labels(result("a", tokenizer="", tagger="none"), 3) == ["_"]
+    assert result("a\nb\n\nc\n", tokenizer="presegmented").count("# newpar") == 2
+    assert labels(result("cafe\u0301", tokenizer=""), 1) == ["café"]
+
+
+def test_tokens_may_be_given(url, nlp):
+    sentences = [["Ana", "saw", "New York"], ["It", "works"]] * 70
+    found = json.loads(ask(url + "/annotate", {"tokens": sentences})[1])["words"]
+    expected = [(w.form, w.upos, w.head, w.start) for w in nlp.from_tokens(sentences)]
+    assert [(w["form"], w["upos"], w["head"], w["start"]) for w in found] == expected
+
+
+def test_a_long_text_is_answered_in_pieces_as_if_whole(url, nlp, long_text):
+    text = long_text[:75_000]
+    doc, found = nlp(text), json.loads(ask(url + "/annotate", {"text": text})[1])
+    assert [(w["head"], w["start"]) for w in found["words"]] == [(w.head, w.start) for w in doc]
+    assert [found["words"][x["first_word"]]["start"] for x in found["entities"]] == [
+        x.start for x in doc.entities
+    ]
+    assert process(url, data=text, tokenizer="", output="plaintext")["result"] == text
+
+
+def test_stalled_clients_are_dropped_and_the_stop_is_quiet():
+    with contextlib.ExitStack() as stack, serving("-m", TOY_MODEL) as address:
+
+        def stall(start):
+            port = int(address.rpartition(":")[2])
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", port), 60))
+            client.sendall(start)
+            return client
+
+        starts = [b"", b"POST / HT", b"POST /annotate HTTP/1.1\r\nContent-Length: 9\r\n\r\n{"]
+        for client in [*map(stall, starts)]:
+            with contextlib.suppress(ConnectionResetError):
+                assert client.recv(1) == b""
+        for start in starts * 30:
+            stall(start)
+        assert ask(address + "/health")[0] == 200

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <dynfeat/dynfeat.hpp>
 #include <iostream>
+#include <regex>
 
 namespace {
 
@@ -13,6 +14,13 @@ constexpr std::size_t kMaxBodyBytes = 1U << 20;
 void refuse(httplib::Response& response, int status, const std::string& reason) {
   response.status = status;
   response.set_content(reason + "\n", "text/plain; charset=utf-8");
+}
+
+// Any web page can make its reader's browser call a port of this machine.
+bool is_foreign(const httplib::Request& request) {
+  static const std::regex kLoopback(R"((localhost|127(\.\d+){3}|\[::1\])(:\d+)?)");
+  const std::string host = request.get_header_value("Host").substr(0, 64);
+  return request.has_header("Origin") || !std::regex_match(host, kLoopback);
 }
 
 std::string to_json(const dynfeat::Document& doc) {
@@ -62,13 +70,19 @@ int main(int argc, char** argv) try {
   server.set_payload_max_length(kMaxBodyBytes);
   server.set_tcp_nodelay(true);
   server.set_keep_alive_max_count(10000);
-  server.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
-    // Refused before its body is read, which no limit would otherwise cover.
-    if (request.method == "POST" && request.path == "/annotate")
-      return httplib::Server::HandlerResponse::Unhandled;
-    refuse(response, 404, "POST text to /annotate");
-    return httplib::Server::HandlerResponse::Handled;
-  });
+  const bool local = address.starts_with("127.") || address == "localhost" || address == "::1";
+  server.set_pre_routing_handler(
+      [local](const httplib::Request& request, httplib::Response& response) {
+        if (local && is_foreign(request)) {
+          refuse(response, 403, "requests from web pages, or for another host, are refused");
+          return httplib::Server::HandlerResponse::Handled;
+        }
+        // Refused before its body is read, which no limit would otherwise cover.
+        if (request.method == "POST" && request.path == "/annotate")
+          return httplib::Server::HandlerResponse::Unhandled;
+        refuse(response, 404, "POST text to /annotate");
+        return httplib::Server::HandlerResponse::Handled;
+      });
   server.Post("/annotate", [&nlp](const httplib::Request& request, httplib::Response& response,
                                   const httplib::ContentReader& read) {
     annotate(nlp, request, response, read);

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dynfeat import _core
@@ -53,58 +57,78 @@ class Explanation:
 def explain(nlp: Pipeline, text: str, task: str | None = None) -> Explanation:
     """By default, of the pipeline's first task. A model with no tokeniser splits at white space."""
     task = task or next((name for name in nlp.tasks if name != "tokenize"), "upos")
-    engine = runtime_of(nlp).engine([check_choice("task to explain", task, TASKS[1:])])
-    doc = (
-        nlp(text)
-        if runtime_of(nlp).tokenizes
-        else nlp.from_tokens(map(str.split, text.splitlines()))
-    )
-    engine.annotate(doc._core)
-    sentence_of = [
-        n for n, (first, end) in enumerate(doc._core.sentences()) for _ in range(first, end)
-    ]
-    found = [_decisions(nlp, engine, doc._core, part) for part in PARTS[task]]
-    if task != "parse":
-        return Explanation(task, doc, sorted(found[0], key=lambda decision: decision.word))
-    moves, relations = (sorted(part, key=lambda d: sentence_of[d.word]) for part in found)
-    labelled = iter(relations)
-    steps = [
-        [move, next(labelled)] if move.label in ("left", "right") else [move] for move in moves
-    ]
-    return Explanation(task, doc, [decision for step in steps for decision in step])
+    check_choice("task to explain", task, TASKS[1:])
+    doc = annotated(nlp, text)
+    return Explanation(task, doc, list(decisions(nlp, doc._core, task)))
 
 
-def _decisions(
-    nlp: Pipeline, engine: _core.Pipeline, doc: _core.Document, name: str
-) -> list[Decision]:
-    part, forms = runtime_of(nlp).model.part(name), [*doc.forms(), ""]
-    templates, labels, temperatures = part.templates, part.labels, part.temperatures
-    seen = engine.observe(doc.copy(), name, True)
-    lane_names: dict[int, list[str]] = {}
-    decisions = []
-    for i, (word, node, lane, read) in enumerate(seen["steps"].tolist()):
-        if node not in lane_names:
-            lane_names[node] = _lane_names(part, name, labels, node)
-        names = lane_names[node]
-        legal = seen["legal"][i].nonzero()[0]
-        rows = part.rows(seen["keys"][i])[:read, legal].astype(int)
+def annotated(nlp: Pipeline, text: str) -> Doc:
+    if runtime_of(nlp).tokenizes:
+        return nlp(text)
+    return nlp.from_tokens(map(str.split, text.splitlines()))
+
+
+def decisions(
+    nlp: Pipeline, doc: _core.Document, task: str, words: float = math.inf
+) -> Iterator[Decision]:
+    """Those on the first so many words. Each is worked out when it is asked for."""
+    engine = runtime_of(nlp).engine([task])
+    engine.annotate(doc)
+    first, *others = (_Replay(nlp, engine, doc, part) for part in PARTS[task])
+    starts = [start for start, _ in doc.sentences()]
+
+    def in_order(replay: _Replay) -> list[int]:
+        """A parser's decisions stay in the order in which it made them."""
+        places = [bisect_right(starts, x[0]) if others else x[0] for x in replay.steps]
+        return sorted(range(len(places)), key=places.__getitem__)
+
+    arcs = iter(in_order(others[0]) if others else ())
+    for number in in_order(first):
+        found = [(first, number)]
+        if others and first.label(number) in ("left", "right"):
+            found.append((others[0], next(arcs)))
+        yield from (replay.decision(at) for replay, at in found if replay.steps[at][0] < words)
+
+
+class _Replay:
+    """Of one part."""
+
+    def __init__(
+        self, nlp: Pipeline, engine: _core.Pipeline, doc: _core.Document, name: str
+    ) -> None:
+        self._name, self._forms = name, [*doc.forms(), ""]
+        part = self._part = runtime_of(nlp).model.part(name)
+        self._templates, self._temperatures = part.templates, part.temperatures
+        self._names = functools.cache(functools.partial(_lane_names, part, name, part.labels))
+        self._seen = engine.observe(doc.copy(), name, True)
+        self.steps: list[list[int]] = self._seen["steps"].tolist()
+
+    def label(self, number: int) -> str:
+        _, node, lane, _ = self.steps[number]
+        return self._names(node)[lane]
+
+    def decision(self, number: int) -> Decision:
+        (word, node, _, read), seen, scale = self.steps[number], self._seen, self._part.scale
+        names, legal = self._names(node), seen["legal"][number].nonzero()[0]
+        rows = self._part.rows(seen["keys"][number])[:read, legal].astype(int)
         steps = []
         for stage, (row, scores) in enumerate(zip(rows, rows.cumsum(0), strict=True)):
-            atoms = [atom for atom in re.split(r"[\s&]+", templates[stage]) if atom != "bias"]
+            template = self._templates[stage]
+            atoms = [atom for atom in re.split(r"[\s&]+", template) if atom != "bias"]
             steps.append(
                 Step(
-                    templates[stage],
-                    [forms[at] for at in seen["words"][i, stage * _ATOMS :][: len(atoms)]],
-                    {
-                        names[at]: float(weight * part.scale)
-                        for at, weight in zip(legal, row, strict=True)
-                    },
+                    template,
+                    [
+                        self._forms[at]
+                        for at in seen["words"][number, stage * _ATOMS :][: len(atoms)]
+                    ],
+                    {names[at]: float(x * scale) for at, x in zip(legal, row, strict=True)},
                     names[legal[scores.argmax()]],
-                    float(seen["leads"][i, stage] * part.scale / temperatures[stage]),
+                    float(seen["leads"][number, stage] * scale / self._temperatures[stage]),
                 )
             )
-        decisions.append(Decision(name, word, forms[word], names[lane], steps, templates[read:]))
-    return decisions
+        skipped = self._templates[read:]
+        return Decision(self._name, word, self._forms[word], self.label(number), steps, skipped)
 
 
 def _lane_names(part: _core.Part, name: str, labels: list[str], node: int) -> list[str]:

@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from dynfeat._errors import Error
+from dynfeat._models.catalogue import treebanks
+from dynfeat._models.names import BUNDLED
 from dynfeat._names import StrPath
 from dynfeat._pipeline import Pipeline, load
 
@@ -40,16 +42,23 @@ class Models:
         if isinstance(wanted, str):
             if wanted in self.by_name:
                 return wanted
-            found = [name for name in self.by_name if name.startswith(wanted)]
+            title = wanted.split("-ud-")[0].lower()
+            found = [name for name in self.by_name if title in self._codes(name)]
+            found += (name for name in self.by_name if name.startswith(wanted))
             # A language's code is no start of a title: "es" is not Estonian.
-            if len(title := wanted.split("-ud-")[0]) > 3:
+            if len(title) > 3:
                 found += (x for x in self.by_name if self._treebank(x).startswith(title))
             if found:
                 return found[0]
         raise Error(f"there is no model {wanted!r:.80}; the models are {', '.join(self.by_name)}")
 
     def _treebank(self, name: str) -> str:
-        return str(self.facts[name].get("treebank", "English-EWT" * (name == "en"))).lower()
+        return str(self.facts[name].get("treebank", "English-EWT" * (name in BUNDLED))).lower()
+
+    def _codes(self, name: str) -> list[str]:
+        """Such as en, eng and en_ewt."""
+        found = next((x for x in treebanks() if x.title.lower() == self._treebank(name)), None)
+        return [found.language, found.name.replace("-", "_"), *found.codes.split()] if found else []
 
     def _tuned(self, name: str, **options: Any) -> Pipeline:
         return self.by_name[name].with_options(**options) if options else self.by_name[name]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from html import escape
+from itertools import islice
 
-from dynfeat import _html
+from dynfeat import _core, _html
 from dynfeat._doc import Doc
 from dynfeat._errors import Error
 from dynfeat._explain import page as explanations
-from dynfeat._explain.decisions import explain
+from dynfeat._explain.decisions import annotated, decisions
 from dynfeat._names import DEFAULT_SPEED, SPEEDS, TASKS
 from dynfeat._pipeline import Pipeline
 from dynfeat._server.models import Models
@@ -62,7 +63,7 @@ def _results(nlp: Pipeline, text: str, task: str) -> Iterator[str]:
         raise Error(
             f"This page takes up to {_MOST_CHARACTERS:,} characters. Send more to /annotate."
         )
-    if not (doc := nlp(text)):
+    if not (doc := annotated(nlp, text)):
         return
     if "ner" in nlp.tasks:
         spans = ((x.start, x.end, x.label) for x in doc.entities)
@@ -75,7 +76,10 @@ def _results(nlp: Pipeline, text: str, task: str) -> Iterator[str]:
 
 
 def _reasons(nlp: Pipeline, doc: Doc, task: str) -> Iterator[str]:
-    found = [x for x in explain(nlp, doc.text, task).decisions if x.word < _MOST_EXPLAINED]
+    shown = ([word.form for word in x] for x in doc.sentences if x._first < _MOST_EXPLAINED)
+    found = islice(
+        decisions(nlp, _core.Document(shown), task, _MOST_EXPLAINED), 4 * _MOST_EXPLAINED
+    )
     limit = f" These are the first {_MOST_EXPLAINED} words." * (len(doc) > _MOST_EXPLAINED)
     grids = "".join(explanations.grid(x, False) for x in found)
     yield (

@@ -3,47 +3,118 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from dynfeat import _core
 from dynfeat._columns import RECORD_FIELDS
 from dynfeat._errors import Error, check_choice
 from dynfeat._names import task_list
-from dynfeat._pipeline import runtime_of
+from dynfeat._pipeline import Runtime, runtime_of
+from dynfeat._server import pieces
 from dynfeat._server.models import Models
 
 _OPTIONS = ("tasks", "speed", "newline")
 _MOST_TEXTS = 10_000
+_SENTENCES_A_PIECE = 100
 
 
-def annotate(models: Models, given: Mapping[str, Any]) -> bytes:
+def annotate(models: Models, given: Mapping[str, Any]) -> Iterator[bytes]:
     for key in given:
-        check_choice("field", key[:80], ("text", "texts", "model", *_OPTIONS))
-    if ("text" in given) == ("texts" in given):
-        raise Error("give either 'text', a string, or 'texts', a list of them")
+        check_choice("field", key[:80], ("text", "texts", "tokens", "model", *_OPTIONS))
+    if len(given.keys() & {"text", "texts", "tokens"}) != 1:
+        raise Error("give either 'text', or a list of them as 'texts', or 'tokens'")
+    name = models.name_for(given.get("model"))
+    runtime = runtime_of(models.tuned(name, **_options(given)))
+    start = b'{"model":' + json.dumps(name).encode()
+    if "tokens" in given:
+        yield from _record(start, _from_tokens(runtime, given["tokens"]), runtime.tasks, 1)
+        return
     texts = given["texts"] if "texts" in given else [given["text"]]
     if not isinstance(texts, list) or len(texts) > _MOST_TEXTS:
         raise Error(f"'texts' must be a list of at most {_MOST_TEXTS} strings")
-    name = models.name_for(given.get("model"))
-    engine = runtime_of(models.tuned(name, **_options(given))).text_engine(lines=False)
-    start = b'{"model":' + json.dumps(name).encode()
-    records = (
-        [b'{"index":%d}' % i for i in range(len(texts))] if "texts" in given else [start + b"}"]
-    )
-    encoded = [_utf8(text, number) for number, text in enumerate(texts)]
-    lines = engine.annotate_records(records, encoded, [RECORD_FIELDS] * len(texts))
+    if not runtime.tokenizes:
+        raise Error(f"the model {name} has no tokeniser; give 'tokens', a list of sentences")
+    encoded = [_utf8(text, f"text {number}") for number, text in enumerate(texts)]
     if "text" in given:
-        return lines
-    return b'%b,"results":[%b]}\n' % (start, lines[:-1].replace(b"\n", b","))
+        yield from _records(runtime, [start], encoded)
+        return
+    yield start + b',"results":['
+    yield from _records(runtime, [b'{"index":%d' % i for i in range(len(texts))], encoded)
+    yield b"]}"
 
 
-def _utf8(text: object, number: int) -> bytes:
+def _records(runtime: Runtime, starts: list[bytes], texts: list[bytes]) -> Iterator[bytes]:
+    """With commas between them. Short texts share a batch."""
+    engine, first = runtime.engine(), 0
+    while first < len(texts):
+        end, size = first, 0
+        while end < len(texts) and (size := size + len(texts[end])) <= pieces.BYTES_A_PIECE:
+            end += 1
+        comma = b"," * (first > 0)
+        if end > first:
+            records = [start + b"}" for start in starts[first:end]]
+            lines = engine.annotate_records(
+                records, texts[first:end], [RECORD_FIELDS] * len(records)
+            )
+            yield comma + lines[:-1].replace(b"\n", b",")
+        else:
+            docs = pieces.annotated(engine, texts[first], runtime.options["newline"] == "break")
+            yield from _record(comma + starts[first], (doc for doc, _ in docs), runtime.tasks)
+        first = max(end, first + 1)
+
+
+def _record(
+    start: bytes, docs: Iterator[_core.Document], tasks: list[str], gap: int = 0
+) -> Iterator[bytes]:
+    """Of the documents that one text was cut into, with `gap` characters between them."""
+    before, comma = [0, 0, 0], b""
+    spans: dict[str, list[bytes]] = {"ner": [], "parse": []}
+    yield start + b',"words":['
+    for doc in docs:
+        words, entities, chunks = (x[1:-1] for x in _core.record_lists(doc, before))
+        spans["ner"] += [entities] * bool(entities)
+        spans["parse"] += [chunks] * bool(chunks)
+        yield from (comma, words) if words else ()
+        comma = b"," if words else comma
+        sizes = len(doc.sentences()), len(doc), len(doc.text()) + gap
+        before = [a + b for a, b in zip(before, sizes, strict=True)]
+    yield b"]"
+    for field, (task, found) in zip(RECORD_FIELDS[1:], spans.items(), strict=True):
+        yield b',"%b":%b' % (field.encode(), b"[" if task in tasks else b"null")
+        yield from (b"," * (at > 0) + some for at, some in enumerate(found))
+        yield b"]" * (task in tasks)
+    yield b"}"
+
+
+def _from_tokens(runtime: Runtime, sentences: object) -> Iterator[_core.Document]:
+    """Offsets count in the tokens' text, which has a sentence a line."""
+    if not isinstance(sentences, list) or not all(isinstance(x, list) for x in sentences):
+        raise Error("'tokens' must be a list of sentences, each a list of strings")
+    longest = runtime.options["max_sentence_length"]
+    for number, tokens in enumerate(sentences):
+        if len(tokens) > longest:
+            raise Error(f"sentence {number} has {len(tokens)} tokens, and the limit is {longest}")
+        for token in tokens:
+            _utf8(token, f"a token of sentence {number}")
+
+    def annotated() -> Iterator[_core.Document]:
+        for first in range(0, len(sentences), _SENTENCES_A_PIECE):
+            runtime.engine().annotate(
+                doc := _core.Document(sentences[first : first + _SENTENCES_A_PIECE])
+            )
+            yield doc
+
+    return annotated()
+
+
+def _utf8(text: object, place: str) -> bytes:
     if not isinstance(text, str):
-        raise Error(f"text {number} is {type(text).__name__}, not a string")
+        raise Error(f"{place} is {type(text).__name__}, not a string")
     try:
         return text.encode()
     except UnicodeEncodeError:
-        raise Error(f"text {number} holds a lone surrogate, which is not text") from None
+        raise Error(f"{place} holds a lone surrogate, which is not text") from None
 
 
 def _options(given: Mapping[str, Any]) -> dict[str, str]:
