@@ -12,7 +12,7 @@ from conftest import ROOT, run
 
 import dynfeat
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python|cpp)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
