@@ -246,6 +246,8 @@ def test_the_service(built, nlp, text):
             assert json.loads(post(url, text.encode())[1]) == {"sentences": expected}
             assert post(url, b"caf\xe9")[0] == 400
             assert post(url, b"a" * ((1 << 20) + 1))[0] == 413
+            for header in ("Host", "Origin"):
+                assert post(urllib.request.Request(url, headers={header: "a.test"}), b"a")[0] == 403
             assert post(url, b"") == (200, '{"sentences":[]}\n')
         finally:
             service.terminate()
