@@ -83,6 +83,7 @@ def test_a_model_saved_on_a_base_needs_that_base(tmp_path, treebank, text, templ
     whole.save(top, base=base)
     assert top.stat().st_size < base.stat().st_size / 2
     assert dynfeat.load(top)(text).to_conllu() == whole(text).to_conllu()
+    base.unlink()
     whole.save(base)
     with pytest.raises(dynfeat.Error, match=r"on top of another base\.dyn"):
         dynfeat.load(top)

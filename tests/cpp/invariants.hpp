@@ -29,17 +29,17 @@ inline void check_trees(const dynfeat::Document& doc) {
   }
 }
 
-// The tokens are in order, and only white space lies between them.
+// The tokens are in order, and only what is blank lies between them.
 inline void check_offsets(const dynfeat::Document& doc) {
-  std::size_t start = 0, end = dynfeat::detail::mark_length(doc.text());
+  std::size_t start = 0, end = 0;
   for (const dynfeat::Word word : doc.words()) {
     CHECK(!word.form().empty() && word.start() < word.end());
     if (word.start() == start && word.end() == end) continue;  // of the same token
-    CHECK(dynfeat::detail::skip_space(doc.text(), end) == word.start());
+    CHECK(dynfeat::detail::skip_blank(doc.text(), end) == word.start());
     start = word.start();
     end = word.end();
   }
-  CHECK(dynfeat::detail::skip_space(doc.text(), end) == doc.text().size());
+  CHECK(dynfeat::detail::skip_blank(doc.text(), end) == doc.text().size());
 }
 
 }  // namespace testing
