@@ -78,8 +78,9 @@ class TextCounts {
   // A string that is seen at all is a real word, more surely so the more often.
   [[nodiscard]] Section frequency_table() const {
     return table([](const Word& word) {
-      return word.count < 2 ? std::string()
-                            : concat((std::min)(static_cast<int>(std::bit_width(word.count)) / 2, 6));
+      return word.count < 2
+                 ? std::string()
+                 : concat((std::min)(static_cast<int>(std::bit_width(word.count)) / 2, 6));
     });
   }
 
