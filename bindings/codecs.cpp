@@ -62,13 +62,8 @@ void register_codecs(py::module_& module) {
                const std::vector<std::string> labels = LiftedArcs::lift(heads, relations);
                return py::make_tuple(heads, labels);
              });
-  // Empty if the script does not fit the form.
   module.def("apply_lemma_script", [](std::string_view label, std::string_view form) {
-    const LemmaScript script(label, {});
-    return script.fits(count_code_points(form)) ? script.apply(form) : "";
-  });
-  module.def("lemma_guards", [](std::string_view label, const std::vector<std::string>& forms) {
-    return LemmaScript(label, {}).guards_for(forms);
+    return LemmaScript(label).apply(form);
   });
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "dynfeat/base/section.hpp"
+#include "dynfeat/io/model.hpp"
 #include "dynfeat/text/document.hpp"
 #include "dynfeat/train/shard.hpp"
 #include "gil.hpp"
@@ -46,7 +47,7 @@ void register_pipeline(py::module_& module);
 void register_learner(py::module_& module);
 void register_codecs(py::module_& module);
 void register_dataset(py::module_& module);
-void register_examples(py::module_& module);
+void register_trainer(py::module_& module);
 
 using Unlocked = py::call_guard<GilRelease>;
 
@@ -73,6 +74,26 @@ inline Tasks to_tasks(const std::vector<std::string>& names) {
   Tasks tasks;
   for (const std::string& name : names) tasks.add(to_task(name));
   return tasks;
+}
+
+inline const PartModel& part_of(const Model& model, std::string_view name) {
+  const PartModel* part = model.find(part_named(name));
+  if (part == nullptr) fail("the model has no part ", quote(name), " of today's format");
+  return *part;
+}
+
+// A shard's column: a part's name, `form`, `context`, or such as `predicted upos`.
+inline size_t column_named(std::string_view name) {
+  if (name.starts_with("predicted ")) return predicted_column(to_task(name.substr(10)));
+  return name == "form"      ? kFormColumn
+         : name == "context" ? kContextColumn
+                             : index(part_named(name));
+}
+
+inline std::vector<size_t> columns_named(const std::vector<std::string>& names) {
+  std::vector<size_t> columns(names.size());
+  std::ranges::transform(names, columns.begin(), column_named);
+  return columns;
 }
 
 // Text from a model file or a lenient reader is not known to be UTF-8.

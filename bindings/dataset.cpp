@@ -1,19 +1,14 @@
 // Training data: encoding it into shards, and counting it.
 #include "common.hpp"
-#include "dynfeat/train/counts.hpp"
+#include "dynfeat/train/class_tables.hpp"
 #include "dynfeat/train/segment_encoder.hpp"
 #include "dynfeat/train/token_counts.hpp"
+#include "dynfeat/train/value_counts.hpp"
 #include "dynfeat/train/word_clusters.hpp"
 #include "dynfeat/train/word_encoder.hpp"
 
 namespace dynfeat::bindings {
 namespace {
-
-size_t column_named(std::string_view name) {
-  return name == "form"      ? kFormColumn
-         : name == "context" ? kContextColumn
-                             : index(part_named(name));
-}
 
 // For each sentence: a hash of its words, their number, and the tasks that it has labels for.
 // `tokenize` is among those if it shows how its text was spaced.
@@ -69,11 +64,8 @@ py::list texts(const Vocabulary& vocabulary) {
 void register_counts(py::module_& module) {
   module.attr("FOLDS") = kFolds;
   py::class_<Counts>(module, "Counts")
-      .def(py::init([](const std::vector<std::string>& names) {
-        std::vector<size_t> columns(names.size());
-        std::ranges::transform(names, columns.begin(), column_named);
-        return Counts(columns);
-      }))
+      .def(py::init(
+          [](const std::vector<std::string>& names) { return Counts(columns_named(names)); }))
       .def(
           "add",
           [](Counts& self, std::string_view shard, size_t fold, bool gold) {
@@ -83,17 +75,32 @@ void register_counts(py::module_& module) {
       .def("items", [](const Counts& self) {
         py::list found;
         for (const auto& [key, count] : self.items())
-          found.append(py::make_tuple(key[0], key[1], key[2], count.gold, count.silver));
+          found.append(
+              py::make_tuple(py::make_tuple(key[0], key[1], key[2]), count.gold, count.silver));
         return found;
       });
   py::class_<ClassTables>(module, "ClassTables")
       .def(py::init([](const Counts& counts, const Vocabularies& names, std::string_view name) {
         const GilRelease unlocked;
-        const Part part = part_named(name);
-        return part == Part::lemma ? ClassTables::of_stems(counts, names)
-                                   : ClassTables::of_labels(counts, names, part);
+        return name == "lemma" ? ClassTables::of_stems(counts, names)
+                               : ClassTables::of_labels(counts, names, column_named(name));
       }))
-      .def("write", &ClassTables::write, Unlocked());
+      .def(
+          "write",
+          [](const ClassTables& self, size_t without, u8 value) {
+            return self.write(without, static_cast<ClassTables::Value>(value));
+          },
+          Unlocked());
+  module.def(
+      "count_values",
+      [](const Counts& forms, const Vocabularies& names, const std::vector<SectionViews>& folds,
+         const std::vector<std::string>& attributes) {
+        std::vector<WordTables> tables(folds.size());
+        std::ranges::transform(folds, tables.begin(), read_word_tables);
+        return count_values(forms, names[kFormColumn], tables, attributes);
+      },
+      Unlocked());
+  module.def("tag_value", &tag_value);
   py::class_<TokenCounts>(module, "TokenCounts")
       .def(py::init<>())
       .def(
@@ -132,8 +139,10 @@ void register_text(py::module_& module) {
 void register_dataset(py::module_& module) {
   py::class_<Vocabularies>(module, "Vocabularies")
       .def(py::init<>())
-      .def("texts", [](const Vocabularies& self, std::string_view column) {
-        return texts(self[column_named(column)]);
+      .def("texts", [](const Vocabularies& self,
+                       std::string_view column) { return texts(self.at(column_named(column))); })
+      .def("add", [](Vocabularies& self, std::string_view column, std::string_view text) {
+        return self.at(column_named(column)).add(text);
       });
   py::class_<Shard>(module, "Shard")
       .def(py::init<>())

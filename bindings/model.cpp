@@ -5,7 +5,6 @@
 
 #include "common.hpp"
 #include "dynfeat/engine/plan.hpp"
-#include "dynfeat/train/lexicon_builder.hpp"
 
 namespace dynfeat::bindings {
 namespace {
@@ -14,113 +13,100 @@ std::shared_ptr<Model> open(MappedBytes bytes, const std::string& source) {
   return std::const_pointer_cast<Model>(Model::open(std::move(bytes), source));
 }
 
-const PartModel& part_of(const Model& model, std::string_view name) {
-  const PartModel* part = model.find(part_named(name));
-  if (part == nullptr) fail("the model has no part ", quote(name));
-  return *part;
+std::vector<std::string_view> names_of(Tasks tasks) {
+  std::vector<std::string_view> names;
+  for (const Task task : kAllTasks) {
+    if (tasks.contains(task)) names.push_back(name(task));
+  }
+  return names;
 }
 
-// Its nodes, starts and follows, as they are stored.
-py::tuple tree_layout(const Model& model, std::string_view name) {
-  const PartModel& part = part_of(model, name);
-  const LabelTree::Layout layout =
-      LabelTree::read(PartReader(part.part, model.file().sections()).reader("tree"),
-                      part.labels.size(), part.weights.lanes);
-  return py::make_tuple(layout.nodes, layout.starts, layout.follows);
+// Each template's text, and the name and source of each of its attributes.
+py::list describe(const std::vector<Template>& templates) {
+  constexpr std::array kSources{"spelling", "tags", "decoder"};
+  py::list found;
+  for (const Template& feature : templates) {
+    py::list atoms;
+    for (const Atom& atom : feature.atoms)
+      atoms.append(py::make_tuple(to_str(atom.attribute), kSources[atom.source]));
+    found.append(py::make_tuple(to_str(feature.text), atoms));
+  }
+  return found;
+}
+
+// As `_model.Part` takes it.
+py::dict describe(const Model& model, Part part) {
+  using namespace py::literals;
+  const PartOutline& outline = *model.outline(part);
+  const py::dict found("name"_a = part_name(part), "tasks"_a = names_of(outline.tasks),
+                       "labels"_a = outline.labels, "templates"_a = describe(outline.templates));
+  if (const legacy::Part* older = model.find_older(part)) {
+    std::vector<float> units = older->temperatures;
+    for (float& unit : units) unit /= older->weights.scale;
+    return py::dict(**found, "units"_a = units, "margins"_a = older->margins);
+  }
+  const PartModel& own = *model.find(part);
+  std::vector<float> units;
+  for (size_t stage = 0; own.weights && stage < own.weights->stages(); ++stage)
+    units.push_back(own.weights->unit(stage));
+  return py::dict(
+      **found, "units"_a = units, "margins"_a = own.margins,
+      "attributes"_a = to_str(own.attributes),
+      "readout"_a = own.weights && own.weights->linear() != nullptr ? "linear" : "rectified",
+      "unique_kinds"_a = own.unique_kinds, "punctuation_is_a_leaf"_a = own.punctuation_is_a_leaf);
+}
+
+// What `write_attributes` took.
+py::tuple attributes_of(const Model& model, std::string_view part) {
+  const Featurizer& featurizer = *part_of(model, part).featurizer;
+  std::vector<Featurizer::Values> found;
+  for (const Featurizer::Attribute& attribute : featurizer.attributes())
+    found.emplace_back(attribute.name, attribute.of_spelling.has_value(),
+                       attribute.numbering.values());
+  return py::make_tuple(names_of(featurizer.tags()), found);
+}
+
+Section write_lexicon(const Model& model, std::string_view part,
+                      const std::vector<std::string>& words) {
+  LabelNames padded;
+  for (const std::string& word : words) padded.add(word);
+  std::vector<std::string_view> forms;
+  for (u32 i = 1; i < padded.size(); ++i) forms.push_back(padded[i]);
+  return part_of(model, part).featurizer->write_lexicon(forms);
+}
+
+py::list parse_templates(std::string_view text, std::string_view part,
+                         const std::vector<std::string>& tasks,
+                         const std::vector<std::string>& table_names, std::string_view source) {
+  const Section empty = WordTable::write({}, false);
+  WordTables tables;
+  for (const std::string& name : table_names)
+    tables.emplace(name, WordTable({view_of(empty), name}));
+  return describe(TemplateReader(part_named(part), to_tasks(tasks), tables, source).read(text));
 }
 
 void register_section_writers(py::module_& module) {
   module.def("write_model",
              [](const SectionViews& sections) { return py::bytes(ModelFile::write(sections)); });
   module.def("write_word_table", &WordTable::write);
-  module.def("write_templates", &write_templates);
-  module.def("write_decoder", &write_decoder);
-  module.def("write_guards", &write_guards);
-  module.def("write_margins", &write_margins);
-  module.def("write_temperatures", &write_temperatures);
-  module.def("write_dictionary", &LemmaDictionary::write);
-  module.def("write_known_lemmas", &KnownLemmas::write);
-  module.def("write_unique_kinds", &write_unique_kinds);
-  module.def("write_tree", [](decltype(LabelTree::Layout::nodes) nodes, std::vector<u32> starts,
-                              std::vector<u32> follows) {
-    return LabelTree::write({std::move(nodes), std::move(starts), std::move(follows)});
+  module.def("write_layout", &PartModel::write_layout);
+  module.def("write_margins", &PartModel::write_margins);
+  module.def("write_rules", &PartModel::write_rules);
+  module.def("write_sets", [](const std::vector<CandidateTable::Set>& sets) {
+    return CandidateTable::write(sets);
   });
-}
-
-// The row that each template gives for one decision's keys.
-Array<i8> rows(const PartModel& part, const Array<u64>& keys) {
-  if (static_cast<size_t>(keys.size()) != part.templates.size())
-    fail("expected one key for each template");
-  std::vector<i8> found;
-  for (size_t stage = 0; stage < part.templates.size(); ++stage) {
-    const std::span<const i8> row = part.weights.row(stage, keys.data()[stage]);
-    found.insert(found.end(), row.begin(), row.end());
-    found.resize((stage + 1) * part.weights.lanes);
-  }
-  return to_array(found, part.weights.lanes);
-}
-
-// The target of each lane of a node, as in LabelTree; -1 for an illegal lane.
-std::vector<int> branches(const PartModel& part, u32 node) {
-  std::vector<int> found;
-  for (u32 lane = 0; lane < part.weights.lanes; ++lane) {
-    u32 target = lane;
-    if (part.tree && node < part.tree->nodes()) {
-      target = part.tree->legal(node)[lane] == 0 ? part.tree->branches(node)[lane]
-                                                 : LabelTree::kNoBranch;
-    }
-    found.push_back(static_cast<int>(target));
-  }
-  return found;
-}
-
-// Each template's text, line, the attributes that it reads, and whether it can be folded.
-py::list parse_templates(std::string_view text, std::string_view part,
-                         const std::vector<std::string>& table_names, std::string_view source) {
-  const Section empty = WordTable::write({}, false);
-  WordTables tables;
-  for (const std::string& name : table_names)
-    tables.emplace(name, WordTable({view_of(empty), name}));
-  py::list found;
-  for (const Template& feature : TemplateReader(part_named(part), tables, source).read(text)) {
-    py::list attributes;
-    for (const Atom& atom : feature.atoms) attributes.append(to_str(atom.attribute));
-    found.append(py::make_tuple(to_str(feature.text), feature.line, attributes,
-                                feature.reads_own_spelling()));
-  }
-  return found;
+  module.def("write_attributes", [](const std::vector<std::string>& tags,
+                                    const std::vector<Featurizer::Values>& values) {
+    return Featurizer::write(to_tasks(tags), values);
+  });
 }
 
 }  // namespace
 
 void register_model(py::module_& module) {
-  py::class_<PartModel>(module, "Part")
-      .def_property_readonly("scale", [](const PartModel& part) { return part.weights.scale; })
-      .def_property_readonly("templates",
-                             [](const PartModel& part) {
-                               py::list texts;
-                               for (const Template& feature : part.templates)
-                                 texts.append(to_str(feature.text));
-                               return texts;
-                             })
-      .def_property_readonly("lanes", [](const PartModel& part) { return part.weights.lanes; })
-      .def_readonly("exact_templates", &PartModel::exact_templates)
-      .def_property_readonly("repairs",
-                             [](const PartModel& part) { return static_cast<u32>(part.repairs); })
-      .def("dictionary",
-           [](const PartModel& part) {
-             return part.dictionary ? part.dictionary->entries()
-                                    : std::vector<LemmaDictionary::Entry>();
-           })
-      .def_readonly("temperatures", &PartModel::temperatures)
-      .def_readonly("unique_kinds", &PartModel::unique_kinds)
-      .def_readonly("guards", &PartModel::guards)
-      .def_readonly("labels", &PartModel::labels)
-      .def_readonly("margins", &PartModel::margins)
-      .def_readonly("folded_templates", &PartModel::folded_templates)
-      .def("rows", &rows)
-      .def("branches", &branches);
+  using Self = const Model&;
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
+      .def(py::init<SectionViews>(), py::keep_alive<1, 2>())
       .def_static("open",
                   [](const std::filesystem::path& path) {
                     return std::const_pointer_cast<Model>(Model::open(path));
@@ -133,63 +119,62 @@ void register_model(py::module_& module) {
             return open(MappedBytes::copy_of(ModelFile::write(sections)), "model");
           },
           Unlocked())
-      .def("version", [](const Model& model) { return model.file().version(); })
-      .def("base",
-           [](const Model& model) {
-             return model.base().empty() ? std::nullopt : std::optional(model.base());
-           })
-      .def("checksum", [](const Model& model) { return model.file().checksum(); })
+      .def("version", [](Self self) { return self.file().version(); })
+      .def(
+          "base",
+          [](Self self) { return self.base().empty() ? std::nullopt : std::optional(self.base()); })
+      .def("checksum", [](Self self) { return self.file().checksum(); })
       .def("to_overlay",
-           [](const Model& model, const std::filesystem::path& base) {
-             const ModelFile file(MappedBytes::open(base));
-             const auto tried = [&](bool own_lexicon) {
-               const std::string bytes =
-                   Overlay::write(model.file(), file, display_name(base.filename()), own_lexicon);
-               const Plan plan(Model::open(MappedBytes::copy_of(bytes), "on its base", &base), {});
-               return py::bytes(bytes);
-             };
-             // The lexicon is large, so the base's is shared wherever it serves.
-             try {
-               return tried(false);
-             } catch (const Error&) {
-               return tried(true);
-             }
+           [](Self self, const std::filesystem::path& base) {
+             const std::string bytes = Overlay::write(
+                 self.file(), ModelFile(MappedBytes::open(base)), display_name(base.filename()));
+             const Plan plan(Model::open(MappedBytes::copy_of(bytes), "on its base", &base), {});
+             return py::bytes(bytes);
            })
-      .def("to_bytes", [](const Model& model) { return py::bytes(model.file().bytes()); })
+      .def("to_bytes", [](Self self) { return py::bytes(self.file().bytes()); })
       .def("section_sizes",
-           [](const Model& model) {
+           [](Self self) {
              py::dict sizes;
-             for (const auto& [name, section] : model.file().sections())
+             for (const auto& [name, section] : self.sections())
                sizes[to_str(name)] = section.bytes.size();
              return sizes;
            })
       .def("section",
-           [](const Model& model, std::string_view name) { return model.file().section(name); })
+           [](Self self, std::string_view name) { return section_in(self.sections(), name); })
       .def("label_names",
-           [](const Model& model) {
+           [](Self self) {
              py::list names;
-             for (u32 i = 0; i < model.names()->size(); ++i)
-               names.append(to_str((*model.names())[i]));
+             for (u32 i = 0; i < self.names()->size(); ++i)
+               names.append(to_str((*self.names())[i]));
              return names;
            })
-      .def("tree_layout", &tree_layout)
+      .def("tasks", [](Self self) { return names_of(self.tasks()); })
+      .def("labels", [](Self self, std::string_view task) { return self.labels_of(to_task(task)); })
+      .def("prerequisites",
+           [](Self self, std::string_view task) {
+             return names_of(self.prerequisites(to_task(task)));
+           })
       .def("parts",
-           [](const Model& model) {
-             std::vector<std::string_view> names;
+           [](Self self) {
+             py::list found;
              for (const Part part : kAllParts) {
-               if (model.find(part) != nullptr) names.push_back(part_name(part));
+               if (self.outline(part) != nullptr) found.append(describe(self, part));
              }
-             return names;
+             return found;
            })
-      .def("part", &part_of, py::return_value_policy::reference_internal)
-      .def(
-          "lexicon_sections",
-          [](const Model& model, const std::vector<std::string>& words) {
-            return LexiconBuilder(model, words).sections();
-          },
-          Unlocked());
+      .def("attributes", &attributes_of)
+      .def("sets",
+           [](Self self, std::string_view part) {
+             const CandidateTable& table = part_of(self, part).candidates.value();
+             std::vector<CandidateTable::Set> sets(table.sets());
+             for (size_t i = 0; i < table.sets(); ++i)
+               sets[i].assign(table.set(i).begin(), table.set(i).end());
+             return sets;
+           })
+      .def("write_lexicon", &write_lexicon, Unlocked());
   register_section_writers(module);
-  module.attr("GROUP") = kGroup;
+  module.attr("STAGE_TEMPLATES") = kStageTemplates;
+  module.attr("MOST_LINEAR_LABELS") = LinearWeights::kMostScores;
   module.def("parse_templates", &parse_templates);
 }
 

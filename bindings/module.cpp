@@ -17,5 +17,5 @@ PYBIND11_MODULE(_core, module) {
   register_learner(module);
   register_codecs(module);
   register_dataset(module);
-  register_examples(module);
+  register_trainer(module);
 }

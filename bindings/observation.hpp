@@ -1,75 +1,84 @@
 #pragma once
 
 #include "common.hpp"
-#include "dynfeat/engine/scratch.hpp"
+#include "dynfeat/cascade/replay.hpp"
 
 namespace dynfeat::bindings {
 
-// Gathers one part's decisions, for calibration and for explanations.
+// Gathers one part's decisions, for calibration and for tests.
 class Observation {
  public:
-  Observation(Part part, bool with_words) : part_(part), with_words_(with_words) {}
+  Observation(const PartModel& part, bool with_inputs) : part_(part), with_inputs_(with_inputs) {}
 
-  void operator()(const PartModel& model, const Trace& trace, const BatchRecords& batch) {
-    if (model.part != part_) return;
-    templates_ = model.templates.size();
-    lanes_ = model.weights.lanes;
-    for (size_t i = 0; i < trace.steps.size(); ++i) {
-      const Trace::Step& step = trace.steps[i];
-      const u64* keys = &trace.keys[i * templates_];
-      steps_.insert(steps_.end(), {batch.locate(step.position).second, step.node, step.lane,
-                                   step.templates_read});
-      add_prefixes(model.weights, keys, step.legal);
-      if (!with_words_) continue;
-      keys_.insert(keys_.end(), keys, keys + templates_);
-      for (size_t lane = 0; lane < lanes_; ++lane)
-        legal_.push_back(step.legal[lane] != kIllegal ? 1 : 0);
-      add_words(model, &trace.anchors[i * (trace.anchors.size() / trace.steps.size())], batch);
-    }
+  void operator()(Part part, const Weights& weights, const Board& board, u32 slot) {
+    if (part != part_.part) return;
+    const Decision& decision = board.decisions[slot];
+    add_prefixes(weights, board.inputs(slot), decision);
+    if (with_inputs_) add_inputs(board.inputs(slot), decision);
   }
 
   // One row for each decision.
   [[nodiscard]] py::dict to_dict() const {
     using namespace py::literals;
-    return py::dict("steps"_a = to_array(steps_, 4), "leads"_a = to_array(leads_, templates_),
-                    "deficits"_a = to_array(deficits_, templates_),
-                    "keys"_a = to_array(keys_, templates_), "legal"_a = to_array(legal_, lanes_),
-                    "words"_a = to_array(words_, templates_ * kMaxAtoms));
+    const size_t stages = part_.weights.value().stages();
+    return py::dict("leads"_a = to_array(leads_, stages),
+                    "deficits"_a = to_array(deficits_, stages), "inputs"_a = inputs_);
   }
 
  private:
-  // Each prefix's lead, and how far its best label ends up behind the full model's.
-  void add_prefixes(const Weights& weights, const u64* keys, const i16* legal) {
-    std::vector<i16> scores(legal, legal + weights.width);
-    std::array<u32, kMaxTemplates> best{};
-    for (size_t stage = 0; stage < templates_; ++stage) {
-      weights.add_row(stage, keys[stage], scores.data());
-      leads_.push_back(lead_of(scores.data(), weights.width));
-      best[stage] = Scalar::best(scores.data(), weights.width);
+  // In log-odds: each prefix's lead, and how far its answer ends up behind the full model's.
+  void add_prefixes(const Weights& weights, Inputs inputs, const Decision& decision) {
+    constexpr float kSequelShare = 0.6F;  // a wrong relation costs less than a wrong move
+    const size_t last = weights.stages() - 1;
+    std::array<u32, kMaxTemplates> firsts{}, sequels{};
+    const auto sequel_of = [&](size_t stage) {
+      const u32 label = decision.candidates[firsts[stage]];
+      return label - 1 < 2 ? decision.sequels[label - 1] : Candidates();
+    };
+    const auto choose = [&](size_t stage, Candidates candidates, u32& best) {
+      const Choice choice = choice_among(replay_.scores(stage, candidates), std::equal_to());
+      best = choice.index;
+      return static_cast<float>(choice.lead) / weights.unit(stage);
+    };
+    const auto deficit = [&](Candidates candidates, u32 chosen) {
+      const std::vector<i32>& scores = replay_.scores(last, candidates);
+      return static_cast<float>(std::ranges::max(scores) - scores[chosen]) / weights.unit(last);
+    };
+    replay_.start(weights, inputs);
+    for (size_t stage = 0; stage <= last; ++stage) {
+      const float lead = choose(stage, decision.candidates, firsts[stage]);
+      leads_.push_back(sequel_of(stage)
+                           ? (std::min)(lead, choose(stage, sequel_of(stage), sequels[stage]))
+                           : lead);
     }
-    for (size_t stage = 0; stage < templates_; ++stage)
-      deficits_.push_back(scores[best[templates_ - 1]] - scores[best[stage]]);
+    for (size_t stage = 0; stage <= last; ++stage) {
+      deficits_.push_back(
+          deficit(decision.candidates, firsts[stage]) +
+          (sequel_of(stage) ? kSequelShare * deficit(sequel_of(stage), sequels[stage]) : 0));
+    }
   }
 
-  // The word that each atom read; -1 for none.
-  void add_words(const PartModel& model, const u32* anchors, const BatchRecords& batch) {
-    for (const Template& feature : model.templates) {
-      for (const Atom& atom : feature.atoms) {
-        const auto [sentence, word] = batch.locate(anchors[atom.anchor] / batch.records.width() +
-                                                   static_cast<u32>(atom.offset));
-        words_.push_back(sentence != nullptr ? static_cast<i32>(word) : -1);
-      }
-      words_.insert(words_.end(), kMaxAtoms - feature.atoms.size(), -1);
+  // The cells that each template read; the candidates and the sequels'; and the answer.
+  void add_inputs(Inputs inputs, const Decision& decision) {
+    auto& [cells, candidates, answer] = inputs_.emplace_back();
+    for (const Probes& probes : part_.probes) {
+      cells.emplace_back();
+      for (const Probe& probe : probes)
+        cells.back().push_back(*inputs.at(probe.anchor, probe.cell));
     }
+    for (const Candidates set : {decision.candidates, decision.sequels[0], decision.sequels[1]}) {
+      if (set) candidates.emplace_back(set.begin(), set.end());
+    }
+    answer = {decision.label, decision.sequel, decision.stage};
   }
 
-  Part part_;
-  bool with_words_;
-  size_t templates_ = 1, lanes_ = 1;
-  std::vector<u32> steps_;
-  std::vector<i32> leads_, deficits_, words_;
-  std::vector<u64> keys_;
-  std::vector<u8> legal_;
+  using Lists = std::vector<std::vector<u32>>;
+
+  const PartModel& part_;
+  bool with_inputs_;
+  Replay replay_;
+  std::vector<float> leads_, deficits_;
+  std::vector<std::tuple<Lists, Lists, std::array<u32, 3>>> inputs_;
 };
 
 }  // namespace dynfeat::bindings

@@ -29,6 +29,7 @@ class Call {
   ~Call() {
     busy_ = nested_;
     scratch_.detail().observer = nullptr;
+    scratch_.detail().block.explanation = nullptr;
     scratch_.detail().statistics.timed = false;
   }
   Workspace& scratch() { return scratch_; }
@@ -51,10 +52,10 @@ struct PythonPipeline {
 PythonPipeline make(const std::shared_ptr<Model>& model, const std::vector<std::string>& tasks,
                     const std::vector<std::string>& keep, u8 speed, std::optional<double> margin,
                     bool lines, size_t longest, bool confidence, size_t batch_words,
-                    const std::string& isa, const std::map<std::string, std::vector<i16>>& margins,
+                    const std::string& isa, const std::map<std::string, std::vector<i32>>& margins,
                     bool newline, double entity_bias, const std::optional<Rules>& rules) {
   MarginOverrides overrides;
-  for (const auto& [part, values] : margins) overrides[index(part_named(part))] = values;
+  for (const auto& [part, values] : margins) overrides[part_named(part)] = values;
   // Python's strings are valid already, so checking them again would only cost time.
   const Options options{to_tasks(tasks),
                         to_tasks(keep),
@@ -187,11 +188,9 @@ py::list tag(PythonPipeline& self, const py::iterable& sentences, std::string_vi
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   };
   size_t number = 0;
-  const size_t words =
-      task == Task::parse ? self.pipeline.options().batch_words : Batch::kBlockWords;
   for (const py::handle tokens : sentences) {
     add_tokens(doc, tokens, number++);
-    if (doc.words().size() >= words) flush();
+    if (doc.words().size() >= Batch::kBlockWords) flush();
   }
   flush();
   return results;
@@ -209,11 +208,11 @@ py::dict measure(const PythonPipeline& self, Document& doc, std::optional<std::s
     statistics = call.scratch().detail().statistics;
   }
   py::dict tallies, seconds;
-  for (const Part part : kAllParts) {
-    const Tally& tally = statistics.tallies[index(part)];
-    tallies[to_str(part_name(part))] = py::make_tuple(tally.decisions, tally.templates, tally.rows);
+  for (const Task task : kAllTasks) {
+    const Tally& tally = statistics.tallies[index(task)];
+    tallies[to_str(name(task))] = py::make_tuple(tally.decisions, tally.templates);
+    seconds[to_str(name(task))] = statistics.seconds[index(task)];
   }
-  for (const Task task : kAllTasks) seconds[to_str(name(task))] = statistics.seconds[index(task)];
   seconds["lookup"] = statistics.lookup_seconds;
   return py::dict(py::arg("tallies") = tallies, py::arg("seconds") = seconds);
 }
@@ -238,9 +237,28 @@ py::tuple annotate_column(const PythonPipeline& self, const py::buffer& data,
   return columns.to_tuple();
 }
 
+// Each decision's part, whether it is of a relation, its word, its candidates and its steps.
+py::list explain(const PythonPipeline& self, Document& doc, std::string_view task, u32 words) {
+  Explanation explanation{to_task(task), words};
+  {
+    Call call;
+    call.scratch().detail().block.explanation = &explanation;
+    self.pipeline.annotate(doc, call.scratch());
+  }
+  py::list found;
+  for (const Explanation::Decision& decision : explanation.decisions) {
+    py::list steps;
+    for (const Explanation::Step& step : decision.steps)
+      steps.append(py::make_tuple(step.words, step.added, step.leader, step.lead));
+    found.append(py::make_tuple(part_name(decision.part), decision.is_relation, decision.word,
+                                decision.candidates, steps));
+  }
+  return found;
+}
+
 py::dict observe(const PythonPipeline& self, Document& doc, std::string_view part,
-                 bool with_words) {
-  Observation observation(part_named(part), with_words);
+                 bool with_inputs) {
+  Observation observation(part_of(*self.pipeline.detail().model, part), with_inputs);
   {
     Call call;
     call.scratch().detail().observer = std::ref(observation);
@@ -286,6 +304,7 @@ void register_pipeline(py::module_& module) {
       .def("annotate_column", &annotate_column)
       .def("tag", &tag)
       .def("measure", &measure, py::arg("doc"), py::arg("text") = py::none())
+      .def("explain", &explain)
       .def("observe", &observe);
   module.def("supported_isas", [] {
     std::vector<std::string_view> names;

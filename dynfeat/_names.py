@@ -36,6 +36,9 @@ UNIVERSAL_TAGS = tuple(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )
 SPEEDS = ("full", "conservative", "aggressive", "very-aggressive")
+READOUTS = ("rectified", "linear")
+TRAININGS = ("dynamic", "static", "stagewise")
+LOSSES = ("logistic", "hinge")
 NEWLINES = ("space", "break")
 MISC_ITEMS = ("spaces", "ranges")
 DEFAULT_SPEED = "conservative"
@@ -53,11 +56,6 @@ def task_list(tasks: str | Iterable[str] | None) -> list[str]:
         tasks = [name.strip() for name in tasks.split(",") if name.strip()]
     named = {check_choice("task", task, TASKS) for task in tasks or ()}
     return [task for task in TASKS if task in named]
-
-
-def tasks_of(parts: Iterable[str]) -> list[str]:
-    present = set(parts)
-    return [task for task in TASKS if PARTS[task][0] in present]
 
 
 def misc_items(given: str | Iterable[str] | None) -> list[str]:

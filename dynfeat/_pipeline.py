@@ -12,7 +12,7 @@ from dynfeat._doc import Doc
 from dynfeat._errors import Error, check_choice
 from dynfeat._locate import default_model_path
 from dynfeat._models.names import find_model
-from dynfeat._names import DEFAULT_SPEED, NEWLINES, SPEEDS, TASKS, StrPath, task_list, tasks_of
+from dynfeat._names import DEFAULT_SPEED, NEWLINES, SPEEDS, TASKS, StrPath, task_list
 from dynfeat._threads import ordered_map
 
 MAX_SENTENCE_LENGTH = 1000
@@ -123,9 +123,9 @@ class Runtime:
         self.files = [os.path.abspath(path) for path in read if path]
         self._rules = _compiled(rules) if rules else None
         by_rule = ["ner"] * bool(self._rules and self._rules.has_entities())
-        self.tokenizes = "boundaries" in model.parts()
-        options["tasks"] = self.tasks = task_list(options["tasks"]) or tasks_of(
-            [*model.parts(), *by_rule]
+        self.tokenizes = "tokenize" in model.tasks()
+        options["tasks"] = self.tasks = task_list(options["tasks"]) or task_list(
+            [*model.tasks(), *by_rule]
         )
         check_choice("newline", options["newline"], NEWLINES)
         check_choice("speed", options["speed"], SPEEDS)
@@ -198,7 +198,7 @@ class Pipeline:
     def with_options(self, **changes: Any) -> Pipeline:
         """The same model, shared, with other values for the keywords of `load`."""
         options = self._runtime.options.copy()
-        if "rules" in changes and options["tasks"] == tasks_of(self._runtime.model.parts()):
+        if "rules" in changes and options["tasks"] == self._runtime.model.tasks():
             options["tasks"] = None  # their entities may be a task more
         if "speed" in changes:
             options["margin"] = None

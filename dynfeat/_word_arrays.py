@@ -8,10 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dynfeat import _core
 from dynfeat._columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
 from dynfeat._errors import require
-from dynfeat._names import PARTS
 from dynfeat._pipeline import Pipeline, runtime_of
 
 _pa = require("pyarrow", "arrow")
@@ -85,13 +83,8 @@ class WordArrays:
         """Each column's different labels, and the place among them of each of the model's names."""
         names, found = self._model.label_names(), {}
         for column, task in _CLOSED.items():
-            if PARTS[task][-1] in self._model.parts():
-                own = self._model.part(PARTS[task][-1]).labels
-                labels = {_core.decode_label(task, label) for label in own}
-                place = {
-                    x: i
-                    for i, x in enumerate(sorted(labels | {"root"} if task == "parse" else labels))
-                }
+            if task in self._model.tasks():
+                place = {label: i for i, label in enumerate(self._model.labels(task))}
                 places = np.array([place.get(name, 0) for name in names], np.int32)
                 texts = [label.encode() for label in place]
                 ends = np.cumsum([0, *map(len, texts)], dtype=np.int32)

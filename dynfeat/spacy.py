@@ -53,10 +53,9 @@ class Component:
     def labels(self) -> tuple[str, ...]:
         """The fine tags, relations and entity types that it can give."""
         model, found = runtime_of(self.nlp).model, set[str]()
-        for task, part in (("xpos", "xpos"), ("parse", "relations"), ("ner", "ner")):
-            if task in self.nlp.tasks and part in model.parts():
-                labels = {_core.decode_label(task, label) for label in model.part(part).labels}
-                found |= {x[2:] for x in labels if x != "O"} if task == "ner" else labels
+        for task in (task for task in ("xpos", "parse", "ner") if task in self.nlp.tasks):
+            labels = set(model.labels(task)) - {"root" if task == "parse" else ""}
+            found |= {x[2:] for x in labels if x != "O"} if task == "ner" else labels
         return tuple(sorted(found | {"ROOT"} if "parse" in self.nlp.tasks else found))
 
     def __call__(self, doc: Any) -> Any:

@@ -110,6 +110,12 @@ def treebank(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def trained(treebank):
+    """By readout: a model of every task."""
+    return {x: dynfeat.train(treebank, readout=x, epochs=6) for x in ("rectified", "linear")}
+
+
+@pytest.fixture(scope="session")
 def held_out(treebank):
     path = treebank.with_name("held-out.conllu")
     path.write_text(toy.treebank(60, seed=1), encoding="utf-8")

@@ -1,21 +1,26 @@
 """The method and the model format, slowly and plainly, as docs/ describe them."""
 
+import itertools
+import math
 import struct
 
 import numpy as np
 
-MASK = (1 << 64) - 1
 
+def cascade(scores_by_stage, candidates, sequels, margins):
+    """The label, its sequel if it has one, and the last stage that was read."""
 
-def cascade(rows, legal, margins):
-    """The label and the number of templates read."""
-    scores = np.where(legal, 0.0, -np.inf)
-    for read, (row, margin) in enumerate(zip(rows, margins, strict=True), 1):
-        scores = scores + row
-        best, second = np.sort(scores)[::-1][:2]
-        if best - second >= margin:
-            return int(scores.argmax()), read
-    return int(scores.argmax()), len(rows)
+    def best(scores, labels):
+        first, second = [*sorted(scores[labels], reverse=True), -np.inf][:2]
+        return labels[scores[labels].argmax()], first - second
+
+    for stage, (scores, margin) in enumerate(zip(scores_by_stage, margins, strict=True)):
+        (label, lead), sequel, its_lead = best(scores, candidates), None, np.inf
+        if sequels and label in (1, 2):
+            sequel, its_lead = best(scores, sequels[label - 1])
+        if min(lead, its_lead) >= margin < np.inf or stage == len(margins) - 1:
+            break
+    return label, sequel, stage
 
 
 def prefix_gradients(
@@ -68,51 +73,53 @@ def sections(model):
     }
 
 
-class Weights:
-    def __init__(self, weights, added=None):
-        """From sections, each a version and its bytes."""
-        self.bytes = bytearray(weights[1])
-        self.scale, self.lanes, count = struct.unpack_from("<fII", self.bytes)
-        self.width = next(w for w in (8, 16, 32, *range(64, 1088, 64)) if w >= self.lanes + 2)
-        self.end = 12
-        self.blocks = list(self._tables(self.bytes, 12, count, with_keys=False))
-        self.direct = list(self._direct()) if weights[0] > 1 else []
-        self.added = list(self._tables(added[1], 0, count, with_keys=True)) if added else None
+class Linear:
+    """From each template's rows by key. A decision has a list of cells for each template."""
 
-    def _tables(self, data, at, count, with_keys):
-        for _ in range(count):
-            at += 4 + 8 * struct.unpack_from("<I", data, at)[0] if with_keys else 0
-            buckets, slots = struct.unpack_from("<II", data, at)
-            pilots = np.frombuffer(data, "<u2", 2 * buckets, at + 8).reshape(-1, 2)
-            at = -(-(at + 8 + 4 * buckets) // 64) * 64
-            yield pilots, np.frombuffer(data, np.int8, slots * self.width, at).reshape(slots, -1)
-            at += slots * self.width
-            self.end = at
+    MULTIPLIERS = (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35, 0x27D4EB2F)
+    MULTIPLIERS += (0x165667B1, 0xD3A2646D, 0xFD7046C5, 0xB55A4F09)
 
-    def _direct(self):
-        (count,) = struct.unpack_from("<I", self.bytes, self.end)
-        at = -(-(self.end + 4 + 4 * count) // 64) * 64 + max(self.width, 64)
-        width = 4 if self.lanes <= 4 else self.width
-        for slots in struct.unpack_from(f"<{count}I", self.bytes, self.end + 4):
-            yield np.frombuffer(self.bytes, np.int8, slots * width, at).reshape(slots, -1)
-            at += slots * width
+    def __init__(self, blocks, labels):
+        self.blocks, self.zeros = blocks, [0] * labels
 
-    def tests_after(self, prefix):
-        return prefix <= len(self.blocks) or (prefix - len(self.blocks)) % 8 == 0
+    def scores(self, cells):
+        keys = (sum(map(int.__mul__, own, self.MULTIPLIERS)) % 2**32 for own in cells)
+        rows = [block.get(key, self.zeros) for block, key in zip(self.blocks, keys, strict=True)]
+        return np.cumsum(rows, 0)
 
-    def rows(self, keys):
-        found = np.zeros((len(keys), self.lanes))
-        for tables in filter(None, (self.blocks, self.added)):
-            for i, (key, (pilots, rows)) in enumerate(zip(map(int, keys), tables, strict=False)):
-                pilot, bloom = map(int, pilots[(key >> 32) * len(pilots) >> 32])
-                if not bloom >> (key >> 8 & 15) & bloom >> (key >> 12 & 15) & 1:
-                    continue
-                row = rows[(((key ^ pilot) * 0xBF58476D1CE4E5B9 & MASK) >> 32) * len(rows) >> 32]
-                if row[-2:].view("<u2")[0] == key >> 16 & 0xFFFF:
-                    found[i] = row[: self.lanes]
-        for i, rows in enumerate(self.direct, len(self.blocks)):
-            mixed = (int(keys[i]) ^ int(keys[i]) >> 15) * 0x85EBCA6B % 2**32
-            *weights, fingerprint = rows[mixed * len(rows) >> 32]
-            if int(fingerprint) % 256 == mixed % 256:
-                found[i] = [*weights, 0][: self.lanes]
-        return found
+
+class Rectified:
+    """From a section's bytes, and the number of cells that each template reads."""
+
+    MULTIPLIERS = (25033, -30211, 19477, -21739, 28657, -17389, 32003, -26951)
+
+    def __init__(self, section, probes):
+        self.bytes, self.blocks, at, first = bytearray(section), [], 0, 1
+        for count in probes:
+            bits, *limits = struct.unpack_from(f"<{count + 1}I", section, at)
+            self.blocks.append((first, bits, limits))
+            at += 4 * (count + 1)
+            first += 2**bits if bits else math.prod(limit + 1 for limit in limits)
+        stages, (labels,) = -(-len(probes) // 8), struct.unpack_from("<I", section, at)
+        self.biases = np.frombuffer(self.bytes, "<i4", stages * labels, at + 4).reshape(stages, -1)
+        weights = np.frombuffer(
+            self.bytes, np.int8, offset=-(-(at + 4 + self.biases.nbytes) // 64) * 64
+        )
+        self.readouts = weights[: stages * labels * 64].reshape(stages, labels, 64)
+        self.rows = weights[stages * labels * 64 :].reshape(first, 64)
+
+    def row_numbers(self, cells):
+        for (first, bits, limits), own in zip(self.blocks, cells, strict=True):
+            values = list(map(min, own, limits))
+            if bits:
+                key = sum(map(int.__mul__, values, self.MULTIPLIERS))
+                yield first + (key * 0x9E3779B1 % 2**32 >> 32 - bits)
+            else:
+                sizes = [limit + 1 for limit in limits]
+                yield first + sum(x * math.prod(sizes[:i]) for i, x in enumerate(values))
+
+    def scores(self, cells):
+        rows = self.rows[list(self.row_numbers(cells))].astype(int)
+        prefixes = np.array([*itertools.accumulate(rows, lambda a, b: (a + b).clip(-128, 127))])
+        ends = [min(end, len(cells)) - 1 for end in range(8, len(cells) + 8, 8)]
+        return np.einsum("slw,sw->sl", self.readouts, prefixes[ends].clip(0, 127)) + self.biases

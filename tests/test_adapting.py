@@ -3,15 +3,11 @@
 import re
 import warnings
 
-import numpy as np
 import pytest
-import reference
 import toy
 from conftest import TOY_MODEL, cli, output_of, refusal
 
 import dynfeat
-from dynfeat import _core
-from dynfeat._pipeline import runtime_of
 
 
 def write(folder, name, text):
@@ -26,10 +22,10 @@ def with_new_labels(text):
     return re.sub(r"(\tLima\t.*)LOC", r"\1CITY", re.sub(old, new, text, flags=re.MULTILINE))
 
 
-@pytest.fixture(scope="module")
-def adapted(tmp_path_factory):
+@pytest.fixture(scope="module", params=["rectified", "linear"])
+def adapted(request, tmp_path_factory, trained):
     path = write(tmp_path_factory.mktemp("new"), "a.conllu", with_new_labels(toy.treebank(300, 7)))
-    return dynfeat.train(path, base=TOY_MODEL, adapt=True)
+    return dynfeat.train(path, base=trained[request.param], adapt=True)
 
 
 def test_adapting_learns_new_labels_for_every_task(adapted):
@@ -48,7 +44,7 @@ def test_adapting_again_keeps_what_was_added(adapted, tmp_path):
     assert again(text).to_conllu() == adapted(text).to_conllu()
 
 
-def test_a_deep_tree_of_labels_takes_new_ones(nlp):
+def test_a_tagger_of_several_tasks_takes_new_labels_for_one(nlp):
     pairs = [([f"zork{x}"], [f"Zork={x}"]) for x in "abcdefghijklmnopq"] * 30
     adapted = dynfeat.train(pairs, tasks="feats", base=nlp, adapt=True, epochs=20)
     assert adapted.tag([words for words, _ in pairs[:17]], "feats") == [x for _, x in pairs[:17]]
@@ -56,19 +52,9 @@ def test_a_deep_tree_of_labels_takes_new_ones(nlp):
     assert adapted.tag(sentence, "feats") == nlp.tag(sentence, "feats")
 
 
-@pytest.mark.parametrize("isa", _core.supported_isas())
-def test_added_rows_are_read_as_the_format_says(adapted, isa):
-    model = runtime_of(adapted).model
-    stored = reference.sections(model.to_bytes())
-    assert stored["requires"][1] == b"added-rows\n"
-    weights = reference.Weights(stored["moves.weights"], stored["moves.added"])
-    doc = adapted("Mia saw the old lamps in Lima. The green lamps didn't like Ana.")._core
-    seen = _core.Pipeline(model, ["parse"], speed=0, isa=isa).observe(doc, "moves", True)
-    for (_, _, lane, _), keys, legal in zip(
-        seen["steps"], seen["keys"], seen["legal"], strict=True
-    ):
-        assert (weights.rows(keys) == model.part("moves").rows(keys)).all()
-        assert lane == np.where(legal, weights.rows(keys).sum(0), -np.inf).argmax()
+def test_weights_of_an_older_format_are_not_adapted(treebank):
+    with pytest.raises(dynfeat.Error, match=r"from a release before 3\.0.*train that model again"):
+        dynfeat.train(treebank, base=TOY_MODEL, adapt=True)
 
 
 def test_fifty_sentences_do_the_bundled_model_no_harm(nlp, data, tmp_path):
@@ -101,14 +87,16 @@ def test_replacing_a_task_warns_even_when_quiet(tmp_path):
     tasks = dynfeat.load(tmp_path / "m").info["tasks"]
     assert [task for task in tasks if "dev" in tasks[task]] == ["tokenize", "upos"]
     assert "very-aggressive" in output_of("info", tmp_path / "m")
-    assert cli(*arguments, "--adapt").stderr == ""
 
 
-def test_adapting_needs_a_base_and_keeps_its_templates(tmp_path, treebank):
+def test_adapting_needs_a_base_and_keeps_its_templates(tmp_path, treebank, trained):
     assert "--base" in refusal("train", treebank, "--adapt", "-o", tmp_path / "m")
     with pytest.raises(dynfeat.Error, match="--adapt keeps the base's"):
         dynfeat.train(
-            treebank, base=TOY_MODEL, adapt=True, templates={"upos": write(tmp_path, "t", "bias")}
+            treebank,
+            base=trained["linear"],
+            adapt=True,
+            templates={"upos": write(tmp_path, "t", "bias")},
         )
 
 

@@ -4,18 +4,19 @@ import random
 from collections import Counter
 from itertools import permutations
 
+import pytest
 import toy
 
 import dynfeat
 
 
-def test_no_head_gets_two_subjects_or_objects(treebank):
+def test_no_head_gets_two_subjects_or_objects(tmp_path, treebank):
     rng = random.Random(0)
     words = [word["form"] for _ in range(50) for word in toy.sentence(rng)]
     jumbles = [rng.choices(words, k=14) for _ in range(200)]
 
-    def doubled(**settings):
-        nlp = dynfeat.train(treebank, treebank, tasks="upos,parse", epochs=2, **settings)
+    def doubled(trees):
+        nlp = dynfeat.train(trees, trees, tasks="upos,parse", epochs=2)
         arcs = Counter(
             (number, word.head, word.deprel)
             for number, sentence in enumerate(nlp.from_tokens(jumbles).sentences)
@@ -23,7 +24,8 @@ def test_no_head_gets_two_subjects_or_objects(treebank):
         )
         return sum(count > 1 for arc, count in arcs.items() if arc[2] in ("nsubj", "obj"))
 
-    assert doubled() == 0 < doubled(unique=False)
+    (tmp_path / "two.conllu").write_text(treebank.read_text().replace("\tobl\t", "\tobj\t"))
+    assert doubled(treebank) == 0 < doubled(tmp_path / "two.conllu")
 
 
 def test_an_irregular_rule_invents_no_word(tmp_path):
@@ -36,7 +38,8 @@ def test_an_irregular_rule_invents_no_word(tmp_path):
     assert lemmas == ["sell", "park", "rode", "mold", "scold"]
 
 
-def test_raw_text_teaches_abbreviations(tmp_path, treebank):
+@pytest.mark.parametrize("readout", ["rectified", "linear"])
+def test_raw_text_teaches_abbreviations(tmp_path, treebank, readout):
     rng = random.Random(0)
     texts = [line[9:] for line in toy.treebank(3000, 5).splitlines() if line.startswith("# text")]
     texts = [x.replace(" Tom Lee", " Capt. Lee").replace(" Ana Ruiz", " Capt. Ruiz") for x in texts]
@@ -44,7 +47,7 @@ def test_raw_text_teaches_abbreviations(tmp_path, treebank):
     (tmp_path / "raw.txt").write_text("\n\n".join(paragraphs), "utf-8")
     given = "Mia saw Capt. Lee in Oslo. The dog found Capt. Ruiz."
     plain, informed = (
-        len(dynfeat.train(treebank, tasks="tokenize", text=text)(given).sentences)
+        len(dynfeat.train(treebank, tasks="tokenize", text=text, readout=readout)(given).sentences)
         for text in (None, tmp_path / "raw.txt")
     )
     assert (plain, informed) == (4, 2)

@@ -5,34 +5,32 @@ import math
 import numpy as np
 import pytest
 import reference
-from conftest import RELEASED, TOY_MODEL, cli, refusal
+from conftest import RELEASED, cli, refusal
 
 import dynfeat
 from dynfeat import _core
 from dynfeat._corpus import Corpus
+from dynfeat._info import parts_of
 from dynfeat._io.chunks import Reading
 from dynfeat._pipeline import runtime_of
 
-PARTS = {
-    "upos": "upos",
-    "xpos": "xpos",
-    "feats": "feats",
-    "lemma": "lemma",
-    "moves": "parse",
-    "relations": "parse",
-    "ner": "ner",
-}
+PARTS = [
+    ("rectified", "upos", "upos"),
+    ("rectified", "lemma", "lemma"),
+    ("rectified", "moves", "parse"),
+    ("rectified", "ner", "ner"),
+    ("linear", "upos", "upos"),
+    ("linear", "feats", "feats"),
+    ("linear", "moves", "parse"),
+    ("linear", "relations", "parse"),
+    ("linear", "ner", "ner"),
+]
 
 
-@pytest.fixture(scope="module", params=["bundled", *(path.name for path in RELEASED)])
-def nlp(request):
-    """Format 1 has only exact tables; the others have both sources of rows."""
-    return dynfeat.load(None if request.param == "bundled" else TOY_MODEL.with_name(request.param))
-
-
-@pytest.fixture(scope="module")
-def stored(nlp):
-    return reference.sections(runtime_of(nlp).model.to_bytes())
+@pytest.fixture(scope="module", params=["bundled", "rectified", "linear", *RELEASED], ids=str)
+def any_model(request, trained):
+    name = request.param
+    return trained.get(name) or dynfeat.load(None if name == "bundled" else name)
 
 
 def annotated(nlp, text, **options):
@@ -42,70 +40,74 @@ def annotated(nlp, text, **options):
 
 
 @pytest.mark.parametrize("isa", _core.supported_isas())
-@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize(("readout", "name", "task"), PARTS)
 @pytest.mark.parametrize("pace", [0, 1.5, 5, math.inf, "calibrated"])
-def test_decisions_equal_the_reference(nlp, stored, text, isa, part, pace):
-    weights = reference.Weights(stored[f"{part}.weights"], stored.get(f"{part}.added"))
-    count = len(weights.blocks) + len(weights.direct)
-    if pace == "calibrated":
-        margins, options = (
-            np.frombuffer(stored[f"{part}.margins"][1], "<i2")[:count].astype(float),
-            {},
-        )
+def test_decisions_equal_the_reference(trained, text, isa, readout, name, task, pace):
+    model = runtime_of(trained[readout]).model
+    part = parts_of(model)[name]
+    options = {} if pace == "calibrated" else {"margin": pace}
+    margins = [pace * unit for unit in part.units] if options else part.margins[0]
+    engine = _core.Pipeline(model, [task], isa=isa, **options)
+    text += "".join(f" Mia saw the wug{x}s." for x in "abcdefghijk")  # lemmas in doubt
+    seen = engine.observe(trained[readout](text)._core, name, True)["inputs"]
+    assert len(seen) > 10
+    if readout == "linear":
+        weights = reference.Linear(_core.linear_rows(model, name), len(part.labels))
     else:
-        temperatures = np.array(runtime_of(nlp).model.part(part).temperatures)
-        margins, options = pace * temperatures / weights.scale, {"margin": pace}
-    margins[[not weights.tests_after(i + 1) for i in range(count)]] = math.inf
-    margins[: max(runtime_of(nlp).model.part(part).folded_templates - 1, 0)] = math.inf
-    engine = _core.Pipeline(runtime_of(nlp).model, [PARTS[part]], isa=isa, **options)
-    seen = engine.observe(nlp(text)._core, part, True)
-    # In the small format-2 model, most tags allow only one set of features.
-    assert len(seen["steps"]) > (10 if part == "feats" else 30)
-    for (_, _, lane, read), keys, legal in zip(
-        seen["steps"], seen["keys"], seen["legal"], strict=True
-    ):
-        rows = weights.rows(keys)
-        assert (lane, read) == reference.cascade(rows, legal, margins)
-        if pace == math.inf:
-            assert lane == np.where(legal, rows.sum(0), -np.inf).argmax()
+        probes = [len(cells) for cells in seen[0][0]]
+        weights = reference.Rectified(model.section(f"{name}.rectified")[1], probes)
+    for cells, (candidates, *sequels), (label, sequel, stage) in seen:
+        expected = reference.cascade(weights.scores(cells), candidates, sequels, margins)
+        assert (label, sequel if sequels and label in (1, 2) else None, stage) == expected
 
 
 @pytest.mark.parametrize("speed", range(4))
-def test_every_route_gives_the_same_output(nlp, long_text, speed):
-    """Confidence takes the left-to-right route that the reference checks, without folding."""
+def test_every_instruction_set_and_batch_gives_the_same_output(any_model, long_text, speed):
     text = long_text[:30_000]
-    expected = annotated(nlp, text, speed=speed, confidence=True, isa="scalar")
+    expected = annotated(any_model, text, speed=speed, confidence=True, isa="scalar")
     for isa in _core.supported_isas():
         for words in (1, 50, 2048, 1_000_000):
-            assert annotated(nlp, text, speed=speed, isa=isa, batch_words=words) == expected
+            assert annotated(any_model, text, speed=speed, isa=isa, batch_words=words) == expected
 
 
-def test_the_lexicon_changes_no_answer(nlp, stored, data):
-    text = (data / "text/news.txt").read_text(encoding="utf-8")[:200_000]
-    without = {n: s for n, s in stored.items() if n != "lexicon" and not n.endswith(".folded")}
-    slow = dynfeat.Pipeline(_core.Model.from_bytes(_core.write_model(without)))
-    assert annotated(slow, text, confidence=True) == annotated(nlp, text)
+@pytest.mark.parametrize("readout", ["rectified", "linear"])
+def test_the_lexicon_changes_no_answer(trained, text, held_out, readout):
+    stored = reference.sections(runtime_of(trained[readout]).model.to_bytes())
+    without = {name: x for name, x in stored.items() if not name.endswith(".lexicon")}
+    assert len(without) == len(stored) - 2
+    slow, text = dynfeat.Pipeline(_core.Model.from_sections(without)), text + held_out.read_text()
+    assert annotated(slow, text) == annotated(trained[readout], text)
 
 
-def test_lower_margins_read_fewer_templates(nlp, text, request):
+def test_lower_margins_read_fewer_templates(any_model, text):
     def read(margin):
-        doc = nlp.with_options(margin=margin, confidence=True)(text)
-        return sum(word.confidence["upos"].templates for word in doc)
+        doc = any_model.with_options(margin=margin, confidence=True)(text)
+        return [word.confidence["upos"].templates for word in doc]
 
-    total = len(nlp.info["tasks"]["upos"]["parts"]["upos"]["templates"]) * len(nlp(text))
-    # No lead of the small format-2 model reaches 12.
-    high = 6 if "format-2" in request.node.name else 12
-    assert read(0) <= read(4) < read(high) < read(math.inf) == total
+    assert sum(read(0)) < sum(read(6)) < sum(read(math.inf))
+    # A word with one candidate reads none.
+    whole = len(any_model.info["tasks"]["upos"]["parts"]["upos"]["templates"])
+    assert set(read(math.inf)) - {0} == {whole}
 
 
-def test_reported_templates_are_those_read(nlp, held_out):
+def test_reported_templates_are_those_read(any_model, held_out):
     sentences = Corpus(held_out, Reading()).load()
-    doc = nlp.with_options(confidence=True).from_tokens(s.forms for s in sentences)
-    scores = dynfeat.evaluate(nlp, held_out)["upos"]
-    assert scores["templates"] == pytest.approx(
+    doc = any_model.with_options(confidence=True).from_tokens(s.forms for s in sentences)
+    assert dynfeat.evaluate(any_model, held_out)["upos"]["templates"] == pytest.approx(
         np.mean([w.confidence["upos"].templates for w in doc])
     )
-    assert scores["rows"] < scores["templates"]
+
+
+def test_given_tags_narrow_the_others(trained):
+    words = [["The", "dogs", "book", "Ana", "."]]
+    for upos, xpos, feats in [("NOUN", "NN", "Number=Sing"), ("VERB", "VB", "VerbForm=Inf")]:
+        word = (
+            trained["rectified"].from_tokens(words, upos=[[None, None, upos, None, None]]).words[2]
+        )
+        assert (word.upos, word.xpos, word.feats) == (upos, xpos, feats)
+    # A tag that the word never had, and one that the model does not know.
+    doc = trained["rectified"].from_tokens(words, upos=[["ADJ", "MINE", None, None, None]])
+    assert [(w.upos, w.xpos) for w in doc.words[:2]] == [("ADJ", "JJ"), ("MINE", "NNS")]
 
 
 def test_the_instruction_set_can_be_named(monkeypatch):

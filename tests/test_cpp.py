@@ -2,9 +2,12 @@
 
 import bz2
 import json
+import os
 import platform
 import re
+import shutil
 import subprocess
+import sys
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -20,9 +23,10 @@ LAYERS = [
     "base",
     "simd",
     "text",
+    "cascade",
     "features",
-    "linear",
     "tasks",
+    "legacy",
     "io",
     "engine",
     "pipeline.hpp",
@@ -31,6 +35,7 @@ LAYERS = [
     "train",
 ]
 STRICT = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", f"-I{INCLUDE}"]
+SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS"]
 LIBRARY_TEST = [ROOT / "tests/cpp/library_test.cpp", ROOT / "tests/cpp/interface_1_0.cpp"]
 MODEL = dynfeat.default_model_path()
 
@@ -47,9 +52,7 @@ def test_includes_point_one_way():
         text = header.read_text("utf-8")
         used = set(re.findall(r'#include "dynfeat/([^/"]+)', text))
         assert all(LAYERS.index(name) <= LAYERS.index(layer) for name in used), header
-        assert layer != "linear" or used <= {"base", "simd", "linear"}, (
-            f"{header} knows of language"
-        )
+        assert layer != "cascade" or "text" not in used, f"{header} knows of language"
         assert "pybind11" not in text
 
 
@@ -70,23 +73,13 @@ def test_each_header_compiles_alone(tmp_path):
     ("compiler", "flags", "runner", "isas"),
     [
         ("g++", ["-O2"], [], ["scalar"]),
-        (
-            "clang++",
-            [
-                "-O0",
-                "-fsanitize=address,undefined",
-                "-fno-sanitize-recover=all",
-                "-D_GLIBCXX_ASSERTIONS",
-            ],
-            [],
-            ["scalar"],
-        ),
+        ("clang++", SANITIZED, [], ["scalar"]),
         ("g++", ["-O0", "-fsanitize=thread"], ["setarch", platform.machine(), "-R"], ["scalar"]),
         (
             "g++",
             ["-O0", "-DDYNFEAT_EMULATED_X86", "-DSIMDE_NO_NATIVE", "-Wno-psabi"],
             [],
-            ["avx2", "avx512"],
+            ["avx2", "avx512", "vnni"],
         ),
         ("aarch64-linux-gnu-g++", ["-O1", "-static"], ["qemu-aarch64"], ["neon"]),
     ],
@@ -117,6 +110,38 @@ def test_the_library_agrees_with_python(tmp_path, nlp, long_text, compiler, flag
 @toolchain
 def test_the_interface_of_release_2_compiles():
     run(need_program("g++"), *STRICT, "-fsyntax-only", ROOT / "tests/cpp/interface_2_0.cpp")
+
+
+@toolchain
+def test_the_rectified_learner_follows_the_gradient_of_its_loss(tmp_path):
+    run(need_program("g++"), *STRICT, ROOT / "tests/cpp/learner_test.cpp", "-o", tmp_path / "test")
+    moved, wrong = map(int, run(tmp_path / "test").split())
+    assert moved > 500
+    assert wrong == 0
+
+
+@toolchain
+def test_training_and_the_bindings_under_the_sanitizers(tmp_path, treebank):
+    package = tmp_path / "dynfeat"
+    ignored = shutil.ignore_patterns("*.so", "*.dyn")
+    shutil.copytree(Path(dynfeat.__file__).parent, package, ignore=ignored)
+    flags = ["-std=c++20", "-shared", "-fPIC", f"-I{INCLUDE}", "-o", package / "_core.so"]
+    flags += run(sys.executable, "-m", "pybind11", "--includes").split()
+    source = "".join(f'#include "{path}"\n' for path in sorted(ROOT.glob("bindings/*.cpp")))
+    run(need_program("clang++"), *flags, *SANITIZED, "-shared-libsan", "-xc++", "-", input=source)
+    libraries = (f"libclang_rt.asan-{platform.machine()}.so", "libstdc++.so")
+    preloaded = " ".join(run("clang++", f"-print-file-name={x}").strip() for x in libraries)
+    script = f"""
+import dynfeat
+assert dynfeat.__path__ == [{str(package)!r}]
+for readout in ("rectified", "linear"):
+    nlp = dynfeat.train("a.conllu", text="a.txt", readout=readout, epochs=1)
+    print(len(dynfeat.train("a.conllu", base=nlp, adapt=True, epochs=1)("Ana saw Oslo.")))
+"""
+    (tmp_path / "a.conllu").write_text("\n\n".join(treebank.read_text().split("\n\n")[:30]))
+    shutil.copy(SAMPLES / "text.txt", tmp_path / "a.txt")
+    env = os.environ | {"LD_PRELOAD": preloaded, "ASAN_OPTIONS": "detect_leaks=0"}
+    assert len(run(sys.executable, "-c", script, cwd=tmp_path, env=env).split()) == 2
 
 
 @toolchain
@@ -254,10 +279,17 @@ def test_the_service(built, nlp, text):
 
 
 @toolchain
-def test_the_fuzzers_run():
+def test_the_fuzzers_run(tmp_path, trained):
     need_program("clang++")
+    for readout, nlp in trained.items():
+        nlp.save(tmp_path / f"{readout}.dyn")
     done = subprocess.run(
-        [ROOT / "tests/fuzz/run", "2"], capture_output=True, text=True, errors="replace"
+        [ROOT / "tests/fuzz/run", "2"],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=os.environ | {"DYNFEAT_FUZZ_MODELS": " ".join(map(str, tmp_path.iterdir()))},
     )
     assert done.returncode == 0, done.stderr[-4000:]
-    assert len(re.findall(r"^Done \d+ runs", done.stderr, re.MULTILINE)) == 4 + len(RELEASED)
+    runs = re.findall(r"^Done \d+ runs", done.stderr, re.MULTILINE)
+    assert len(runs) == 4 + len(RELEASED) + len(trained)

@@ -1,35 +1,41 @@
 import json
+import math
+from collections import Counter
 
 import pytest
-from conftest import need_module, need_program, output_of
+from conftest import RELEASED, need_module, need_program, output_of
 
 import dynfeat
-from dynfeat._pipeline import runtime_of
 
 HOSTILE = 'She saw "<script>document.title=1</script>" & [bold]left[/bold] <img src=x>.'
 
 
+@pytest.mark.parametrize("task", ["upos", "feats", "parse", "ner"])
+def test_a_linear_explanation_adds_up_to_the_answer(trained, text, task):
+    for decision in dynfeat.explain(trained["linear"], text, task).decisions:
+        totals = Counter()
+        for step in decision.steps:
+            totals.update(step.added)
+        assert totals[decision.label] == pytest.approx(max(totals.values(), default=0), abs=1e-4)
+
+
 @pytest.mark.parametrize("task", ["upos", "feats", "lemma", "parse", "ner"])
-def test_an_explanation_adds_up_to_the_answer(nlp, text, task):
+@pytest.mark.parametrize("name", ["rectified", "linear", "older"])
+def test_an_explanation_agrees_with_the_answer_and_its_confidence(trained, text, task, name):
+    nlp = trained.get(name) or dynfeat.load(RELEASED[-1])
     found = dynfeat.explain(nlp, text, task)
-    read = [0] * len(found.doc)
-    for decision in found.decisions:
-        totals = {
-            label: sum(step.added[label] for step in decision.steps)
-            for label in decision.steps[0].added
-        }
-        best, second = sorted(totals.values(), reverse=True)[:2]
-        assert totals[decision.label] == pytest.approx(best)
-        temperature = (
-            runtime_of(nlp).model.part(decision.part).temperatures[len(decision.steps) - 1]
+    read, leads = [0] * len(found.doc), [math.inf] * len(found.doc)
+    for decision in (decision for decision in found.decisions if decision.steps):
+        # A rectified parser's relation is read from the rows of its move.
+        read[decision.word] += len(decision.steps) * (
+            name != "rectified" or decision.part != "relations"
         )
-        assert decision.steps[-1].lead == pytest.approx((best - second) / temperature, abs=1e-4)
-        read[decision.word] += len(decision.steps)
-        if task == "upos":
-            assert decision.label == found.doc.words[decision.word].upos
-    assert read == [
-        word.confidence[task].templates for word in nlp.with_options(confidence=True)(text)
-    ]
+        leads[decision.word] = min(leads[decision.word], decision.steps[-1].lead)
+    sure = [word.confidence[task] for word in nlp.with_options(confidence=True)(text)]
+    assert read == [x.templates for x in sure]
+    assert leads == pytest.approx([x.lead for x in sure])
+    if task == "upos":
+        assert [x.label for x in found.decisions] == [word.upos for word in found.doc]
 
 
 def test_the_terminal_shows_text_as_text():

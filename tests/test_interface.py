@@ -13,7 +13,8 @@ from dynfeat._cli import commands
 from dynfeat._training.settings import Settings
 
 RECORDS = sorted(TOY_MODEL.parent.glob("interface-*.json"))
-STABLE_SETTINGS = ["epochs", "margin", "rate", "l2", "dropout", "max_templates", "fold"]
+STABLE_SETTINGS = ["epochs", "margin", "rate", "l2", "dropout", "max_templates"]
+GONE = {"fold"}  # the changelog gives the upgrade step
 EXTRAS = {
     "dynfeat.arrow": "pyarrow",
     "dynfeat.nltk": "nltk",
@@ -59,7 +60,7 @@ def test_the_released_interface_remains(area):
     need_module(EXTRAS.get(area, "dynfeat"))
     released = [line for path in RECORDS for line in json.loads(path.read_text()).get(area, [])]
     assert released
-    assert set(released) - set(interface(area)) == set()
+    assert set(released) - set(interface(area)) <= GONE
 
 
 def test_nothing_is_public_by_accident():

@@ -66,7 +66,7 @@ def test_weights_equal_the_reference(
     settings.delta, settings.l2 = DELTA, L2 if dual_averaging else 0
     settings.rates, settings.temperatures = [RATE] * TEMPLATES, temperatures
     settings.prefix_weights = [prefix_weight * (i >= first_prefix) for i in range(TEMPLATES)]
-    learner = _core.Learner(lanes, settings, 0)
+    learner = _core.LinearLearner(settings, 0, lanes)
     learner.fit(values + 1, legal, np.eye(lanes)[gold], offsets)
 
     loss_settings = {

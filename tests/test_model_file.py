@@ -13,6 +13,7 @@ from conftest import RELEASED, ROOT, SAMPLES, TOY_MODEL, refusal
 
 import dynfeat
 from dynfeat import _core
+from dynfeat._info import parts_of
 from dynfeat._pipeline import runtime_of
 
 GOOD = TOY_MODEL.read_bytes()
@@ -38,14 +39,22 @@ def test_every_section_of_format_2_gives_its_released_output(model, text):
     assert "".join(found) == gzip.decompress(model.with_suffix(".jsonl.gz").read_bytes()).decode()
 
 
-def test_the_samples_have_every_section_that_is_documented():
+def test_every_section_that_is_written_is_documented(trained):
     page = (ROOT / "docs/model-format.md").read_text("utf-8")
-    documented = re.findall(r"^\| `([\w.]+)` \|", page, re.MULTILINE)
-    stored = {name for path in FORMAT_2 for name in reference.sections(path.read_bytes())}
-    assert len(documented) > 15
-    for name in documented:
-        pattern = re.sub("^P|NAME", "[a-z]+", name)
-        assert any(re.fullmatch(pattern, x) for x in stored), name
+    documented = [
+        re.sub("^P|^A|NAME", r"\\w+", x) for x in re.findall(r"^\| `([\w.]+)` \|", page, re.M)
+    ]
+    for nlp in trained.values():
+        for name in runtime_of(nlp).model.section_sizes():
+            assert any(re.fullmatch(x.replace(".P", r"\.\w+"), name) for x in documented), name
+
+
+def test_a_model_holds_no_training_word_as_text(tmp_path):
+    (tmp_path / "a.conllu").write_text(toy.treebank(200).replace("garden", "zqxsecret"), "utf-8")
+    (tmp_path / "t.txt").write_text("A zqxsecret. " * 99)
+    nlp = dynfeat.train(tmp_path / "a.conllu", text=tmp_path / "t.txt", epochs=1)
+    assert nlp("The zqxsecrets saw Ana.").words[1].lemma == "zqxsecret"
+    assert b"zqx" not in runtime_of(nlp).model.to_bytes()
 
 
 def test_released_template_files_still_train(treebank):
@@ -54,11 +63,9 @@ def test_released_template_files_still_train(treebank):
         for path in TOY_MODEL.parent.glob("templates-1-*.txt")
     }
     assert sorted(files) == ["feats", "parse", "tokenize"]
-    nlp = dynfeat.train(treebank, templates=files, epochs=1, fold=False)
-    assert (
-        runtime_of(nlp).model.part("moves").templates
-        == files["parse"].read_text().split("\n\n")[0].split("\n")[1:]
-    )
+    nlp = dynfeat.train(treebank, templates=files, epochs=1)
+    moves = [text for text, _ in parts_of(runtime_of(nlp).model)["moves"].templates]
+    assert moves == files["parse"].read_text().split("\n\n")[0].split("\n")[1:]
 
 
 def test_the_template_files_of_release_2_still_train(treebank):
@@ -94,11 +101,10 @@ def test_the_checksum_covers_every_byte():
             _core.Model.from_bytes(GOOD[:at] + bytes([GOOD[at] ^ 1]) + GOOD[at + 1 :])
 
 
-@pytest.mark.parametrize("path", [*RELEASED, None], ids=lambda path: path.name if path else "new")
-def test_a_valid_checksum_earns_no_trust(tmp_path, treebank, path, text):
-    if path is None:
-        dynfeat.train(treebank, epochs=2).save(path := tmp_path / "new.dyn")
-    rng, refused, good = random.Random(0), 0, reference.sections(path.read_bytes())
+@pytest.mark.parametrize("name", [*RELEASED, "rectified", "linear"], ids=str)
+def test_a_valid_checksum_earns_no_trust(trained, name, text):
+    stored = runtime_of(trained[name]).model.to_bytes() if name in trained else name.read_bytes()
+    rng, refused, good = random.Random(0), 0, reference.sections(stored)
     for name, (version, section) in list(good.items()) * 8:
         at = rng.randrange(min(len(section), 80) or 1)
         broken = rng.choice([section[:at], section[:at] + b"\xff\xff" + section[at + 2 :]])
@@ -139,13 +145,12 @@ def test_the_bundled_model_is_small_and_credited(nlp):
     assert any(source["model_labelled"] for source in nlp.info["tasks"]["ner"]["data"])
 
 
-@pytest.mark.parametrize(
-    "name", sorted({n for n in reference.sections(GOOD) if n not in ("info", "lexicon.words")})
-)
-def test_a_newer_section_is_refused_by_name(name):
-    sections = reference.sections(GOOD)
-    with pytest.raises(dynfeat.Error, match=f"section '{name}' has version 9, newer .* upgrade"):
-        _core.Model.from_sections(sections | {name: (9, sections[name][1])})
+def test_a_newer_section_is_refused_by_name(trained):
+    for nlp in trained.values():
+        sections = reference.sections(runtime_of(nlp).model.to_bytes())
+        for name in sections.keys() - {"info"}:
+            with pytest.raises(dynfeat.Error, match=f"'{name}' has version 9, newer .* upgrade"):
+                _core.Model.from_sections(sections | {name: (9, sections[name][1])})
 
 
 def test_an_unknown_capability_is_refused_and_an_unknown_section_ignored():
@@ -160,6 +165,6 @@ def test_an_unknown_capability_is_refused_and_an_unknown_section_ignored():
 def test_a_released_model_serves_as_a_base_unchanged(tmp_path, text):
     (tmp_path / "a.bio").write_text(toy.columns(200), "utf-8")
     old, new = dynfeat.load(TOY_MODEL), dynfeat.train(tmp_path / "a.bio", base=TOY_MODEL, epochs=1)
-    assert (old.info["format_version"], new.info["format_version"]) == (1, 2)
+    assert (old.info["format_version"], new.info["format_version"]) == (1, 3)
     old, new = (nlp.with_options(tasks="lemma,parse")(text).to_conllu() for nlp in (old, new))
     assert new == old

@@ -12,7 +12,6 @@ from dynfeat._corpus import Corpus
 from dynfeat._io.chunks import Reading
 
 SHIFT, LEFT, RIGHT, REDUCE = range(4)
-NONE, PARTIAL, WHOLE = range(3)  # repairs
 
 
 class State(NamedTuple):
@@ -47,7 +46,7 @@ class State(NamedTuple):
             return self.moved(SHIFT).settled()
         return self.moved(REDUCE).settled() if len(self.stack) > 1 and not self.buffer else self
 
-    def legal(self, repairs):
+    def legal(self):
         if not self.buffer:
             return set()
         attached = self.heads[self.stack[-1] - 1] > 0
@@ -55,8 +54,8 @@ class State(NamedTuple):
         allowed = {
             SHIFT: len(self.buffer) > 1 and self.buffer[0] not in self.unshifted,
             RIGHT: True,
-            LEFT: repairs or not attached,
-            REDUCE: attached or (repairs and unshifts),
+            LEFT: True,
+            REDUCE: attached or unshifts,
         }
         return {move for move, is_legal in allowed.items() if is_legal}
 
@@ -69,96 +68,67 @@ def projective_trees(rng, count, longest):
             yield heads
 
 
-def random_states(repairs, count=250, longest=6):
+def random_states(count=250, longest=6):
     """Each with its gold heads, the moves that led to it, and what the library makes of it."""
-    rng = random.Random(repairs)
+    rng = random.Random(2)
     for gold in projective_trees(rng, count, longest):
         state, moves = State.start(len(gold)), []
-        while legal := state.legal(repairs):
-            yield tuple(gold), state, _core.parser_state(gold, moves, repairs)
+        while legal := state.legal():
+            yield tuple(gold), state, _core.parser_state(gold, moves)
             moves = [*moves, rng.choice(sorted(legal))]
             state = state.moved(moves[-1]).settled()
 
 
 @functools.cache
-def most_arcs_in_plain_arc_eager(gold, state):
-    """Goldberg and Nivre's system, where a word that is left without a head goes to the root."""
-    if not state.buffer:
+def most_arcs(gold, state):
+    if not (legal := state.legal()):
         return sum(a == b for a, b in zip(gold, state.heads, strict=True))
-    moves = [SHIFT]
-    if state.stack:
-        moves += [RIGHT, REDUCE if state.heads[state.stack[-1] - 1] else LEFT]
-    return max(most_arcs_in_plain_arc_eager(gold, state.moved(move)) for move in moves)
+    return max(most_arcs(gold, state.moved(move).settled()) for move in legal)
 
 
-@functools.cache
-def most_arcs(gold, state, repairs):
-    if not (legal := state.legal(repairs)):
-        return sum(a == b for a, b in zip(gold, state.heads, strict=True))
-    return max(most_arcs(gold, state.moved(move).settled(), repairs) for move in legal)
-
-
-@pytest.mark.parametrize("repairs", [NONE, PARTIAL, WHOLE])
-def test_the_transition_system_equals_the_reference(repairs):
-    for _, state, (costs, words) in random_states(repairs):
-        assert set(costs) == state.legal(repairs)
+def test_the_transition_system_equals_the_reference():
+    for _, state, (costs, words) in random_states():
+        assert set(costs) == state.legal()
         assert tuple(head for head, _, _ in words) == state.heads
 
 
-def test_costs_are_the_arcs_that_a_move_puts_out_of_reach():
-    checked = 0
-    for gold, state, (costs, _) in random_states(NONE):
-        if not state.unshifted:
-            before = most_arcs_in_plain_arc_eager(gold, state)
-            after = {move: most_arcs_in_plain_arc_eager(gold, state.moved(move)) for move in costs}
-            assert costs == {move: before - arcs for move, arcs in after.items()}, (gold, state)
-            checked += 1
-    assert checked > 400
-
-
-def test_with_repairs_the_cheapest_moves_are_nearly_always_the_best():
+def test_the_cheapest_moves_are_nearly_always_the_best():
     """The oracle does not count on later repairs, or a learner would be free to make mistakes."""
     best = states = 0
-    for gold, state, (costs, _) in random_states(WHOLE):
+    for gold, state, (costs, _) in random_states():
         cheapest = [move for move, cost in costs.items() if cost == min(costs.values())]
-        reached = [most_arcs(gold, state.moved(move).settled(), WHOLE) for move in cheapest]
-        best += max(reached) == most_arcs(gold, state, WHOLE)
+        reached = [most_arcs(gold, state.moved(move).settled()) for move in cheapest]
+        best += max(reached) == most_arcs(gold, state)
         states += 1
     assert best / states > 0.999
 
 
-def follows_the_oracle_to(gold, repairs, choose):
+def follows_the_oracle_to(gold, choose):
     moves = []
     while True:
-        costs, words = _core.parser_state(gold, moves, repairs)
+        costs, words = _core.parser_state(gold, moves)
         if not costs:
             return [head for head, _, _ in words]
         moves.append(choose([move for move in costs if costs[move] == min(costs.values())]))
 
 
-@pytest.mark.parametrize("repairs", [NONE, WHOLE])
-def test_any_cheapest_moves_rebuild_a_projective_tree(repairs):
+def test_any_cheapest_moves_rebuild_a_projective_tree():
     rng = random.Random(0)
     for gold in projective_trees(rng, 400, 8):
-        assert follows_the_oracle_to(gold, repairs, rng.choice) == gold
+        assert follows_the_oracle_to(gold, rng.choice) == gold
 
 
 @pytest.mark.parametrize("name", ["en_ewt", "tr_imst"])
 def test_the_oracle_rebuilds_projective_gold_trees(data, name):
     trees = [s.heads for s in Corpus(data / name / "dev.conllu", Reading())][::3]
     for gold in filter(reference.is_projective, trees):
-        assert follows_the_oracle_to(gold, WHOLE, min) == gold
+        assert follows_the_oracle_to(gold, min) == gold
 
 
-@pytest.mark.parametrize(("repairs", "right"), [(WHOLE, True), (PARTIAL, False)])
-def test_a_head_forgets_the_dependent_that_a_repair_takes(repairs, right):
-    """Format 1's parsers learned with the old state, so they keep it."""
-
-    def agrees(state, words):
+def test_a_head_forgets_the_dependent_that_a_repair_takes():
+    """Here an even word's relation is `case`, and an odd word's `obj`."""
+    for _, state, (_, words) in random_states():
         for word, (_, relations, marker) in enumerate(words, 1):
             later = [i for i, head in enumerate(state.heads, 1) if head == word < i]
-            if (relations, marker) != (sum(1 << i for i in later), max(later, default=0)):
-                return False
-        return True
-
-    assert all(agrees(state, words) for _, state, (_, words) in random_states(repairs)) == right
+            assert relations == sum({2 if i % 2 else 32 for i in later})
+            assert marker == max((i for i in later if i % 2 == 0), default=0)

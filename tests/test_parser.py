@@ -3,10 +3,10 @@ import random
 import numpy as np
 import pytest
 import reference
-from conftest import RELEASED
 
 import dynfeat
 from dynfeat import _core
+from dynfeat._pipeline import runtime_of
 
 
 def test_lifting_makes_any_tree_projective():
@@ -39,23 +39,18 @@ def test_a_crossing_arc_is_learned(tmp_path):
     assert [(w.form, w.head, w.deprel) for w in nlp.from_tokens([[row[0] for row in rows]])] == rows
 
 
-@pytest.mark.parametrize("model", RELEASED, ids=lambda path: path.name)
-@pytest.mark.parametrize("seed", range(6))
-def test_random_weights_still_give_one_tree(model, seed, text):
-    sections, rng = reference.sections(model.read_bytes()), np.random.default_rng(seed)
-    for part in ("moves", "relations"):
-        weights = reference.Weights(sections[f"{part}.weights"])
-        for _, rows in weights.blocks:
-            rows[:, :-2] = rng.integers(-128, 128, rows[:, :-2].shape)
-        for rows in weights.direct:
-            rows[:] = rng.integers(-128, 128, rows.shape)
-        sections[f"{part}.weights"] = sections[f"{part}.weights"][0], bytes(weights.bytes)
-    exact = len(reference.Weights(sections["moves.weights"]).blocks)
-    sections["moves.decoder"] = _core.write_decoder(
-        ["shift", "left", "right", "reduce"], seed % 3, 0, exact
+@pytest.mark.parametrize("seed", range(8))
+def test_random_weights_still_give_one_tree_with_marks_as_leaves(trained, seed, text):
+    model, rng = runtime_of(trained["rectified"]).model, np.random.default_rng(seed)
+    sections = reference.sections(model.to_bytes())
+    seen = _core.Pipeline(model).observe(trained["rectified"](text)._core, "moves", True)["inputs"]
+    weights = reference.Rectified(sections["moves.rectified"][1], list(map(len, seen[0][0])))
+    for array, largest in ((weights.rows[1:], 127 >> seed % 4), (weights.readouts, 63)):
+        array[:] = rng.integers(-largest, largest + 1, array.shape)
+    nlp = dynfeat.Pipeline(
+        _core.Model.from_sections(sections | {"moves.rectified": (1, bytes(weights.bytes))})
     )
-    nlp = dynfeat.Pipeline(_core.Model.from_bytes(_core.write_model(sections)))
-    words = ["the", "old", "dogs", "saw", "Ana", "in", "Oslo", ".", "did", "n't"]
+    words = ["the", "old", "dogs", "saw", "Ana", "in", "Oslo", ".", "did", "n't", ".", "."]
     words += text.split()[:5]
     doc = nlp.from_tokens(
         list(map(str, rng.choice(words, size))) for size in rng.integers(1, 40, 200)
@@ -63,9 +58,14 @@ def test_random_weights_still_give_one_tree(model, seed, text):
     for sentence in doc.sentences:
         assert reference.is_tree([word.head for word in sentence])
         assert all((word.head == 0) == (word.deprel == "root") for word in sentence)
+        marks = {word.id for word in sentence if word.upos == "PUNCT"}
+        if len(marks) < len(sentence):
+            assert not any(
+                word.head in marks or (word.id in marks and word.head == 0) for word in sentence
+            )
 
 
-def test_lifted_arcs_keep_their_labels_where_the_relations_fill_a_row(tmp_path):
+def test_lifted_arcs_keep_their_labels_among_many_relations(tmp_path):
     crossing = [(2, "r0"), (3, "r1"), (0, "root"), (5, "r2"), (2, "r3")]
     trees = [crossing] * 40 + [[(0, "root"), (1, f"r{i}")] for i in range(62)]
     lines = [

@@ -124,15 +124,16 @@ def test_a_dictionary_may_be_quoted_or_name_its_columns(tmp_path, treebank, cont
     assert nlp.from_tokens([["rode"]], upos=[["VERB"]]).words[0].lemma == "ride"
 
 
-def test_a_dictionary_outweighs_silver_where_the_gold_agrees(tmp_path, treebank):
-    silver = write(tmp_path, "s.conllu", toy.treebank(2000, 3).replace("saw\tsee", "saw\tlike"))
-    dictionary = write(tmp_path, "d.tsv", "saw\tVERB\tsee\n")
-    options = {"silver": silver, "tasks": "upos,lemma", "epochs": 2}
-    found = [
-        dynfeat.train(treebank, dictionary=x, **options).tag([["Mia", "saw", "Ana"]], "lemma")[0][1]
-        for x in (None, dictionary)
-    ]
-    assert found == ["like", "see"]
+def test_gold_and_a_dictionary_outweigh_silver(tmp_path, treebank):
+    wrong = (
+        toy.treebank(2000, 3).replace("saw\tsee", "saw\tlike").replace("found\tfind", "rode\trod")
+    )
+    dictionary = write(tmp_path, "d.tsv", "rode\tVERB\tride\n")
+    options = {"silver": write(tmp_path, "s.conllu", wrong), "tasks": "upos,lemma", "epochs": 2}
+    for given, expected in [(None, ["see", "rod"]), (dictionary, ["see", "ride"])]:
+        nlp = dynfeat.train(treebank, dictionary=given, **options)
+        found = nlp.tag([["Mia", verb, "Ana"] for verb in ("saw", "rode")], "lemma")
+        assert [lemmas[1] for lemmas in found] == expected
 
 
 def test_word_tables_count_silver_too(tmp_path):

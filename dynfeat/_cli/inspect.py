@@ -22,7 +22,6 @@ from dynfeat._pipeline import runtime_of
 _MEASURES = {
     "score": "score",
     "templates": "templates",
-    "rows": "rows",
     "words_per_second": "words/s",
 }
 _DETAILS = ("uas", "tokens", "sentences", "precision", "recall")

@@ -14,6 +14,7 @@ from dynfeat._cli import options
 from dynfeat._io.guard import Guard
 from dynfeat._io.kinds import MODEL
 from dynfeat._io.output import is_ordinary
+from dynfeat._names import LOSSES, READOUTS, TRAININGS
 from dynfeat._pipeline import runtime_of
 
 _output = click.option(
@@ -32,9 +33,10 @@ _dev = click.option("--dev", metavar="FILE", help="By default, some training dat
     "--templates", multiple=True, metavar="TASK=FILE", help="In place of the task's preset."
 )
 @click.option(
-    "--training", type=click.Choice(["dynamic", "static", "stagewise"]), default="dynamic"
+    "--readout", type=click.Choice(READOUTS), help="By default linear; rectified is faster."
 )
-@click.option("--loss", type=click.Choice(["logistic", "hinge"]), default="logistic")
+@click.option("--training", type=click.Choice(TRAININGS), default="dynamic")
+@click.option("--loss", type=click.Choice(LOSSES), default="logistic")
 @options.settings
 @click.option("--base", metavar="MODEL", help="Keep this model's other tasks.")
 @click.option(

@@ -156,7 +156,7 @@ def read_settings(changes: tuple[str, ...]) -> dict[str, Any]:
     from dynfeat._training.settings import Choices
 
     found = pairs("--set", changes)
-    Choices.read("dynamic", "logistic", found)  # so that no key passes for another keyword
+    Choices.read(found)  # so that no key passes for another keyword
     return found
 
 

@@ -23,7 +23,7 @@ from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
 from dynfeat._scoring.metrics import Scores
 from dynfeat._training.encoding import Sources
-from dynfeat._training.planning import Request
+from dynfeat._training.request import Request
 from dynfeat._training.run import train_model
 from dynfeat._training.settings import Choices
 
@@ -68,7 +68,7 @@ def distill(
     """
     name, shown = os.fspath(teacher), Progress(progress)
     paths = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
-    choices = Choices.read("dynamic", "logistic", settings)
+    choices = Choices.read(settings)
     nlp = as_pipeline(base)
     tokenizer = runtime_of(nlp).engine(["tokenize"])
     if labels is not None:

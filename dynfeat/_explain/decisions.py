@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import functools
-import math
-import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from dynfeat import _core
 from dynfeat._doc import Doc
 from dynfeat._errors import check_choice
-from dynfeat._names import PARTS, TASKS
+from dynfeat._info import parts_for, parts_of
+from dynfeat._names import TASKS
 from dynfeat._pipeline import Pipeline, runtime_of
-
-_ATOMS = 7  # kMaxAtoms
 
 
 @dataclass(frozen=True)
@@ -24,9 +20,9 @@ class Step:
 
     template: str
     words: list[str]  # the word behind each of its attributes; "" where there is none
-    added: dict[str, float]  # to each legal label's score
+    added: dict[str, float]  # to each candidate's score: what that would lose without this row
     leader: str
-    lead: float  # over the second label, at the prefix's temperature: about a log-odds
+    lead: float  # over the second label, after the template's stage: about a log-odds
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ class Decision:
     word: int  # its index in `doc.words`
     form: str
     label: str
-    steps: list[Step]  # it stopped after the last
+    steps: list[Step]  # it stopped after the last; none for a word with only one candidate
     skipped: list[str]  # the templates that it never computed
 
 
@@ -69,85 +65,48 @@ def annotated(nlp: Pipeline, text: str) -> Doc:
 
 
 def decisions(
-    nlp: Pipeline, doc: _core.Document, task: str, words: float = math.inf
+    nlp: Pipeline, doc: _core.Document, task: str, words: int = 1 << 31
 ) -> Iterator[Decision]:
-    """Those on the first so many words. Each is worked out when it is asked for."""
-    engine = runtime_of(nlp).engine([task])
+    """Those on the first so many words."""
+    parts = parts_of(runtime_of(nlp).model)
+    # A tagger's other tags would count as given, unless they are decided again too.
+    together = [x for part in parts_for(task, parts) for x in part.tasks] or [task]
+    engine = runtime_of(nlp).engine(together)
     engine.annotate(doc)
-    first, *others = (_Replay(nlp, engine, doc, part) for part in PARTS[task])
-    starts = [start for start, _ in doc.sentences()]
-
-    def in_order(replay: _Replay) -> list[int]:
-        """A parser's decisions stay in the order in which it made them."""
-        places = [bisect_right(starts, x[0]) if others else x[0] for x in replay.steps]
-        return sorted(range(len(places)), key=places.__getitem__)
-
-    arcs = iter(in_order(others[0]) if others else ())
-    for number in in_order(first):
-        found = [(first, number)]
-        if others and first.label(number) in ("left", "right"):
-            found.append((others[0], next(arcs)))
-        yield from (replay.decision(at) for replay, at in found if replay.steps[at][0] < words)
-
-
-class _Replay:
-    """Of one part."""
-
-    def __init__(
-        self, nlp: Pipeline, engine: _core.Pipeline, doc: _core.Document, name: str
-    ) -> None:
-        self._name, self._forms = name, [*doc.forms(), ""]
-        part = self._part = runtime_of(nlp).model.part(name)
-        self._templates, self._temperatures = part.templates, part.temperatures
-        self._names = functools.cache(functools.partial(_lane_names, part, name, part.labels))
-        self._seen = engine.observe(doc.copy(), name, True)
-        self.steps: list[list[int]] = self._seen["steps"].tolist()
-
-    def label(self, number: int) -> str:
-        _, node, lane, _ = self.steps[number]
-        return self._names(node)[lane]
-
-    def decision(self, number: int) -> Decision:
-        (word, node, _, read), seen, scale = self.steps[number], self._seen, self._part.scale
-        names, legal = self._names(node), seen["legal"][number].nonzero()[0]
-        rows = self._part.rows(seen["keys"][number])[:read, legal].astype(int)
-        steps = []
-        for stage, (row, scores) in enumerate(zip(rows, rows.cumsum(0), strict=True)):
-            template = self._templates[stage]
-            atoms = [atom for atom in re.split(r"[\s&]+", template) if atom != "bias"]
-            steps.append(
-                Step(
-                    template,
-                    [
-                        self._forms[at]
-                        for at in seen["words"][number, stage * _ATOMS :][: len(atoms)]
-                    ],
-                    {names[at]: float(x * scale) for at, x in zip(legal, row, strict=True)},
-                    names[legal[scores.argmax()]],
-                    float(seen["leads"][number, stage] * scale / self._temperatures[stage]),
-                )
+    found = engine.explain(doc.copy(), task, words)
+    forms, starts = [*doc.forms(), ""], [start for start, _ in doc.sentences()]
+    if task != "parse":
+        name = next((part.name for part in parts_for(task, parts)), task)
+        labels, decided = doc.labels(task), {word for _, _, word, _, _ in found}
+        sure = (word for word in range(min(words, len(doc))) if word not in decided)
+        found += [(name, False, word, [labels[word] or "_"], []) for word in sure]
+    # A parser's decisions stay in the order in which it made them.
+    found.sort(key=lambda x: bisect_right(starts, x[2]) if task == "parse" else x[2])
+    for name, is_relation, word, candidates, seen in found:
+        templates = [text for text, _ in parts[name].templates] if name in parts else []
+        names = _distinct(
+            map(_describe_script, candidates) if task == "lemma" and seen else candidates
+        )
+        steps = [
+            Step(
+                text,
+                [forms[at] for at in read],
+                dict(zip(names, added, strict=True)),
+                names[best],
+                lead,
             )
-        skipped = self._templates[read:]
-        return Decision(self._name, word, self._forms[word], self.label(number), steps, skipped)
+            for text, (read, added, best, lead) in zip(templates, seen, strict=False)
+        ]
+        part = "relations" if is_relation else name if task == "parse" else task
+        label = steps[-1].leader if steps else names[0]
+        yield Decision(part, word, forms[word], label, steps, templates[len(steps) :])
 
 
-def _lane_names(part: _core.Part, name: str, labels: list[str], node: int) -> list[str]:
-    def below(target: int) -> list[str]:
-        if target < len(labels):
-            return [labels[target]] if target >= 0 else []
-        return [label for onward in part.branches(target - len(labels)) for label in below(onward)]
-
-    names: list[str] = []
-    for found in map(below, part.branches(node)):
-        if len(found) == 1:
-            text = _describe_script(found[0]) if name == "lemma" else found[0]
-        else:
-            shared = (
-                set.intersection(*(set(label.split("|")) for label in found)) if found else set()
-            )
-            text = "|".join([*sorted(shared), f"({len(found)} more)"])
-        names.append(text if text not in names else f"{text} #{len(names)}")
-    return names
+def _distinct(names: Iterable[str]) -> list[str]:
+    found: list[str] = []
+    for name in names:
+        found.append(name if name not in found else f"{name} #{len(found)}")
+    return found
 
 
 def _describe_script(script: str) -> str:

@@ -47,7 +47,7 @@ def build(
     The other keywords are those of `train`.
     """
     treebank, shown = _treebank(name), Progress(progress)
-    choices = Choices.read("dynamic", "logistic", settings)
+    choices = Choices.read(settings)
     files = None if from_ is None else treebank_files.in_folder(Path(from_), treebank)
     text, silver = files_in(text), _listed(silver or [])
     made_from = _fingerprint(files, text, silver, choices)

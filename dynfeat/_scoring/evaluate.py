@@ -17,11 +17,12 @@ from dynfeat._corpus import (
     sentences_of,
 )
 from dynfeat._errors import Error, check_choice
+from dynfeat._info import parts_for, parts_of
 from dynfeat._io.chunks import Reading
 from dynfeat._io.guard import Guard
 from dynfeat._io.kinds import PAGE
 from dynfeat._io.output import whole_file
-from dynfeat._names import PARTS, TASK_TABLE, WORD_LABELS, StrPath, task_list
+from dynfeat._names import TASK_TABLE, WORD_LABELS, StrPath, task_list
 from dynfeat._pipeline import Pipeline, runtime_of
 from dynfeat._scoring import error_report
 from dynfeat._scoring.errors import analyse
@@ -81,7 +82,7 @@ def evaluate_sentences(
         )
     for task in (task for task in tasks if TASK_TABLE[task].codec == "tags"):
         labels = set(filter(None, column(gold, task)))
-        if labels.isdisjoint(runtime_of(nlp).model.part(task).labels):
+        if labels.isdisjoint(runtime_of(nlp).model.labels(task)):
             raise Error(
                 f"{name}: the model's {task} has none of its labels, such as {min(labels)!r}"
             )
@@ -100,25 +101,30 @@ def evaluate_sentences(
     if raw:
         scores, alignment = compare(gold, predicted)
         results["tokenize"] = scores | work_done("tokenize", measured, len(doc))
+    parts = parts_of(runtime_of(nlp).model)
     for task in tasks:
         # Timed alone, over the labels that its prerequisites have just left.
-        alone = runtime_of(nlp).engine([task]).measure(doc)
+        together = next((part.tasks for part in parts_for(task, parts)), [task])
+        alone = (
+            runtime_of(nlp).engine([x for x in together if x in tasks], keep).measure(doc.copy())
+        )
         results[task] = score_task(task, gold, predicted, alignment)
-        results[task] |= work_done(task, alone, len(doc))
+        results[task] |= work_done(together[0], alone, len(doc))
         if errors:
             results[task]["errors"] = analyse(task, gold, predicted, alignment)
     return results
 
 
 def work_done(task: str, measured: dict[str, Any], words: int) -> Scores:
-    tallies = [measured["tallies"][part] for part in PARTS[task]]
-    # A parser's decision is one transition, with its relation's templates added in.
-    decisions = max(1, tallies[0][0] if task == "parse" else sum(t[0] for t in tallies))
+    decisions, templates = measured["tallies"][task]
+    # A word that needs no decision counts as one with no templates. A parser's decision is one
+    # transition, with its relation's templates added in.
+    mean = templates / max(1, decisions if task in ("tokenize", "parse") else words)
     seconds = max(measured["seconds"][task], 1e-9)
     lookup = 0 if task == "tokenize" else measured["seconds"]["lookup"]
     return {
-        "templates": sum(t[1] for t in tallies) / decisions,
-        "rows": sum(t[2] for t in tallies) / decisions,
+        "templates": mean,
+        "rows": mean,
         "words_per_second": round(words / (seconds + lookup)),
         "cascade_words_per_second": round(words / seconds),
     }

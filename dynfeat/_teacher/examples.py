@@ -11,7 +11,7 @@ from dynfeat import _core
 from dynfeat._corpus import Column, Sentence, check_length, labelled_tasks
 from dynfeat._errors import Error
 from dynfeat._teacher.model import ROOT
-from dynfeat._training.layouts import check_count
+from dynfeat._training.plan import check_count
 
 IGNORED = -100  # the loss skips it
 

@@ -33,15 +33,13 @@ class Decisions:
 
     def fit(self, templates: Sequence[Joined], on_top: bool) -> None:
         """One pass, from nothing or on top of the present scores."""
-        keys = np.zeros((len(templates), len(self.legal)), np.uint64)
+        keys = np.zeros((len(templates), len(self.legal)), np.uint32)
         for row, template in zip(keys, templates, strict=True):
             for attribute in template:
-                row += self.values[attribute] * np.uint64(
-                    pow(0x9E3779B97F4A7C15, attribute + 1, 1 << 64)
-                )
+                row += self.values[attribute] * np.uint32(pow(0x9E3779B1, attribute + 1, 1 << 32))
         rate = 0.2 if on_top else 0.8 / len(templates) ** 0.5
-        settings = Settings("static", rate=rate, rate_boost=0, delta=0.5, dropout=0, admission=0)
-        learner = _core.Learner(self.legal.shape[1], settings.for_learner([1] * len(keys)), 0)
+        settings = Settings(training="static", rate=rate, delta=0.5, dropout=0, admission=0)
+        learner = _core.LinearLearner(settings.for_learner(len(keys)), 0, self.legal.shape[1])
         offsets = self.scores if on_top else None
         self.scores = learner.fit(np.ascontiguousarray(keys.T), self.legal, self.gold, offsets)
 

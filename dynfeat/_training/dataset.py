@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dynfeat import _core
@@ -14,6 +14,7 @@ from dynfeat._training.sections import Sections
 from dynfeat._training.spool import Place, Spool
 
 ITEMS_A_SHARD = 2000
+FOLDS_AND_WHOLE = range(_core.FOLDS + 1)
 
 
 class Shard(NamedTuple):
@@ -35,13 +36,6 @@ class Origin(NamedTuple):
     teacher: str | None
 
 
-class Tags(NamedTuple):
-    """What one task predicts for the training words, as later tasks will see it in new text."""
-
-    labels: list[str]
-    numbers: Mapping[Place, Place]  # from a shard's place to that of its labels' numbers
-
-
 @dataclass(frozen=True)
 class Dataset:
     name: str
@@ -59,27 +53,22 @@ class Dataset:
     typed_sample: Sequence[Sentence] = ()
     # For each fold, the word tables that were counted without it; and last, those of the whole.
     fold_tables: Sequence[Sections] = ()
-    tags: Mapping[str, Tags] = field(default_factory=dict)
 
-    def with_labels(self, part: str) -> list[Shard]:
-        return [shard for shard in self.shards if part in shard.sizes]
+    def with_labels(self, *parts: str) -> list[Shard]:
+        """Those that have any of them."""
+        return [shard for shard in self.shards if not shard.sizes.keys().isdisjoint(parts)]
 
     def dev_for(self, task: str) -> list[Sentence]:
         return [sentence for sentence in self.dev if sentence.has(task)]
 
-    def count(self, *columns: str) -> _core.Counts:
-        """The first column is a part's, or `form`."""
+    def count(self, *columns: str, among: Sequence[Shard] | None = None) -> _core.Counts:
+        """By default among the words, or among the tokeniser's items if its column is the first."""
+        if among is None and columns[0] in PARTS["tokenize"]:
+            among = self.with_labels(columns[0])
         counts = _core.Counts(columns)
-        for shard in self.shards:
-            if columns[0] in shard.sizes or (columns[0] == "form" and shard.of_words):
-                counts.add(self.spool.read(shard.place), shard.fold, shard.gold)
+        for shard in (x for x in self.shards if x.of_words) if among is None else among:
+            counts.add(self.spool.read(shard.place), shard.fold, shard.gold)
         return counts
-
-    def tag_labels(self, tasks: Iterable[str]) -> dict[str, list[str]]:
-        return {task: self.tags[task].labels for task in tasks}
-
-    def tag_numbers(self, shard: Shard, tasks: Iterable[str]) -> dict[str, bytes]:
-        return {task: self.spool.read(self.tags[task].numbers[shard.place]) for task in tasks}
 
     def provenance(self, task: str) -> list[dict[str, Any]]:
         return [

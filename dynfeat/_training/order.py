@@ -7,10 +7,11 @@ import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from dynfeat import _core
 from dynfeat._corpus import Data
 from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
@@ -21,20 +22,20 @@ from dynfeat._names import TASKS, StrPath
 from dynfeat._progress import Progress
 from dynfeat._threads import available_cores
 from dynfeat._training import conjunctions
-from dynfeat._training import templates as template_files
-from dynfeat._training.batches import Batches
+from dynfeat._training.attributes import write_attributes
 from dynfeat._training.conjunctions import Decisions
 from dynfeat._training.dataset import Dataset, Shard
 from dynfeat._training.encoding import Sources
-from dynfeat._training.layouts import Layout
+from dynfeat._training.kinds import kind_of
 from dynfeat._training.order_methods import METHODS, Examples, Search
-from dynfeat._training.plan import TaskPlan
-from dynfeat._training.planning import Request
+from dynfeat._training.plan import Layout, TaskPlan
+from dynfeat._training.request import Request
 from dynfeat._training.rounds import Rounds
 from dynfeat._training.run import Prepared, files_in, prepare
 from dynfeat._training.sections import Sections, table_names
-from dynfeat._training.settings import Choices
-from dynfeat._training.trainer import Advance
+from dynfeat._training.settings import Choices, Settings
+from dynfeat._training.templates import MAX_TEMPLATES, Chooser
+from dynfeat._training.trainer import Advance, core_trainer, fold_models
 from dynfeat._training.user_tables import read_user_tables
 
 SAMPLE = 200_000
@@ -77,7 +78,7 @@ def order(
             output, TEMPLATES
         )
     request = Request(
-        Choices.read("dynamic", "logistic", {"fold": False}),
+        Choices.read({}, readout="linear"),
         [check_choice("task", task, TASKS)],
         seed,
         {task: templates} if templates else {},
@@ -92,10 +93,10 @@ def order(
     result = f"# Templates for {task}, in the order that the {method} method found.\n"
     with contextlib.ExitStack() as stack:
         first, *others = (
-            _Treebank.tagged(stack.enter_context(prepare(request, x, shown)), task, shown)
+            _Treebank.tagged(stack.enter_context(prepare(request, x, shown)), shown)
             for x in sources
         )
-        for layout in first.task.layouts:
+        for layout in first.task.learning:
             with shown.stage(f"ordering {layout.part}") as advance:
                 if method == "conjunctions":
                     lines = _conjunctions([first, *others], layout, sample, seed, threads, advance)
@@ -104,7 +105,7 @@ def order(
                     held = first.shuffled(
                         layout.part, first.dataset.dev_shards, sample // 3 + 1, seed
                     )
-                    search = Search(train, held, first.task.settings, seed, threads, advance)
+                    search = Search(train, held, _settings_for(task), seed, threads, advance)
                     lines = [layout.templates[i].text for i in METHODS[method](search)]
             result += f"\n[{layout.part}]\n" + "".join(line + "\n" for line in lines)
     if output is not None:
@@ -113,39 +114,48 @@ def order(
     return result
 
 
+def _settings_for(task: str) -> Settings:
+    """The search uses the linear readout, which a lemmatiser does not otherwise have."""
+    return Choices.read({}).for_task("upos" if task == "lemma" else task, "linear", 0)
+
+
 class _Treebank(NamedTuple):
     task: TaskPlan
     dataset: Dataset  # with the earlier tasks' tags
     model: Sections
 
     @classmethod
-    def tagged(cls, prepared: Prepared, task: str, progress: Progress) -> _Treebank:
+    def tagged(cls, prepared: Prepared, progress: Progress) -> _Treebank:
         rounds = Rounds(prepared.plan, prepared.dataset, prepared.model, progress)
-        rounds.run([name for name in TASKS if name != task])
-        return cls(prepared.plan.tasks[task], rounds.dataset, prepared.model)
+        rounds.run(prepared.plan.tasks[:-1])
+        return cls(prepared.plan.tasks[-1], rounds.dataset, prepared.model)
 
     def examples(
         self, part: str, shards: Sequence[Shard], most: int, seed: int, lines: Sequence[str] = ()
     ) -> Examples:
         """Whole shards, up to `most` or just past it. `lines` replace the part's templates."""
-        layouts = next(list(x) for x in self.task.groups if part in (y.part for y in x))
-        number = [layout.part for layout in layouts].index(part)
+        task, dataset, model = self
         if lines:
-            text = "\n".join([f"[{part}]", *lines])
-            templates = template_files.parse(text, part, table_names(self.model))
-            layouts[number] = replace(layouts[number], templates=templates, exact=len(templates))
-        batches = Batches(layouts, self.dataset, self.model, 1.0)
-        shards = [shard for shard in shards if layouts[0].part in shard.sizes]
-        logs: list[Any] = []
-        count = 0
+            templates = self._chooser().of_lines(part, lines)
+            layouts = [
+                replace(x, templates=templates) if x.part == part else x for x in task.layouts
+            ]
+            task = replace(task, layouts=layouts)
+            model = {**model, f"{task.attributes}.values": write_attributes([task], dataset, model)}
+        models = fold_models(task, dataset, model, kind_of(task).candidates(task, dataset))
+        logs = {layout.part: _core.ExampleLog(models[-1], layout.part) for layout in task.learning}
+        trainer = core_trainer(task, dataset, models, logs)
+        shards = [shard for shard in shards if part in shard.sizes]
         for shard in random.Random(seed).sample(shards, len(shards)):
-            logs.append(batches.examples.log(batches.read([shard]), seed)[number])
-            if (count := count + len(logs[-1][0])) >= most:
-                break
-        if not count:
-            raise Error(f"{self.dataset.name} leaves {part} no decision to make")
-        keys, legal, gold = (np.concatenate([log[i] for log in logs]) for i in range(3))
-        return keys, legal, gold
+            if len(logs[part]) < most:
+                trainer.learn(dataset.spool.read(shard.place), shard.fold, 1, 0, seed)
+        if not len(logs[part]):
+            raise Error(f"{dataset.name} leaves {part} no decision to make")
+        return logs[part].arrays()
+
+    def _chooser(self) -> Chooser:
+        tables = {name: name for name in table_names(self.model)}
+        return Chooser(self.task.tasks, "linear", tables, (), self.task.tags)
 
     def shuffled(self, part: str, shards: Sequence[Shard], most: int, seed: int) -> Examples:
         keys, legal, gold = self.examples(part, shards, most, seed)
@@ -153,13 +163,12 @@ class _Treebank(NamedTuple):
         return keys[rows], legal[rows], gold[rows]
 
     def decisions(self, part: str, atoms: Sequence[str], most: int, seed: int) -> Decisions:
-        have = {*table_names(self.model), *self.dataset.tags, part}
-        lines = [template_files.fitted(atom, part, have) or "bias" for atom in atoms]
+        lines = [self._chooser().fit(atom) or "bias" for atom in atoms]
         values = []
-        for first in range(0, len(lines), template_files.MAX_TEMPLATES):
-            some = lines[first : first + template_files.MAX_TEMPLATES]
+        for first in range(0, len(lines), MAX_TEMPLATES):
+            some = lines[first : first + MAX_TEMPLATES]
             keys, legal, gold = self.examples(part, self.dataset.shards, most, seed, some)
-            values.append((keys[:most] >> np.uint64(40)).astype(np.uint16).T)
+            values.append(keys[:most].astype(np.uint16).T)
         return Decisions(np.ascontiguousarray(np.concatenate(values)), legal[:most], gold[:most])
 
 
@@ -171,8 +180,8 @@ def _conjunctions(
     threads: int,
     advance: Advance,
 ) -> list[str]:
-    atoms = list(dict.fromkeys(atom for template in layout.templates for atom in template.atoms))
-    starts = [frozenset(map(atoms.index, template.atoms)) for template in layout.templates]
+    atoms = list(dict.fromkeys(atom for template in layout.templates for atom in template.pieces))
+    starts = [frozenset(map(atoms.index, template.pieces)) for template in layout.templates]
     decisions = [
         treebank.decisions(layout.part, atoms or ["bias"], sample, seed)
         for treebank in treebanks

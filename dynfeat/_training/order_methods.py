@@ -13,8 +13,8 @@ from dynfeat._threads import ordered_map
 from dynfeat._training.settings import Settings
 
 Scores = NDArray[np.float32]
-Keys = NDArray[np.uint64]
-# Keys, legal lanes and right lanes: one row for each decision.
+Keys = NDArray[np.uint32]
+# Keys, legal labels and right labels: one row for each decision.
 Examples = tuple[Keys, NDArray[np.uint8], NDArray[np.uint8]]
 
 _EPOCHS = 3
@@ -39,7 +39,7 @@ class Search:
 
     def fit(
         self, templates: list[int], offsets: Scores | None = None, epochs: int = _EPOCHS
-    ) -> _core.Learner:
+    ) -> _core.LinearLearner:
         """A static model of these templates, on top of the scores in `offsets`."""
         keys, legal, gold = self.train
         # Few templates and few epochs need a high rate, and have no use for dropout.
@@ -49,7 +49,7 @@ class Search:
             dropout=0.0,
             rate=max(self.settings.rate, 0.6 / len(templates) ** 0.5),
         )
-        learner = _core.Learner(legal.shape[1], quick.for_learner([1] * len(templates)), self.seed)
+        learner = _core.LinearLearner(quick.for_learner(len(templates)), self.seed, legal.shape[1])
         chosen = keys[:, templates]
         for _ in range(epochs):
             learner.fit(chosen, legal, gold, offsets)
@@ -143,12 +143,12 @@ def group_lasso(search: Search) -> list[int]:
         settings = replace(
             search.settings, training="static", dropout=0.0, dual_averaging=True, rate=1.0
         )
-        made = settings.for_learner([1] * search.size)
+        made = settings.for_learner(search.size)
         made.group_l1 = penalty
-        learner = _core.Learner(legal.shape[1], made, search.seed)
+        learner = _core.LinearLearner(made, search.seed, legal.shape[1])
         if len(chosen) < search.size:
             learner.fit(keys, legal, gold)
-        shares = learner.group_shares()
+        shares = list(map(learner.group_share, range(search.size)))
         entering = [
             column for column, share in enumerate(shares) if share > 0 and column not in chosen
         ]

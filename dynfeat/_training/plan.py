@@ -2,54 +2,119 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dynfeat import _core
-from dynfeat._names import TAGS
-from dynfeat._training.layouts import Layout
-from dynfeat._training.lemmas import Entry
-from dynfeat._training.sections import Sections
+from dynfeat._errors import Error
+from dynfeat._info import Part, parts_of
+from dynfeat._names import TASK_TABLE
+from dynfeat._training.dataset import Dataset
+from dynfeat._training.dictionary import Entry
+from dynfeat._training.sections import Section, Sections
 from dynfeat._training.settings import Settings
+from dynfeat._training.templates import Template
+
+# The names of each score's summands, with its own first (train/rectified_rows.hpp).
+Summands = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is settled about a part before it learns."""
+
+    part: str
+    labels: Sequence[str]
+    # The data's columns that hold its labels, and from their numbers to the labels that agree.
+    columns: Sequence[str]
+    rights: Mapping[tuple[int, ...], Sequence[int]]
+    summands: Summands = ()  # by default, each label is its own
+    templates: Sequence[Template] = ()
+    settings: Settings = field(default_factory=Settings)
+
+    @classmethod
+    def of_column(
+        cls, part: str, labels: Sequence[str], dataset: Dataset, stand_ins: Mapping[str, str]
+    ) -> Layout:
+        """`stand_ins` serve for the data's labels that are not among the part's."""
+        number = {label: i for i, label in enumerate(labels)}
+        texts = (x if x in number else stand_ins.get(x) for x in dataset.vocabularies.texts(part))
+        rights: dict[tuple[int, ...], Sequence[int]]
+        rights = {(i,): [number[x]] for i, x in enumerate(texts) if i and x in number}
+        return cls(part, labels, [part], rights)
+
+    def right_labels(self) -> _core.RightLabels:
+        return _core.RightLabels(self.columns, self.rights)
 
 
 @dataclass(frozen=True)
 class TaskPlan:
-    name: str
-    settings: Settings
-    layouts: Sequence[Layout]
+    """Of one task, or of the tags that one tagger gives together."""
+
+    tasks: Sequence[str]
+    taught: Sequence[str]  # a base's tagger may go on from data that has only some of them
     base: _core.Model | None = None  # whose weights it goes on from
+    dictionary: Sequence[Entry] = ()
+    layouts: Sequence[Layout] = ()
+    attributes: str = ""  # the name of its featurizer
+    tags: Sequence[str] = ()  # the earlier tasks that it reads
 
     @property
-    def sources(self) -> set[str]:
-        """The tables and the earlier tasks that it reads."""
-        found = {
-            x for layout in self.layouts for template in layout.templates for x in template.sources
-        }
-        return found | ({"upos"} if any(layout.contexts for layout in self.layouts) else set())
+    def name(self) -> str:
+        return ", ".join(self.taught)
 
     @property
-    def tags(self) -> list[str]:
-        return [tag for tag in TAGS if tag in self.sources]
+    def settings(self) -> Settings:
+        """Its first part's, whose epochs and data all its parts share."""
+        return self.layouts[0].settings
 
     @property
-    def groups(self) -> list[Sequence[Layout]]:
-        """The parts that learn together: the parser's two, or else one at a time."""
-        return [[layout] for layout in self.layouts] if self.layouts[0].tree else [self.layouts]
+    def learning(self) -> list[Layout]:
+        """The relations have no weights where the moves' prefix gives them."""
+        return [layout for layout in self.layouts if layout.templates]
 
-    def base_part(self, part: str) -> _core.Part | None:
-        return self.base.part(part) if self.base is not None and part in self.base.parts() else None
+    def base_part(self, part: str) -> Part | None:
+        return parts_of(self.base).get(part) if self.base is not None else None
+
+    def with_base_labels(self, part: str, labels: Sequence[str]) -> list[str]:
+        """The base's keep their numbers."""
+        old = self.base_part(part)
+        found = list(dict.fromkeys([*(old.labels if old else ()), *labels]))
+        check_count(self.tasks[-1], len(found))
+        return found
+
+    def sections(self) -> dict[str, Section]:
+        made = {}
+        for x in self.layouts:
+            made[f"{x.part}.layout"] = _core.write_layout(self.attributes, self.tasks, x.labels)
+            made[f"{x.part}.templates"] = (1, "".join(t.text + "\n" for t in x.templates).encode())
+        return made
 
 
 @dataclass(frozen=True)
 class TrainingPlan:
     seed: int
-    tasks: Mapping[str, TaskPlan]  # those that the model gains, in running order
-    # The tasks whose labels those read. Each has a plan for its jackknives, or else None: the
-    # base's own model then tags the training data.
-    taggers: Mapping[str, TaskPlan | None]
+    tasks: Sequence[TaskPlan]  # in running order
     kept: Sections  # of the base
-    counted_tables: Sequence[str]
-    text_tables: Sequence[str]
-    dictionary: Sequence[Entry]
+    borrowed: Sequence[str]  # the base's tags that the tasks read
+    # From the name in the new model to the name that users know; a base's table keeps its own.
+    counted_tables: Mapping[str, str]
+    text_tables: Mapping[str, str]
+    user_tables: Mapping[str, str]
     stale: Sequence[str]  # the base's tasks whose recorded scores no longer hold
+
+
+def label_counts(dataset: Dataset, part: str) -> Counter[str]:
+    """A label that only silver has, and seldom, is left out."""
+    labels = dataset.vocabularies.texts(part)
+    counts = dataset.count(part).items()
+    return Counter({labels[x]: n + more for (x, _, _), n, more in counts if x and (n or more > 1)})
+
+
+def check_count(task: str, labels: int) -> None:
+    if labels > (limit := TASK_TABLE[task].max_labels):
+        raise Error(
+            f"the task {task} has {labels} different labels, and its limit is {limit}; "
+            "is it reading the right column?"
+        )

@@ -2,49 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from dynfeat import _core
-from dynfeat._corpus import column
-from dynfeat._errors import Error, check_choice
-from dynfeat._info import stored_info
-from dynfeat._names import PARTS, TAGS, TASK_TABLE, TASKS, StrPath
-from dynfeat._training import sections, templates
+from dynfeat._errors import Error
+from dynfeat._info import parts_for, parts_of, stored_info
+from dynfeat._names import PARTS, TAGS, TASKS
+from dynfeat._training import sections
 from dynfeat._training.counted_tables import countable
 from dynfeat._training.dataset import Dataset
-from dynfeat._training.label_tree import LabelTree
-from dynfeat._training.layouts import Labelling, Layout, make_layouts
-from dynfeat._training.lemmas import Entry, read_dictionary
-from dynfeat._training.plan import TaskPlan, TrainingPlan
-from dynfeat._training.settings import Choices, Settings
-from dynfeat._training.templates import FROM_TEXT, Template
+from dynfeat._training.dictionary import Entry, read_dictionary
+from dynfeat._training.kinds import kind_of, tags
+from dynfeat._training.plan import Layout, TaskPlan, TrainingPlan, label_counts
+from dynfeat._training.request import Request, check_labels, choose_tasks, with_prerequisites
+from dynfeat._training.settings import Settings
+from dynfeat._training.templates import FROM_TEXT, Chooser, Template, lists_among, sources_of
 
-# Of a base that does not record its own.
-_USUAL_WORDS = 40_000
-
-
-@dataclass(frozen=True)
-class Request:
-    settings: Choices
-    tasks: Sequence[str] = ()  # by default, all that the data has
-    seed: int = 0
-    templates: Mapping[str, StrPath] = field(default_factory=dict)
-    base: _core.Model | None = None
-    adapt: bool = False
-    tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    text: Sequence[str] = ()
-    dictionary: StrPath | None = None
-    encoding: str | None = None
-    # Also train the tags that the presets could read, as training every task would.
-    with_tags: bool = False
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.seed, int) or not 0 <= self.seed < 1 << 63:
-            raise Error(f"the seed must be a whole number from 0, not {self.seed!r}")
-        if self.adapt and self.base is None:
-            raise Error("--adapt goes on from a model's weights; name that model with --base")
+_USUAL_WORDS = 40_000  # of a base that does not record its own
+_MOST_LINEAR_TAGS = 124  # a row of two cache lines
 
 
 def make_plan(request: Request, dataset: Dataset) -> tuple[TrainingPlan, list[str], list[str]]:
@@ -57,230 +33,187 @@ class _Planner:
     def __init__(self, request: Request, dataset: Dataset) -> None:
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self._request, self._dataset = request, dataset
-        self._available = list(dataset.gold.words)
-        self._base = sections.of_model(request.base) if request.base else {}
-        self._records = stored_info(request.base)["tasks"] if request.base else {}
-        self._in_base = sections.tasks_in(self._base)
-        self._tasks = self._choose_tasks()
+        self._request, self._dataset, base = request, dataset, request.base
+        self._base = sections.of_model(base) if base else {}
+        self._parts = parts_of(base) if base else {}
+        self._records = stored_info(base)["tasks"] if base else {}
+        self._in_base = base.tasks() if base else []
+        self._tasks = choose_tasks(request, dataset, self.notes)
+        # The base's tasks keep the tables that they were trained with.
+        old = sections.table_names(self._base)
+        self._old_tables = {name: name for name in old}
+        new = [*countable(dataset), *(FROM_TEXT if request.text else ()), *request.tables]
+        if any(map(self._adapts, self._tasks)):  # little data makes poorer tables than the base's
+            new = [name for name in new if name not in old or name in request.tables]
+        self._new_tables = {name: sections.free_name(name, old) for name in new}
 
     def plan(self) -> TrainingPlan:
         request = self._request
-        counted = [name for name in countable(self._dataset) if name not in request.tables]
-        from_text = [name for name in FROM_TEXT if request.text and name not in request.tables]
-        if request.adapt:  # the base's weights are for the base's tables
-            old = sections.table_names(self._base)
-            counted, from_text = (
-                [x for x in names if x not in old] for names in (counted, from_text)
-            )
-        self._base = sections.set_aside(self._base, [*counted, *from_text, *request.tables])
-        tables = [*counted, *from_text, *request.tables, *sections.table_names(self._base)]
-        plans = self._plan_tasks(self._choose_templates(list(dict.fromkeys(tables))))
-        used = {source for plan in plans.values() for source in plan.sources}
-        self._check_replacements(plans)
-        if request.text and used.isdisjoint(from_text):
+        self._add_tags_that_templates_read()
+        plans = list(self._with_featurizers([self._plan(task) for task in self._groups()]))
+        for task in self._tasks:
+            check_labels(task, self._dataset, self.notes)
+        self._check_replacements()
+        used = sources_of(x for task in plans for own in task.layouts for x in own.templates)
+        made = {name: known for known, name in self._new_tables.items() if name in used}
+        ours = {name: known for name, known in made.items() if known not in request.tables}
+        from_text = {name: known for name, known in ours.items() if known in FROM_TEXT}
+        if request.text and not from_text:
             self.warnings.append("no template reads what --text gives, so it changes no label")
+        read = {tag for task in plans for tag in task.tags}
+        replaced = [part for task in plans for part in PARTS[task.tasks[0]]]
+        replaced += [task for task in self._tasks if task in TAGS and not self._adapts(task)]
         return TrainingPlan(
             request.seed,
-            {task: plan for task, plan in plans.items() if task in self._tasks},
-            {tag: plans.get(tag) for tag in TAGS if tag in used},
-            self._follow_upos(sections.without(self._base, self._tasks), plans),
-            [name for name in counted if name in used],
-            [name for name in from_text if name in used],
-            self._dictionary(plans),
+            plans,
+            sections.kept_of(self._base, replaced),
+            [tag for tag in TAGS if tag in read and tag in self._in_base],
+            {name: known for name, known in ours.items() if known not in FROM_TEXT},
+            from_text,
+            {name: known for name, known in made.items() if known in request.tables},
             self._readers(self._tasks),
         )
 
-    def _choose_tasks(self) -> list[str]:
-        name, asked, available = self._dataset.name, self._request.tasks, self._available
-        for task in asked:
-            if task not in available:
-                lack = (
-                    "the text's spacing is not given"
-                    if task == "tokenize"
-                    else f"there is no {task} column"
-                )
-                raise Error(
-                    f"{name}: {lack}, so {task} cannot be learned; "
-                    f"it has {', '.join(available) or 'no labels'}"
-                )
-        if not asked and any(sentence.tokens for sentence in self._dataset.dev):  # a treebank
-            for task in TASKS:
-                if task not in available and TASK_TABLE[task].codec != "entities":
-                    cause = (
-                        "the text's spacing is not given"
-                        if task == "tokenize"
-                        else "its column is empty"
-                    )
-                    self.notes.append(f"skipping {task}: {cause}")
-        if not available:
-            raise Error(f"{name}: there are no labels to learn from")
-        self._tasks = list(asked or available)
-        if {"upos", "xpos"}.isdisjoint([*self._tasks, *self._in_base]):
-            self._add_prerequisites(["upos"] * ("feats" in self._tasks))
-            self._add_prerequisites(["upos", "xpos"] * ("parse" in self._tasks))
-        self._add_prerequisites(["upos"] * (self._request.dictionary is not None))
-        return self._tasks
-
-    def _add_prerequisites(self, wanted: Iterable[str]) -> None:
-        for task in wanted:
-            if task in self._available and task not in (*self._tasks, *self._in_base):
-                self.notes.append(f"also training {task}, which a later task reads")
-                self._tasks = sorted([*self._tasks, task], key=TASKS.index)
-
     def _adapts(self, task: str) -> bool:
-        return self._request.adapt and task in self._in_base
+        if task not in self._in_base or not self._request.adapt:
+            return False
+        if not parts_for(task, self._parts)[0].readout:
+            raise Error(
+                f"the base's {task} is from a release before 3.0, whose weights cannot be trained "
+                "further; train that model again with this release, and adapt the new one"
+            )
+        if task in self._request.templates:
+            raise Error(f"templates are given for {task}, but --adapt keeps the base's")
+        return True
 
-    def _choose_templates(self, tables: list[str]) -> dict[str, dict[str, list[Template]]]:
-        """For the tasks to train, and for those of the base that need jackknives."""
+    def _add_tags_that_templates_read(self) -> None:
+        """Last task first, since each may call for earlier ones."""
         files = self._request.templates
-        for task in files:
-            if check_choice("task", task, TASKS) not in self._tasks:
-                raise Error(f"templates are given for {task}, which is not being trained")
+        for task in (task for task in reversed(TASKS) if task in files):
+            readout = self._request.settings.readout(task)
+            is_joint = task in TAGS and readout == "rectified"
+            together = TAGS[TAGS.index(task) :] if is_joint else [task]
+            chooser = self._chooser(together, readout, self._dataset.gold.words)
+            read = sources_of(x for part in PARTS[task] for x in chooser.given(part, files[task]))
+            wanted = read.difference(self._in_base, TASKS[TASKS.index(task) :])
+            self._tasks = with_prerequisites(self._tasks, wanted, self._dataset, self.notes)
+
+    def _groups(self) -> list[TaskPlan]:
+        """One tagger gives several tags, unless the user has other wishes for a later one."""
+        request, groups = self._request, list[TaskPlan]()
+        for task in self._tasks:
+            last = groups[-1] if groups else TaskPlan([""], [])
             if self._adapts(task):
-                raise Error(f"templates are given for {task}, but --adapt keeps the base's")
-        listed = [*self._request.tables, *templates.lists_among(sections.table_names(self._base))]
-        chosen: dict[str, dict[str, list[Template]]] = {}
-        read: set[str] = set()
-        # Last task first, since each may call for earlier ones.
-        for task in reversed(TASKS):
-            # The base may well have seen these very sentences, unless it is being adapted to them.
-            borrowed = task in read and task in self._available and not self._request.adapt
-            if task not in self._tasks and not borrowed:
-                continue
-            more = self._available if task in files or self._request.with_tags else ()
-            have = [tag for tag in TAGS if tag in (*self._tasks, *self._in_base, *more)]
-            earlier = [tag for tag in have if TASKS.index(tag) < TASKS.index(task)]
-            chosen[task] = templates.choose(task, files.get(task), tables, listed, earlier)
-            for part in PARTS[task] if self._adapts(task) else ():
-                if f"{part}.templates" in self._base:
-                    chosen[task][part] = sections.templates_of(self._base, part)
-            read.update(*(found.sources for part in chosen[task].values() for found in part))
-            self._add_prerequisites(tag for tag in TAGS if tag in read)
-        return {task: chosen[task] for task in TASKS if task in chosen}
+                together = parts_for(task, self._parts)[0].tasks
+                taught = [name for name in together if name in self._tasks]
+                groups += [TaskPlan(together, taught, request.base)] * (last.tasks != together)
+            elif (
+                {task, last.tasks[0]} <= {*TAGS}
+                and last.base is None
+                and {request.settings.readout(x) for x in (task, last.tasks[0])} == {"rectified"}
+                and not (task in request.templates or request.settings.changes[task])
+                and tags.go_together(self._dataset, [*last.tasks, task])
+            ):
+                groups[-1] = TaskPlan([*last.tasks, task], [*last.tasks, task])
+            else:
+                groups.append(TaskPlan([task], [task]))
+        return groups
 
-    def _upos(self, plans: Mapping[str, TaskPlan]) -> Sequence[str]:
-        """The labels that the finished model will have."""
-        if "upos" in self._tasks:
-            return plans["upos"].layouts[0].labels if "upos" in plans else ()
-        base = self._request.base
-        return base.part("upos").labels if base is not None and "upos" in self._in_base else ()
+    def _chooser(self, tasks: Sequence[str], readout: str, more: Collection[str] = ()) -> Chooser:
+        have = [tag for tag in TAGS if tag in (*self._tasks, *self._in_base, *more)]
+        return Chooser(
+            tasks,
+            readout,
+            self._old_tables | self._new_tables,
+            list(dict.fromkeys([*self._request.tables, *lists_among(self._old_tables)])),
+            [tag for tag in have if TASKS.index(tag) < TASKS.index(tasks[0])],
+        )
 
-    def _follow_upos(
-        self, kept: sections.Sections, plans: Mapping[str, TaskPlan]
-    ) -> sections.Sections:
-        """The base's features find what is legal by the number of the UPOS label."""
-        base = self._request.base
-        if (
-            base is None
-            or "feats.tree" not in kept
-            or "upos" not in plans
-            or "upos" not in self._tasks
-        ):
-            return kept
-        old = base.part("upos").labels if "upos" in self._in_base else []
-        contexts = [old.index(label) if label in old else -1 for label in self._upos(plans)]
-        return {**kept, "feats.tree": LabelTree.of(base, "feats").reordered(contexts).section()}
+    def _plan(self, task: TaskPlan) -> TaskPlan:
+        first = task.tasks[0]
+        task = replace(task, dictionary=self._dictionary() if first == "lemma" else ())
+        bare = kind_of(task).layouts(task, self._dataset)
+        settings = [self._settings(task, layout, bare) for layout in bare]
+        chooser = self._chooser(task.tasks, settings[0].readout)
+        chosen, layouts = chooser.choose(self._request.templates.get(first)), []
+        for layout, own in zip(bare, settings, strict=True):
+            templates = chosen[layout.part][: own.max_templates]
+            if old := task.base_part(layout.part):
+                templates = [Template(*x) for x in old.templates]
+            layouts.append(replace(layout, templates=templates, settings=own))
+        read = sources_of(template for layout in layouts for template in layout.templates)
+        earlier = [tag for tag in chooser.tags if tag in read]
+        return replace(task, layouts=layouts, tags=earlier)
 
-    def _plan_tasks(
-        self, chosen: Mapping[str, Mapping[str, list[Template]]]
-    ) -> dict[str, TaskPlan]:
-        plans: dict[str, TaskPlan] = {}
-        for task, by_part in chosen.items():
-            base = None
-            if self._adapts(task):
-                base = sections.open_model(self._follow_upos(self._base, plans))
-            settings = self._request.settings.for_task(task)
-            bare = make_layouts(Labelling(task, self._dataset, settings, self._upos(plans), base))
-            old = {part: base.part(part) for part in base.parts()} if base else {}
-            if base:
-                settings = self._adapting_settings(task, bare, old)
-            layouts = [
-                x.adapting(by_part[x.part], old[x.part])
-                if x.part in old
-                else x.reading(by_part[x.part], settings)
-                for x in bare
-            ]
-            plans[task] = TaskPlan(task, settings, layouts, base)
-            if task in self._tasks:
-                self._check_labels(task)
-        return plans
-
-    def _adapting_settings(
-        self, task: str, layouts: Sequence[Layout], old: Mapping[str, _core.Part]
-    ) -> Settings:
-        recorded = self._records.get(task, {}).get("settings", {})
+    def _settings(self, task: TaskPlan, layout: Layout, layouts: Sequence[Layout]) -> Settings:
+        name, choices = task.taught[0], self._request.settings
         origins = filter(None, (self._dataset.gold, self._dataset.silver))
-        words = sum(origin.words[task] for origin in origins)
-        # The parser's first part has the same moves, whatever its relations.
-        grown = layouts[0].lanes > old[layouts[0].part].lanes
-        return self._request.settings.for_adapting(task, recorded, words, grown)
+        words = sum(origin.words[name] for origin in origins)
+        if (old := task.base_part(layout.part)) and old.readout:
+            recorded = self._records.get(name, {}).get("settings", {})
+            grown = len(layout.labels) > len(old.labels)
+            return choices.for_adapting(name, old.readout, words, recorded, grown)
+        # Splits are rare, so their speed is no matter, and they must be learned from one example.
+        wanted = "linear" if layout.part == "splits" else choices.readout(name)
+        # A linear row has a weight for each label, so it suits only so many.
+        most = _MOST_LINEAR_TAGS if name in TAGS else _core.MOST_LINEAR_LABELS * (name != "lemma")
+        fits = all(len(x.labels) <= most for x in (layouts if name == "parse" else [layout]))
+        if not fits and wanted == "linear" and layout.part not in ("splits", "moves", "lemma"):
+            self.notes.append(f"{name}: too many labels for the linear readout, so it is rectified")
+        return choices.for_task(name, wanted if fits else "rectified", words)
 
-    def _check_labels(self, task: str) -> None:
-        dataset, codec = self._dataset, TASK_TABLE[task].codec
-        if not dataset.dev_for(task):
-            raise Error(
-                f"the dev data has no {task} column; leave the task out, or give other dev data"
-            )
-        if codec not in ("tags", "lemmas"):
-            return
-        names, counts = dataset.vocabularies.texts(task), dataset.count(task).items()
-        gold = Counter({names[label]: n for label, _, _, n, _ in counts if n})
-        if gaps := dataset.gold.words[task] - gold.total():
-            self.notes.append(f"{task}: {gaps} words with no label are left out")
-        if codec == "lemmas":
-            return
-        if gold.keys().isdisjoint(column(dataset.dev, task)):
-            raise Error(f"the dev data has none of the training data's {task} labels")
-        silver = Counter({names[label]: n for label, _, _, _, n in counts})
-        if dataset.silver is not None and (strange := _foreign(silver, gold)):
-            raise Error(
-                f"{', '.join(dataset.silver.files)}: its {task} labels, such as {strange!r}, "
-                "are of another tag set than the gold data's"
-            )
+    def _with_featurizers(self, tasks: Sequence[TaskPlan]) -> Iterator[TaskPlan]:
+        """Tasks share one, so that a word is looked up once. The tokeniser's is for units."""
 
-    def _readers(self, tasks: Collection[str]) -> list[str]:
+        def key(task: TaskPlan) -> tuple[bool, str]:
+            old = task.base_part(task.layouts[0].part)
+            return task.name == "tokenize", old.attributes if old else ""
+
+        names: dict[tuple[bool, str], str] = {}
+        for task in tasks:
+            taken = [*names.values(), *(name.partition(".")[0] for name in self._base)]
+            name = names.setdefault(key(task), sections.free_name(sections.ATTRIBUTES, taken))
+            task = replace(task, attributes=name)
+            if task.name in ("lemma", "parse"):  # they read summaries of the featurizer's tags
+                sharing = [other for other in tasks if key(other) == key(task)]
+                read = {tag for other in sharing for tag in (*other.tasks, *other.tags)}
+                task = replace(task, tags=[tag for tag in TAGS if tag in read])
+            yield task
+
+    def _readers(self, tasks: Iterable[str]) -> list[str]:
         """The base's tasks that are kept as they are, and read one of these."""
-        found: list[str] = []
-        for task in self._in_base:
-            read = sections.sources(self._base, task) | ({"upos"} if task == "feats" else set())
-            if task not in self._tasks and not read.isdisjoint([*tasks, *found]):
+        base, changed, found = self._request.base, set(tasks), list[str]()
+        for task in (task for task in self._in_base if task not in self._tasks):
+            together = parts_for(task, self._parts)[0].tasks
+            if base and changed.intersection([*base.prerequisites(task), *together]):
                 found.append(task)
+                changed.add(task)
         return found
 
-    def _check_replacements(self, plans: Mapping[str, TaskPlan]) -> None:
-        replaced = [task for task in self._tasks if task in self._in_base]
-        if self._request.adapt:
-            return
+    def _check_replacements(self) -> None:
+        replaced = [x for x in self._tasks if x in self._in_base and not self._adapts(x)]
         if readers := self._readers(replaced):
             self.warnings.append(
                 f"the base model's {', '.join(readers)} learned from its own "
                 f"{', '.join(task for task in replaced if task in TAGS)}, which is being replaced, "
                 "so they may get much worse; train them again too, or pass --adapt"
             )
-        for task in replaced:
-            words = self._dataset.gold.words[task]
-            had = sum(
-                entry.get("words", 0) for entry in self._records.get(task, {}).get("data", ())
+        for task in (task for task in replaced if not self._dataset.has_silver(task)):
+            words, data = (
+                self._dataset.gold.words[task],
+                self._records.get(task, {}).get("data", ()),
             )
-            if 2 * words < min(had or _USUAL_WORDS, _USUAL_WORDS) and not self._dataset.has_silver(
-                task
-            ):
+            had = sum(entry.get("words", 0) for entry in data)
+            if 2 * words < min(had or _USUAL_WORDS, _USUAL_WORDS):
                 self.warnings.append(
                     f"the base model's {task} is thrown away, and learned from nothing on "
                     f"{words:,} words; pass --adapt to go on from what the base knows"
                 )
 
-    def _dictionary(self, plans: Mapping[str, TaskPlan]) -> list[Entry]:
-        path = self._request.dictionary
-        if path is None:
-            return []
-        if "lemma" not in self._tasks or not self._upos(plans):
+    def _dictionary(self) -> list[Entry]:
+        request, path = self._request, self._request.dictionary
+        upos = [*label_counts(self._dataset, "upos")] * ("upos" in self._tasks)
+        upos += request.base.labels("upos") if request.base else []
+        if path is not None and not upos:
             raise Error("--dictionary needs the task lemma to be trained, and a model with upos")
-        return read_dictionary(path, self._request.encoding, self._upos(plans), self._dataset)
-
-
-def _foreign(labels: Counter[str], known: Collection[str]) -> str | None:
-    """The commonest unknown label, if most are unknown."""
-    unknown = Counter({label: n for label, n in labels.items() if label not in known})
-    return unknown.most_common(1)[0][0] if 2 * unknown.total() > labels.total() else None
+        return read_dictionary(path, request.encoding, upos, self._dataset) if path else []

@@ -1,35 +1,29 @@
-"""Trains a plan's tasks in rounds. Those of a round read only earlier rounds' tags, so they and
-their jackknives run side by side, and the number of threads changes nothing."""
+"""Trains a plan's tasks in rounds. Those of a round read only earlier rounds' tags, so they run
+side by side, and the number of threads changes nothing."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import dynfeat
-from dynfeat._names import TASKS
+from dynfeat._names import PARTS, TAGS, TASKS
 from dynfeat._progress import Progress
 from dynfeat._threads import available_cores
 from dynfeat._training.checkpoint import Slot
 from dynfeat._training.dataset import Dataset
+from dynfeat._training.kinds import kind_of
 from dynfeat._training.plan import TaskPlan, TrainingPlan
-from dynfeat._training.sections import Sections, sources
-from dynfeat._training.tagging import JACKKNIVES, predict_tags, train_jackknife
-from dynfeat._training.task import train_task
+from dynfeat._training.sections import Sections, open_model, without
+from dynfeat._training.tagging import tagged
+from dynfeat._training.task import RECORDS, train_task
 from dynfeat._training.trainer import Advance
 
-_MAX_THREADS = 6  # each holds a learner's weights
-_RECORD = "record"
-
-# A task's name, and the number of its jackknife; None for the task itself.
-_JobName = tuple[str, int | None]
-_Job = Callable[[Advance, Slot | None], Sections]
+_MAX_THREADS = 4  # each holds a learner's weights
 
 
 class Rounds:
@@ -51,102 +45,73 @@ class Rounds:
         for name, (_, content) in sorted(model.items()):
             self._shared.update(name.encode() + content)
 
-    def run(self, names: list[str] | None = None) -> None:
-        """By default, every task of the plan."""
-        plan = self._plan
-        waiting = [t for t in TASKS if t in (*plan.tasks, *plan.taggers) and t in (names or TASKS)]
+    def run(self, tasks: Sequence[TaskPlan]) -> None:
+        waiting = list(tasks)
         while waiting:
-            ready = [task for task in waiting if self._reads(task).isdisjoint(waiting)]
-            self._run_round(ready)
+            to_come = {name for task in waiting for name in task.tasks}
+            ready = [task for task in waiting if to_come.isdisjoint(task.tags)]
+            for sections in self._train(ready):
+                self.model = {**self.model, **without(sections, [RECORDS])}
+                for name, record in json.loads(sections[RECORDS][1]).items():
+                    self.records[name] = record
+                    self._report(name)
+            for task in ready:
+                if any(name in other.tags for name in task.tasks for other in self._plan.tasks):
+                    self._tag(task)
             waiting = [task for task in waiting if task not in ready]
 
-    def _task_plan(self, task: str) -> TaskPlan | None:
-        return self._plan.tasks.get(task) or self._plan.taggers[task]
+    def _tag(self, task: TaskPlan) -> None:
+        """A fold's words are looked up in tables that have not counted them, as new text is."""
+        model = without(self.model, (x for name in TASKS if name not in TAGS for x in PARTS[name]))
+        tables, candidates = self.dataset.fold_tables, kind_of(task).candidates(task, self.dataset)
+        self.dataset = tagged(
+            self.dataset, task.tasks, lambda fold: open_model(model, tables[fold], candidates[fold])
+        )
 
-    def _reads(self, task: str) -> set[str]:
-        found = self._task_plan(task)
-        read = found.sources if found else set()
-        if task not in self._plan.tasks:
-            read |= sources(self.model, task)
-        # A dictionary is looked up by UPOS, as features are.
-        return (read | {"upos"} if task in ("feats", "lemma") else read).intersection(TASKS)
-
-    def _run_round(self, tasks: list[str]) -> None:
-        plan, dataset, model = self._plan, self.dataset, self.model
-        jobs: dict[_JobName, _Job] = {}
-        # The parser, and then any task itself, takes longest.
-        for task in sorted(tasks, key=lambda task: task != "parse"):
-            self._fingerprints[task] = self._fingerprint(task)
-            if task in plan.tasks:
-                jobs[task, None] = partial(_train, plan, task, dataset, model)
-        for task in tasks:
-            if (found := plan.taggers.get(task)) is not None:
-                for number in range(JACKKNIVES):
-                    jobs[task, number] = partial(
-                        _jackknife, found, number, dataset, model, plan.seed
-                    )
-        results = self._run_jobs(jobs, ", ".join(tasks))
-        for task in tasks:
-            if task in plan.tasks:
-                sections = dict(results[task, None])
-                self.records[task] = json.loads(sections.pop(_RECORD)[1])
-                self.model = {**self.model, **sections}
-                self._report(task)
-        for task in (task for task in tasks if task in plan.taggers):
-            knives = [
-                found
-                for (name, number), found in results.items()
-                if name == task and number is not None
-            ]
-            tags = predict_tags(task, self.dataset, self.model, knives)
-            self.dataset = replace(self.dataset, tags={**self.dataset.tags, task: tags})
-
-    def _fingerprint(self, task: str) -> str:
+    def _fingerprint(self, task: TaskPlan) -> str:
         """Of all that the task's result depends on."""
-        digest, found = self._shared.copy(), self._task_plan(task)
-        earlier = [self._fingerprints.get(tag) for tag in sorted(self._reads(task))]
-        digest.update(repr((earlier, task in self._plan.tasks)).encode())
-        if found is not None:
-            layouts = [sorted(layout.sections().items()) for layout in found.layouts]
-            base = found.base and found.base.checksum()
-            entries = self._plan.dictionary if task == "lemma" else ()
-            digest.update(repr((found.settings, layouts, base, entries)).encode())
+        digest, earlier = self._shared.copy(), [self._fingerprints.get(x) for x in task.tags]
+        base = task.base and task.base.checksum()
+        digest.update(repr((earlier, task.layouts, base, task.dictionary)).encode())
+        self._fingerprints |= dict.fromkeys(task.tasks, digest.hexdigest())
         return digest.hexdigest()
 
-    def _run_jobs(self, jobs: Mapping[_JobName, _Job], title: str) -> dict[_JobName, Sections]:
-        stopped = threading.Event()
+    def _train(self, tasks: Sequence[TaskPlan]) -> list[Sections]:
+        stopped, saved = threading.Event(), self._checkpoint
 
-        def run(name: _JobName, report: Advance) -> Sections:
+        def train(task: TaskPlan, slot: Slot | None, report: Advance) -> Sections:
             def advance(share: float) -> None:
                 if stopped.is_set():
                     raise InterruptedError
                 report(share)
 
-            task, number = name
-            saved, key = self._checkpoint, task if number is None else f"{task} {number}"
-            slot = saved and saved.inner(key, self._fingerprints[task])
             if slot and (finished := dict(slot.get())):
-                if number is None:
-                    self._progress.say(f"{task}: finished already")
+                self._progress.say(f"{task.name}: finished already")
                 report(1)
                 return finished
-            sections = jobs[name](advance, slot)
+            sections = train_task(task, self.dataset, self.model, self._plan.seed, advance, slot)
             if slot:
                 slot.put(sections.items())
             return sections
 
         with (
-            self._progress.stage(title, len(jobs) or 1) as report,
+            self._progress.stage(", ".join(task.name for task in tasks), len(tasks)) as report,
             ThreadPoolExecutor(min(available_cores(), _MAX_THREADS), "dynfeat") as pool,
         ):
-            futures = {name: pool.submit(run, name, report) for name in jobs}
+            # The parser takes longest, so it starts first.
+            futures = {
+                x.name: pool.submit(
+                    train, x, saved and saved.inner(x.name, self._fingerprint(x)), report
+                )
+                for x in sorted(tasks, key=lambda task: task.name != "parse")
+            }
             try:
                 # Timed waits, since Windows notices Ctrl-C only between them.
                 while wait(futures.values(), timeout=0.2).not_done:
                     for future in futures.values():
                         if future.done():
                             future.result()
-                return {name: future.result() for name, future in futures.items()}
+                return [futures[task.name].result() for task in tasks]
             finally:
                 stopped.set()
                 pool.shutdown(cancel_futures=True)
@@ -158,35 +123,9 @@ class Rounds:
             f"{speed} {s['score']:.2f} at {s['templates']:.1f}"
             for speed, s in record["dev"].items()
         )
-        self._progress.say(
-            f"{task}: epoch {record['epoch']}; {data} score at templates: {', '.join(scores)}"
-        )
+        self._progress.say(f"{task}: {data} score at templates: {', '.join(scores)}")
         if record.get("reached_max_megabytes"):
             self._progress.warn(
                 f"{task}: its weights reached {record['settings']['max_megabytes']} MB, and later "
                 f"features were left out; raise that with --set {task}.max_megabytes=N"
             )
-
-
-def _train(
-    plan: TrainingPlan,
-    task: str,
-    dataset: Dataset,
-    model: Sections,
-    advance: Advance,
-    slot: Slot | None,
-) -> Sections:
-    sections, record = train_task(plan, task, dataset, model, advance, slot)
-    return {**sections, _RECORD: (1, json.dumps(record).encode())}
-
-
-def _jackknife(
-    task: TaskPlan,
-    number: int,
-    dataset: Dataset,
-    model: Sections,
-    seed: int,
-    advance: Advance,
-    _: Slot | None,
-) -> Sections:
-    return train_jackknife(task, number, dataset, model, seed, advance)

@@ -17,15 +17,18 @@ from dynfeat._names import StrPath, task_list
 from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
 from dynfeat._progress import Progress
 from dynfeat._training import sections
+from dynfeat._training.attributes import write_attributes
 from dynfeat._training.checkpoint import open_checkpoint
 from dynfeat._training.counted_tables import common_words, count_tables
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.encoding import Sources, read_dataset
 from dynfeat._training.plan import TrainingPlan
-from dynfeat._training.planning import Request, make_plan
+from dynfeat._training.planning import make_plan
+from dynfeat._training.request import Request
 from dynfeat._training.rounds import Rounds
 from dynfeat._training.settings import Choices
 from dynfeat._training.spool import Spool
+from dynfeat._training.tagging import tagged
 from dynfeat._training.text_tables import count_text, text_tables
 from dynfeat._training.tokens.shards import with_token_examples
 from dynfeat._training.user_tables import read_user_tables, word_table
@@ -41,6 +44,7 @@ def train(
     tasks: str | Iterable[str] | None = None,
     seed: int = 0,
     templates: Mapping[str, StrPath] | None = None,
+    readout: str | None = None,
     training: str = "dynamic",
     loss: str = "logistic",
     base: Pipeline | StrPath | None = None,
@@ -68,7 +72,7 @@ def train(
     """
     kept = None if base is None else runtime_of(as_pipeline(base))
     request = Request(
-        Choices.read(training, loss, settings),
+        Choices.read(settings, readout=readout, training=training, loss=loss),
         task_list(tasks),
         seed,
         templates or {},
@@ -104,7 +108,7 @@ def files_in(given: StrPath | Iterable[StrPath] | None, *outputs: StrPath | None
 class Prepared(NamedTuple):
     plan: TrainingPlan
     dataset: Dataset
-    model: sections.Sections  # the word tables, and what is kept of the base
+    model: sections.Sections  # the word tables, the featurizers, and what is kept of the base
     common_words: list[str]
 
 
@@ -118,23 +122,27 @@ def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[
             progress.say(note)
         for warning in warnings:
             progress.warn(warning)
-        tables = {name: word_table(values) for name, values in request.tables.items()}
+        tables = {name: word_table(request.tables[x]) for name, x in plan.user_tables.items()}
         in_text: dict[str, int] = {}
         if request.text:
             counts, texts = count_text(
                 request.text, dataset.vocabularies, sources.reading, progress
             )
-            tables |= text_tables(counts, plan.text_tables, progress)
+            made = text_tables(counts, plan.text_tables.values(), progress)
+            tables |= {name: made[known] for name, known in plan.text_tables.items()}
             in_text = dict(zip(*counts.forms(), strict=True))
-            if "tokenize" in plan.tasks:
+            if plan.tasks[0].name == "tokenize":
                 dataset = with_token_examples(dataset, texts, in_text, plan.seed)
                 plan = make_plan(request, dataset)[0]  # they bring labels of their own
             del counts, texts
-        folds = count_tables(dataset, plan.counted_tables)
-        model = {**plan.kept, **sections.as_tables(tables), **folds[-1]}
-        yield Prepared(
-            plan, replace(dataset, fold_tables=folds), model, common_words(dataset, in_text)
-        )
+        dataset = replace(dataset, fold_tables=count_tables(dataset, plan.counted_tables))
+        if (base := request.base) and plan.borrowed:
+            dataset = tagged(dataset, plan.borrowed, lambda _: base)
+        model = {**plan.kept, **sections.as_tables(tables), **dataset.fold_tables[-1]}
+        for name in dict.fromkeys(task.attributes for task in plan.tasks):
+            sharing = [task for task in plan.tasks if task.attributes == name]
+            model[f"{name}.values"] = write_attributes(sharing, dataset, model)
+        yield Prepared(plan, dataset, model, common_words(dataset, in_text))
 
 
 def train_model(
@@ -149,11 +157,10 @@ def train_model(
         open_checkpoint(checkpoint) as saved,
     ):
         rounds = Rounds(plan, dataset, model, progress, saved)
-        rounds.run()
+        rounds.run(plan.tasks)
     info = stored_info(request.base) if request.base else {"tasks": {}}
     _record(info, plan, rounds.records, notes or {})
-    old_words = sections.lexicon_words(request.base) if request.base else []
-    return Pipeline(sections.finish(rounds.model, info, [*old_words, *words]))
+    return Pipeline(sections.finish(rounds.model, info, words))
 
 
 def _record(

@@ -3,109 +3,122 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dynfeat import _core
 from dynfeat._errors import Error, check_choice
-from dynfeat._names import TASKS
+from dynfeat._names import LOSSES, READOUTS, TAGS, TASKS, TRAININGS
 
-TRAININGS = ("dynamic", "static", "stagewise")
-LOSSES = ("logistic", "hinge")
 # These have flags of their own, and are settings only for a single task.
-_WAYS = {"training": TRAININGS, "loss": LOSSES}
+_WAYS = {"readout": READOUTS, "training": TRAININGS, "loss": LOSSES}
+# What users may set. docs/training.md explains each.
+_OPEN = {
+    "epochs": int,
+    "margin": float,
+    "rate": float,
+    "l2": float,
+    "dropout": float,
+    "prefix_weight": float,
+    "max_templates": int,
+    "silver_weight": float,
+    "budget": float,
+    "inertia": float,
+    "max_megabytes": int,
+}
+_POSITIVE = ("epochs", "margin", "rate", "max_templates", "max_megabytes")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/training.md and docs/method.md explain each."""
-
+    readout: str = "linear"
     training: str = "dynamic"
     loss: str = "logistic"
     epochs: int = 12
     margin: float = 8.0
     rate: float = 0.15
-    delta: float = 2.0
     l2: float = 0.0
     dropout: float = 0.15
     prefix_weight: float = 0.1
-    rate_boost: float = 3.0
-    weight_boost: float = 8.0
-    admission: float = 2.5
-    relation_thrift: float = 1.0
-    steps: int = 127
-    prune: int = 2
-    dual_averaging: bool = False
     max_templates: int = 128
-    fold: bool = True
-    group: bool = True
-    room: float = 2.0
     silver_weight: float = 0.5
-    repairs: bool = True
-    lift: bool = True
-    unique: bool = True
-    known_lemmas: bool = True
     budget: float = 1.0
-    max_megabytes: int = 700
-    sharpness_boost: float = 0.0
-    decisiveness: float = 1.0
     inertia: float = 80.0
+    max_megabytes: int = 700
 
-    def for_part(self, part: str) -> Settings:
-        thrift = self.relation_thrift if part == "relations" else 1
-        return replace(self, admission=self.admission * thrift)
+    delta: float = 2.0  # added to AdaGrad's denominator
+    silver_passes: float = 3
+    # Where several moves are right, how far one is preferred, so that the parser can stop early.
+    decisiveness: float = 1.0
+    # Most decisions stop early, so the first stages must do the work of many. Each of these raises
+    # stage i's by boost / i of itself: its rate, its loss's weight, and its scores.
+    rate_boost: float = 0.0
+    weight_boost: float = 0.0
+    sharpness_boost: float = 0.0
+    # Of the linear readout.
+    admission: float = 2.5  # the summed gradient at which a feature gets a row
+    dual_averaging: bool = False
+    # Of the rectified readout.
+    readout_rate: float = 0.002
+    hash_bits: int = 11
+    plenty: float = 0.0  # of the data: from 0 for a treebank to 1 for a million words and more
 
-    def temperatures(self, templates: int) -> list[float]:
-        """Of each prefix. They rise to 1 at the last."""
-        boost = self.sharpness_boost * (self.training == "dynamic" and self.loss == "logistic")
-        return [1 / (1 + boost / i - boost / templates) for i in range(1, templates + 1)]
+    def to_record(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*_WAYS, *_OPEN)}
 
-    def for_learner(
-        self, temperatures: Sequence[float], stops: Sequence[int] = (), exact: int | None = None
-    ) -> _core.LearnerSettings:
-        """`stops` are the lengths of the prefixes that may stop; by default, all."""
-        made = _core.LearnerSettings()
-        for name in (
-            "margin",
-            "delta",
-            "l2",
-            "dropout",
-            "admission",
-            "dual_averaging",
-            "decisiveness",
-            "inertia",
-            "room",
-        ):
+    def stages(self, templates: int) -> list[int]:
+        """The length of each prefix after which the margin is tested."""
+        step = 1 if self.readout == "linear" else _core.STAGE_TEMPLATES
+        return [min(end, templates) for end in range(step, templates + step, step)]
+
+    def for_learner(self, stages: int) -> _core.LearnerSettings:
+        made, numbers = _core.LearnerSettings(), range(1, stages + 1)
+        shared = (
+            "margin delta l2 dropout admission dual_averaging decisiveness inertia readout_rate"
+        )
+        for name in shared.split():
             setattr(made, name, getattr(self, name))
         made.hinge, made.max_bytes = self.loss == "hinge", self.max_megabytes << 20
-        made.temperatures, numbers = temperatures, range(1, len(temperatures) + 1)
-        # Most decisions stop early, so the first templates must do the work of many.
         made.rates = [self.rate * (1 + self.rate_boost / i) for i in numbers]
-        made.exact = len(temperatures) if exact is None else exact
-        stops = (stops or numbers) if self.training == "dynamic" else ()
-        # The first prefixes do the most stopping. Folded templates count as one.
-        before = stops[0] - 1 if stops and made.exact else 0
-        made.prefix_weights = [
-            self.prefix_weight * (1 + self.weight_boost / (i - before)) if i in stops else 0
-            for i in numbers
-        ]
+        weight = self.prefix_weight * (self.training == "dynamic")
+        made.prefix_weights = [weight * (1 + self.weight_boost / i) for i in numbers]
+        boost = self.sharpness_boost * (self.training == "dynamic" and self.loss == "logistic")
+        made.temperatures = [1 / (1 + boost / i - boost / stages) for i in numbers]
         return made
 
 
+# A pair is for a treebank alone, and for plenty of data.
+_RECTIFIED: dict[str, dict[str, Any]] = {
+    "tags": {
+        "epochs": (15, 8),
+        "rate": (0.15, 0.2),
+        "readout_rate": (0.001, 0.004),
+        "dropout": (0.25, 0.08),
+        "prefix_weight": (0.1, 0.3),
+        "delta": 1.0,
+        "silver_weight": 0.6,
+    },
+    "lemma": {"epochs": (10, 4), "rate": 0.2, "delta": 1.0, "silver_passes": 1, "hash_bits": 10},
+    "parse": {
+        "epochs": (15, 8),
+        "rate": (0.4, 0.5),
+        "dropout": (0.2, 0.1),
+        "prefix_weight": (0.15, 0.35),
+        "decisiveness": 0.3,
+        "weight_boost": 1.0,
+        "delta": 10.0,
+        "silver_weight": 0.8,
+        "budget": 3.0,
+    },
+    "ner": {"epochs": (15, 8), "rate": 0.2, "delta": 1.0, "dropout": 0.25, "silver_passes": 2},
+    "tokenize": {"epochs": 16, "rate": 0.2, "delta": 1.0, "dropout": 0.35, "silver_weight": 1.0},
+}
+_EARLY = {"rate_boost": 3.0, "weight_boost": 8.0}
 # These tasks must remember words that they have seen just once.
-_BY_HEART = {"admission": 0.5, "rate": 0.2, "delta": 0.1}
-# Few of their decisions get past the first templates, and those few suffer from a shared slot.
-_EXACT = {"group": False}
-# A folded first prefix has twenty templates, and needs no help to be sure.
-_UNFOLDED_TAGGER = {"rate": 0.13, "rate_boost": 0.5, "sharpness_boost": 5.0}
-_BY_TASK: dict[str, dict[str, Any]] = {
-    "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3, "silver_weight": 0.3},
-    "feats": _BY_HEART
-    | _EXACT
-    | {"margin": 12.0, "rate": 0.4, "dropout": 0.25, "rate_boost": 1.0, "prefix_weight": 0.05},
-    "lemma": _BY_HEART | _EXACT,
-    "xpos": _UNFOLDED_TAGGER,
+_BY_HEART = _EARLY | {"admission": 0.5, "rate": 0.2, "delta": 0.1}
+_LINEAR: dict[str, dict[str, Any]] = {
+    "tags": _EARLY | {"rate": 0.13, "rate_boost": 0.5, "sharpness_boost": 5.0},
     "parse": {
         "rate": 0.14,
         "dropout": 0.1,
@@ -116,11 +129,9 @@ _BY_TASK: dict[str, dict[str, Any]] = {
         "weight_boost": 12.0,
         "admission": 4.0,
     },
-    "ner": _BY_HEART | _EXACT,
+    "ner": _BY_HEART,
+    "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3, "silver_weight": 0.3},
 }
-_ADAPTING: dict[str, Any] = {"epochs": 8, "dropout": 0.0, "admission": 0.3, "rate_boost": 1.0}
-_ADAPTING_RATE, _ADAPTING_PREFIX_WEIGHT = 0.2, 0.015
-_WORDS_WORTH_MOVING_FOR = 10_000
 # The paper's loss and optimiser.
 _HINGE = {
     "margin": 50.0,
@@ -133,25 +144,49 @@ _HINGE = {
     "dual_averaging": True,
     "decisiveness": 0.0,
 }
+_A_TREEBANK, _PLENTY = 200_000, 1_200_000  # words
+_WORDS_WORTH_MOVING_FOR = 10_000
 
-_KINDS: dict[str, Any] = {
-    f.name: type(f.default) for f in fields(Settings) if f.name not in ("training", "loss")
-}
-_POSITIVE = ("epochs", "margin", "rate", "delta", "max_templates", "max_megabytes", "room", "steps")
+
+def _defaults(task: str, readout: str, training: str, loss: str, words: int) -> Settings:
+    kind = "tags" if task in TAGS else task
+    plenty = min(max(math.log(max(words, 1) / _A_TREEBANK, _PLENTY / _A_TREEBANK), 0), 1)
+    values: dict[str, Any]
+    if readout == "rectified":
+        values = {"decisiveness": 0.0, "inertia": 10.0}
+        values |= {name: _for_data(x, plenty) for name, x in _RECTIFIED[kind].items()}
+        values |= {"margin": 3.0} if loss == "hinge" else {}
+    else:
+        values = _LINEAR[kind] | (_HINGE if loss == "hinge" else {})
+        if training == "static":  # no template need do more than its share
+            values |= {"rate_boost": 0.0, "decisiveness": 0.0}
+            values |= {"delta": 0.1} if loss == "logistic" else {}
+        if training == "stagewise" and loss == "logistic":
+            values |= {"rate": 0.25, "delta": 0.1, "rate_boost": 3.0, "admission": 1.0}
+    if training == "stagewise":  # its epochs are for each stage
+        values |= {"epochs": 2, "dropout": 0.0, "dual_averaging": False}
+    return replace(Settings(readout, training, loss, plenty=plenty), **values)
+
+
+def _for_data(default: float | tuple[float, float], plenty: float) -> float:
+    if not isinstance(default, tuple):
+        return default
+    few, many = default
+    value: float = few * (many / few) ** plenty
+    return round(value) if isinstance(few, int) else round(value, 5)
 
 
 @dataclass(frozen=True)
 class Choices:
     """What a user has set: for every task under "", and for one under its name."""
 
-    training: str
-    loss: str
     changes: Mapping[str, Mapping[str, Any]]
 
     @classmethod
-    def read(cls, training: str, loss: str, given: Mapping[str, object]) -> Choices:
+    def read(cls, given: Mapping[str, object], **ways: str | None) -> Choices:
         """A key is KEY for every task or TASK.KEY for one; TASK_KEY suits Python keywords."""
         changes: dict[str, dict[str, Any]] = {scope: {} for scope in ("", *TASKS)}
+        changes[""] = {x: check_choice(x, way, _WAYS[x]) for x, way in ways.items() if way}
         for key, value in given.items():
             scope, dot, name = key.rpartition(".")
             if not dot and key.partition("_")[0] in TASKS:
@@ -160,68 +195,52 @@ class Choices:
                 check_choice("task", scope, TASKS)
             if scope and name in _WAYS:
                 changes[scope][name] = check_choice(name, value, _WAYS[name])
-                continue
-            changes[scope][name] = _convert(check_choice("setting", name, _KINDS), value)
-        return cls(
-            check_choice("training", training, TRAININGS),
-            check_choice("loss", loss, LOSSES),
-            changes,
-        )
+            elif name == "fold":
+                raise Error("the setting fold is gone; --readout linear gives the paper's model")
+            else:
+                changes[scope][name] = _convert(check_choice("setting", name, _OPEN), value)
+        return cls(changes)
 
-    def for_task(self, task: str) -> Settings:
-        own = {**self.changes[""], **self.changes[task]}
-        training, loss = own.get("training", self.training), own.get("loss", self.loss)
-        start = _defaults(task, training, loss, own.get("fold", True))
-        return self._changed(task, start)
+    def _of(self, task: str) -> dict[str, Any]:
+        return {**self.changes[""], **self.changes[task]}
+
+    def readout(self, task: str) -> str:
+        return str(self._of(task).get("readout", "linear"))
+
+    def for_task(self, task: str, readout: str, words: int) -> Settings:
+        own = self._of(task)
+        training, loss = own.get("training", "dynamic"), own.get("loss", "logistic")
+        own["readout"] = readout
+        return replace(_defaults(task, readout, training, loss, words), **own)
 
     def for_adapting(
-        self, task: str, recorded: Mapping[str, object], words: int, has_new_labels: bool
+        self, task: str, readout: str, words: int, recorded: Mapping[str, Any], has_new_labels: bool
     ) -> Settings:
         """The base's weights are on the scale of its own loss, and suit its own way of stopping."""
         training = "static" if recorded.get("training") == "static" else "dynamic"
-        start = _defaults(
-            task, training, "hinge" if recorded.get("loss") == "hinge" else "logistic"
-        )
-        adapting: dict[str, Any] = _ADAPTING | {
-            "rate": max(start.rate, _ADAPTING_RATE),
-            # A few sentences say little, and what they seem to say is mostly chance.
-            "inertia": round(start.inertia * max(1, _WORDS_WORTH_MOVING_FOR / words)),
+        loss = "hinge" if recorded.get("loss") == "hinge" else "logistic"
+        start = _defaults(task, readout, training, loss, words)
+        # A few sentences say little, and what they seem to say is mostly chance.
+        inertia = round(start.inertia * max(1, _WORDS_WORTH_MOVING_FOR / max(words, 1)))
+        values: dict[str, Any] = {"epochs": 8, "dropout": 0.0, "inertia": inertia}
+        if readout == "linear":
+            values |= {"admission": 0.3, "rate_boost": 1.0, "dual_averaging": False}
             # The first templates hold the most, but a new label must win before they stop.
-            "prefix_weight": start.prefix_weight if has_new_labels else _ADAPTING_PREFIX_WEIGHT,
-        }
-        return self._changed(task, replace(start, **adapting))
-
-    def _changed(self, task: str, settings: Settings) -> Settings:
-        return replace(settings, **{**self.changes[""], **self.changes[task]})
-
-
-def _defaults(task: str, training: str, loss: str, fold: bool = True) -> Settings:
-    own = _UNFOLDED_TAGGER if task == "upos" and not fold else _BY_TASK.get(task, {})
-    values: dict[str, Any] = own | (_HINGE if loss == "hinge" else {})
-    if training == "static":  # no template need do more than its share
-        values |= {"rate_boost": 0.0, "decisiveness": 0.0}
-        values |= {"delta": 0.1} if loss == "logistic" else {}
-    if training == "stagewise":  # its epochs are for each template, and it folds none
-        values |= {"epochs": 2, "dropout": 0.0, "dual_averaging": False, "fold": False}
-        if loss == "logistic":
-            values |= {"rate": 0.25, "delta": 0.1, "rate_boost": 3.0, "admission": 1.0}
-    return Settings(training, loss, **values)
+            values |= {"rate": 0.5} if has_new_labels else {"rate": 0.2, "prefix_weight": 0.015}
+        else:
+            values |= {"readout_rate": start.readout_rate / 4}
+        own = {name: value for name, value in self._of(task).items() if name not in _WAYS}
+        return replace(start, **values | own)
 
 
 def _convert(name: str, value: object) -> object:
-    text = str(value).strip().lower()
-    if _KINDS[name] is bool:
-        yes, no = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
-        if text not in yes + no:
-            raise Error(f"{name} must be true or false, not {value!r}")
-        return text in yes
     try:
-        number = _KINDS[name](text)
+        number = _OPEN[name](str(value).strip())
     except ValueError:
         number = math.nan
     limit = 1 if name == "dropout" else 1e6
     if not 0 <= number < limit or (number == 0 and name in _POSITIVE):
-        kind = "a whole number" if _KINDS[name] is int else "a number"
+        kind = "a whole number" if _OPEN[name] is int else "a number"
         least = "above 0" if name in _POSITIVE else "from 0"
         raise Error(f"{name} must be {kind} {least} and below {limit:.0f}, not {value!r}")
     return number

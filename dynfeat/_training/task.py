@@ -2,116 +2,77 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any, NamedTuple
 
 from dynfeat import _core
-from dynfeat._corpus import Sentence, document, sentences_of
-from dynfeat._names import SPEEDS
+from dynfeat._corpus import Sentence
+from dynfeat._info import parts_of
+from dynfeat._names import PARTS, SPEEDS, TAGS, TASKS
 from dynfeat._pipeline import Pipeline
-from dynfeat._scoring.evaluate import evaluate_sentences, predict
-from dynfeat._scoring.metrics import score_task
-from dynfeat._scoring.segments import compare, raw_text
-from dynfeat._training import lemmas
-from dynfeat._training.calibrate import calibrate
+from dynfeat._scoring.evaluate import evaluate_sentences
+from dynfeat._training.calibrate import calibrate, rescaled
 from dynfeat._training.checkpoint import Slot
 from dynfeat._training.dataset import Dataset
-from dynfeat._training.plan import TaskPlan, TrainingPlan
-from dynfeat._training.sections import Section, Sections, before, open_model
-from dynfeat._training.trainer import Advance, Score, Trainer
-from dynfeat._training.unique import unique_relations
+from dynfeat._training.kinds import kind_of
+from dynfeat._training.plan import TaskPlan
+from dynfeat._training.sections import Section, Sections, open_model, without
+from dynfeat._training.trainer import Advance, Trainer, fold_models
 
-# With fewer dev words, the best epoch of a model that is good already is mere chance.
-_FEWEST_TO_JUDGE_BY = 5000
-
-
-class TrainedTask(NamedTuple):
-    sections: Sections
-    record: dict[str, Any]
+RECORDS = "records"
 
 
 def train_task(
-    plan: TrainingPlan,
-    name: str,
+    task: TaskPlan,
     dataset: Dataset,
     model: Sections,
+    seed: int,
     advance: Advance,
-    slot: Slot | None = None,
-) -> TrainedTask:
-    """`model` has the tables, and the tasks that this one reads; `dataset` has their tags."""
-    task, dev, model = plan.tasks[name], dataset.dev_for(name), before(model, name)
-    judged = (
-        task.base is None or sum(len(sentence.forms) for sentence in dev) >= _FEWEST_TO_JUDGE_BY
-    )
-    sections: dict[str, Section] = {}
-    results = []
-    for layouts in task.groups:
-        results.append(
-            Trainer(task, layouts, dataset, model, plan.seed).run(
-                lambda share: advance(share / len(task.groups)),
-                _scorer(name, dev, {**model, **sections}) if judged else None,
-                slot and slot.inner(layouts[0].part),
-            )
-        )
-        sections |= results[-1].sections
-    if name == "lemma":
-        sections |= _lemma_sections(plan, task, dataset)
-    if name == "parse" and task.settings.unique:
-        sections |= unique_relations(task.layouts[1].labels, dev, task.base_part("relations"))
-    sections |= _margins(task, dev, open_model(model, sections))
-    record = {
-        "settings": asdict(task.settings) | {"seed": plan.seed},
-        "epoch": results[0].epoch,
-        "dev": _dev_scores(name, dev, open_model(model, sections)),
-        "data": dataset.provenance(name),
+    slot: Slot | None,
+) -> Sections:
+    """`model` has the tables, and the tasks that this one reads; `dataset` has their tags.
+
+    Among the sections is RECORDS, with what the model is to say of each task.
+    """
+    model = without(model, (part for name in TASKS if name not in TAGS for part in PARTS[name]))
+    candidates = kind_of(task).candidates(task, dataset)
+    trainer = Trainer(task, dataset, fold_models(task, dataset, model, candidates), seed)
+    sections = {
+        **task.sections(),
+        **candidates[-1],
+        **trainer.run(advance, slot and slot.inner("")),
     }
     flags = {
         "adapted": task.base is not None,
         "dev_is_training_data": dataset.dev_is_training_data,
-        "reached_max_megabytes": any(result.is_full for result in results),
+        "reached_max_megabytes": trainer.is_full,
     }
-    return TrainedTask(sections, record | {key: True for key, value in flags.items() if value})
+    del trainer, candidates
+    sections |= _margins(task, dataset, open_model(model, sections))
+    finished = open_model(model, sections)
+    records = {
+        name: {
+            "settings": task.settings.to_record() | {"seed": seed},
+            "dev": _dev_scores(name, dataset.dev_for(name), finished),
+            "data": dataset.provenance(name),
+        }
+        | {flag: True for flag, holds in flags.items() if holds}
+        for name in task.taught
+    }
+    return sections | {RECORDS: (1, json.dumps(records).encode())}
 
 
-def _scorer(task: str, dev: Sequence[Sentence], others: Sections) -> Score:
-    doc, text = document(dev), raw_text(dev)
-
-    def score(sections: Sections) -> float:
-        engine = _core.Pipeline(open_model(others, sections), [task], speed=0)
-        if task != "tokenize":
-            return float(score_task(task, dev, predict(engine, doc))["score"])
-        engine.tokenize(text, doc)
-        scores = compare(dev, list(sentences_of(doc, "", with_tokens=True)))[0]
-        return float(scores["words"] + scores["sentences"] / 10)
-
-    return score
-
-
-def _lemma_sections(plan: TrainingPlan, task: TaskPlan, dataset: Dataset) -> dict[str, Section]:
-    base = task.base_part("lemma")
-    made = {"lemma.guards": lemmas.guards(dataset, task.layouts[0].labels, base)}
-    if entries := lemmas.dictionary(dataset, plan.dictionary, base):
-        made["lemma.dictionary"] = _core.write_dictionary(entries)
-    if task.base is not None and "lemma.known" in task.base.section_sizes():
-        made["lemma.known"] = task.base.section("lemma.known")  # the old scripts keep their numbers
-    elif base is None and "upos" in task.tags and task.settings.known_lemmas:
-        scripts, by_xpos = task.layouts[0].labels, "xpos" in task.tags
-        made["lemma.known"] = lemmas.known(dataset, scripts, plan.dictionary, by_xpos)
-    return made
-
-
-def _margins(task: TaskPlan, dev: Sequence[Sentence], model: _core.Model) -> dict[str, Section]:
+def _margins(task: TaskPlan, dataset: Dataset, model: _core.Model) -> dict[str, Section]:
     if task.settings.training == "static":
         return {}
-    speeds = calibrate(model, task.name, dev, task.settings) if task.base is None else None
+    speeds = calibrate(model, task, dataset) if task.base is None else None
     made = {}
-    for part in (layout.part for layout in task.layouts):
-        # An adapted part keeps its base's, which were found on more dev data.
-        old = task.base_part(part)
-        margins = [speed[part] for speed in speeds] if speeds else old.margins if old else []
-        if margins and margins[0]:
-            made[f"{part}.margins"] = _core.write_margins(margins)
+    for part in (layout.part for layout in task.learning):
+        if speeds:
+            made[f"{part}.margins"] = _core.write_margins([speed[part] for speed in speeds])
+        elif (old := task.base_part(part)) and old.margins[0]:
+            # An adapted part keeps its base's, which were found on more dev data.
+            made[f"{part}.margins"] = _core.write_margins(rescaled(old, parts_of(model)[part]))
     return made
 
 

@@ -1,130 +1,139 @@
-"""The epochs of parts that learn together."""
+"""The epochs of one task."""
 
 from __future__ import annotations
 
-import json
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from dynfeat import _core
-from dynfeat._threads import read_ahead
-from dynfeat._training.batches import Batches, schedule
 from dynfeat._training.checkpoint import Slot
-from dynfeat._training.dataset import Dataset, Shard
-from dynfeat._training.layouts import Layout
-from dynfeat._training.plan import TaskPlan
-from dynfeat._training.sections import Section, Sections
+from dynfeat._training.dataset import Dataset
+from dynfeat._training.kinds import trees
+from dynfeat._training.plan import Layout, TaskPlan
+from dynfeat._training.schedule import schedule
+from dynfeat._training.sections import ATTRIBUTES, Section, Sections
 
 _EXPLORATION = 0.9
+_BEFORE_EXPLORING = (
+    0.06  # of training: a parser that knows nothing learns nothing from its mistakes
+)
 _SECONDS_A_CHECKPOINT = 20  # a quicker epoch is not worth saving
 
 # Told the share of the work that each step was; it may raise to stop.
 Advance = Callable[[float], None]
-Score = Callable[[Sections], float]
+_Learner = _core.LinearLearner | _core.RectifiedLearner
 
 
-class Trained(NamedTuple):
-    sections: Sections
-    epoch: int = 0
-    score: float = -1.0
-    is_full: bool = False  # whether its weights reached their limit
+def fold_models(
+    task: TaskPlan, dataset: Dataset, model: Sections, candidates: Sequence[Sections]
+) -> list[_core.Model]:
+    """With the task's parts alone, and no weights."""
+    shared = {x: model[x] for x in model if x.startswith(("table.", ATTRIBUTES))} | task.sections()
+    folds = zip(dataset.fold_tables, candidates, strict=True)
+    return [_core.Model({**shared, **tables, **own}) for tables, own in folds]
+
+
+def core_trainer(
+    task: TaskPlan,
+    dataset: Dataset,
+    models: Sequence[_core.Model],
+    learners: Mapping[str, _core.Learner],
+) -> _core.Trainer:
+    parts = {x.part: (learners.get(x.part), x.right_labels()) for x in task.layouts}
+    return _core.Trainer(dataset.vocabularies, models, parts)
 
 
 class Trainer:
     """An epoch's randomness comes from the seed and its number, so a resumed run is the same."""
 
     def __init__(
-        self,
-        task: TaskPlan,
-        layouts: Sequence[Layout],
-        dataset: Dataset,
-        model: Sections,
-        seed: int,
-        wanted: Callable[[Shard], bool] = lambda _: True,
+        self, task: TaskPlan, dataset: Dataset, models: Sequence[_core.Model], seed: int
     ) -> None:
-        self._settings, self._layouts, self._seed = task.settings, layouts, seed
-        self._shards = list(filter(wanted, dataset.with_labels(layouts[0].part)))
-        self._batches = Batches(layouts, dataset, model, task.settings.silver_weight)
-        self._learners = [
-            _core.Learner(
-                layout.lanes,
-                task.settings.for_part(layout.part).for_learner(
-                    layout.temperatures, layout.stops, layout.exact
-                ),
-                seed,
-                task.base_part(layout.part),
-            )
-            for layout in layouts
+        self._task, self._dataset, self._seed = task, dataset, seed
+        self._shards = dataset.with_labels(*(x for own in task.layouts for x in own.columns))
+        self._stages = {x.part: len(x.settings.stages(len(x.templates))) for x in task.learning}
+        self._learners = {x.part: self._make_learner(x, models[-1]) for x in task.learning}
+        self._core = core_trainer(task, dataset, models, self._learners)
+
+    def _make_learner(self, layout: Layout, model: _core.Model) -> _Learner:
+        task, old = self._task, self._task.base_part(layout.part)
+        settings = layout.settings.for_learner(self._stages[layout.part])
+        base = task.base if old else None
+        if layout.settings.readout == "linear":
+            return _core.LinearLearner(settings, self._seed, model, layout.part, base)
+        summands = layout.summands or [[label] for label in layout.labels]
+        # Labels keep their numbers in a model that goes on from a base.
+        base_scores = list(range(len(summands)))
+        if len(task.layouts) > len(task.learning):
+            summands = [[name] for name in trees.scores_of(task.layouts[1].labels)]
+            relations = task.base_part("relations")
+            had = {
+                x: i for i, x in enumerate(trees.scores_of(relations.labels if relations else ()))
+            }
+            base_scores = [had.get(name, -1) for (name,) in summands]
+        numbers: dict[tuple[bool, str], int] = {}
+        numbered = [
+            [numbers.setdefault((i == 0, name), len(numbers)) for i, name in enumerate(names)]
+            for names in summands
         ]
+        shape = (numbered, base_scores, layout.settings.hash_bits)
+        return _core.RectifiedLearner(settings, self._seed, model, layout.part, base, *shape)
 
-    def run(
-        self, advance: Advance, score: Score | None = None, slot: Slot | None = None
-    ) -> Trained:
-        """Keeps the epoch that scores best, or else the last."""
-        epochs = self._settings.epochs
-        if self._settings.training == "stagewise":
-            self._stagewise(advance)
-            return self._freeze(epochs, None)
-        done, best = self._restore(slot) if slot else (0, Trained({}))
-        advance(done / epochs)
+    @property
+    def is_full(self) -> bool:
+        """Whether its weights have reached their limit."""
+        return any(learner.is_full() for learner in self._learners.values())
+
+    def run(self, advance: Advance, slot: Slot | None = None) -> dict[str, Section]:
+        """Stagewise training has its epochs for each stage, which it then freezes."""
+        settings, is_stagewise = self._task.settings, self._task.settings.training == "stagewise"
+        rounds = max(self._stages.values()) if is_stagewise else 1
+        total, done = rounds * settings.epochs, self._restore(slot) if slot else 0
+        advance(done / total)
         due = time.monotonic() + _SECONDS_A_CHECKPOINT
-        for epoch in range(done, epochs):
-            self._epoch(epoch, epoch > 0, lambda share: advance(share / epochs))
-            # The first third are never the best, and judging an epoch costs as much as running it.
-            for learner in self._learners if epoch >= epochs // 3 else ():
-                learner.make_direct()
-            if epoch + 1 == epochs or (score and epoch >= epochs // 3):
-                best = max(self._freeze(epoch + 1, score), best, key=lambda found: found.score)
-            if slot and epoch + 1 < epochs and time.monotonic() >= due:
-                slot.put(self._state(epoch + 1, best))
-                due = time.monotonic() + _SECONDS_A_CHECKPOINT
-        return best._replace(is_full=any(learner.is_full() for learner in self._learners))
-
-    def _epoch(self, number: int, explores: bool, advance: Advance) -> None:
-        part, epochs = self._layouts[0].part, self._settings.epochs
-        groups = schedule(self._shards, part, number, epochs, self._seed)
-        seeds = random.Random(f"{self._seed} order {number}")
-        for batch in read_ahead(map(self._batches.read, groups)):
-            explore = _EXPLORATION * explores
-            self._batches.examples.learn(self._learners, batch, explore, seeds.getrandbits(64))
-            advance(1 / len(groups))
-
-    def _stagewise(self, advance: Advance) -> None:
-        """Trains a template, freezes it, and adds the next."""
-        stages = max(len(layout.templates) for layout in self._layouts)
-        epochs = self._settings.epochs
-        for stage in range(stages):
-            for learner in self._learners:
-                learner.restart_average()
+        for number in range(done, total):
+            stage, epoch = divmod(number, settings.epochs)
+            for learner in self._learners.values() if is_stagewise else ():
+                if epoch == 0:
+                    learner.restart_average()
                 learner.settings.frozen, learner.settings.active = stage, stage + 1
-            for number in range(stage * epochs, (stage + 1) * epochs):
-                # A parser of few templates is too poor to learn from its own mistakes.
-                self._epoch(number, stage >= 8, lambda share: advance(share / (stages * epochs)))
+            self._epoch(number, total, advance)
+            if slot and number + 1 < total and time.monotonic() >= due:
+                slot.put(self._state(number + 1))
+                due = time.monotonic() + _SECONDS_A_CHECKPOINT
+        frozen = ((x, self._learners[x.part].freeze()) for x in self._task.learning)
+        return {f"{x.part}.{x.settings.readout}": weights for x, weights in frozen}
 
-    def _freeze(self, epoch: int, score: Score | None) -> Trained:
-        sections: dict[str, Section] = {}
-        for layout, learner in zip(self._layouts, self._learners, strict=True):
-            sections |= layout.sections(learner.settings.active)
-            sections |= learner.freeze(layout.part, self._settings.steps, self._settings.prune)
-        return Trained(sections, epoch, score(sections) if score else 0.0)
+    def _epoch(self, number: int, total: int, advance: Advance) -> None:
+        settings = self._task.settings
+        shards = schedule(self._shards, number, settings, self._seed)
+        seeds = random.Random(f"{self._seed} order {number}")
+        for i, shard in enumerate(shards):
+            for learner in self._learners.values():
+                learnt = (number % settings.epochs + i / len(shards)) / settings.epochs
+                learner.settings.remaining = 1 - learnt
+            explores = number + i / len(shards) > _BEFORE_EXPLORING * total
+            self._core.learn(
+                self._dataset.spool.read(shard.place),
+                shard.fold,
+                1.0 if shard.gold else settings.silver_weight,
+                _EXPLORATION * explores,
+                seeds.getrandbits(64),
+            )
+            advance(1 / (total * len(shards)))
 
-    def _state(self, epochs: int, best: Trained) -> Iterator[tuple[str, Section]]:
-        yield "position", (1, json.dumps([epochs, best.epoch, best.score]).encode())
-        yield from ((f"best/{name}", section) for name, section in best.sections.items())
-        for number, layout in enumerate(self._layouts):
-            for stage in range(len(layout.templates)):
-                yield f"{number}/{stage}", self._learners[number].write_state(stage)
+    def _state(self, epochs: int) -> Iterator[tuple[str, Section]]:
+        yield "epochs", (1, str(epochs).encode())
+        for part, learner in self._learners.items():
+            yield from ((f"{part} {i}", learner.write_state(i)) for i in range(self._stages[part]))
 
-    def _restore(self, slot: Slot) -> tuple[int, Trained]:
-        epochs, best_epoch, score, sections = 0, 0, -1.0, {}
+    def _restore(self, slot: Slot) -> int:
+        epochs = 0
         for key, section in slot.get():
-            group, _, name = key.partition("/")
-            if group == "position":
-                epochs, best_epoch, score = json.loads(section[1])
-            elif group == "best":
-                sections[name] = section
+            part, _, stage = key.partition(" ")
+            if stage:
+                self._learners[part].read_state(int(stage), section)
             else:
-                self._learners[int(group)].read_state(int(name), section)
-        return epochs, Trained(sections, best_epoch, score)
+                epochs = int(section[1])
+        return epochs

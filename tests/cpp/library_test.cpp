@@ -37,7 +37,7 @@ bool throws(const Action& action, std::string_view wanted) {
 }
 
 // Small ranges make ties, and illegal lanes make saturation.
-void test_row_primitives(Isa isa) {
+void test_linear_primitives(Isa isa) {
   std::mt19937 random(1);
   for (size_t round = 0; round < 6000; ++round) {
     const size_t width = std::array<size_t, 6>{8, 16, 32, 64, 128, 192}[round % 6];
@@ -47,7 +47,7 @@ void test_row_primitives(Isa isa) {
     const size_t range = round % 5 == 0 ? 3 : 256;
     for (size_t i = 0; i < width; ++i) {
       from[i] = i > 0 && random() % 3 == 0
-                    ? kIllegal
+                    ? i16{-32768}
                     : static_cast<i16>(static_cast<int>(random() % range) - 200);
       row[i] = static_cast<i8>(random() % range);
       expected[i] = std::max(from[i] + row[i], -32768);
@@ -55,13 +55,59 @@ void test_row_primitives(Isa isa) {
     const auto best = std::max_element(expected.begin(), expected.end()) - expected.begin();
     std::vector<int> sorted = expected;
     std::sort(sorted.rbegin(), sorted.rend());
-    const auto lead = static_cast<i16>(std::min(sorted[0] - sorted[1], int{kMaxMargin}));
+    const auto lead = static_cast<i16>(std::min(sorted[0] - sorted[1], 32767));
     dispatch(isa, [&]<class Simd>(Simd) {
-      Simd::add(scores.data(), from.data(), row.data(), width);
+      scores = from;
+      Simd::add(scores.data(), row.data(), width);
       CHECK(std::equal(scores.begin(), scores.end(), expected.begin()));
       CHECK(Simd::best(scores.data(), width) == best);
       CHECK(Simd::leads(scores.data(), width, lead));
-      CHECK(lead == kMaxMargin || !Simd::leads(scores.data(), width, static_cast<i16>(lead + 1)));
+      CHECK(lead == 32767 || !Simd::leads(scores.data(), width, static_cast<i16>(lead + 1)));
+    });
+  }
+}
+
+// With the largest weights that a file can hold, and with small ones, which make ties.
+void test_rectified_primitives(Isa isa) {
+  constexpr size_t kWidth = kRectifiedWidth, kLabels = 40;
+  std::mt19937 random(3);
+  AlignedVector<i8> rows(kLabels * kWidth), readout(rows.size()), from(kWidth), prefix(kWidth);
+  std::vector<i32> biases(kLabels);
+  for (size_t round = 0; round < 600; ++round) {
+    const auto weight = [&] {
+      return static_cast<i8>(round % 3 == 0 ? random() % 2 : round % 3 == 1 ? random() : 127);
+    };
+    std::ranges::generate(rows, weight);
+    std::ranges::generate(from, weight);
+    for (i8& own : readout)
+      own = std::clamp(static_cast<i8>(random() % 8 == 0 ? -weight() : weight()), i8{-63}, i8{63});
+    for (i32& bias : biases)
+      bias = round % 3 == 0 ? 0 : static_cast<i32>(random() % 3 << 19) - (1 << 19);
+    ByTemplate starts;
+    for (u32& start : starts) start = narrow(random() % kLabels * kWidth);
+    const bool few = round % 4 == 0;
+    std::vector<u32> labels(2 + round / 4 % (few ? 3 : 30)), stored;
+    for (u32& label : labels) label = narrow(random() % (few ? 4 : kLabels));
+    Candidates::append(labels, stored);
+    std::vector<int> sums(from.begin(), from.end()), scores;
+    for (size_t i = 0; i < kWidth; ++i) {
+      for (const u32 start : starts) sums[i] = std::clamp(sums[i] + rows[start + i], -128, 127);
+    }
+    for (const u32 label : labels) {
+      scores.push_back(biases[label]);
+      for (size_t i = 0; i < kWidth; ++i)
+        scores.back() += std::max(sums[i], 0) * readout[label * kWidth + i];
+    }
+    const auto best = std::ranges::max_element(scores) - scores.begin();
+    std::ranges::sort(scores, std::greater());
+    dispatch<true>(isa, [&]<class Simd>(Simd) {
+      Simd::add_rows(from.data(), rows.data(), starts, prefix.data());
+      const Readout own{readout.data(), biases.data()};
+      const Leaders leaders =
+          few ? Simd::template choose<true>(prefix.data(), own, Candidates(stored.data()))
+              : Simd::template choose<false>(prefix.data(), own, Candidates(stored.data()));
+      CHECK(std::ranges::equal(prefix, sums) && leaders.index() == best &&
+            leaders.lead() == scores[0] - scores[1]);
     });
   }
 }
@@ -235,7 +281,8 @@ int main(int count, char** arguments) try {
       CHECK(throws([&] { return nlp.with({.isa = name}); }, "lacks"));
       continue;
     }
-    test_row_primitives(isa);
+    test_linear_primitives(isa);
+    test_rectified_primitives(isa);
     for (const size_t words : {1U, 100U, 100000U})
       CHECK(annotated(nlp.with({.isa = name, .batch_words = words}), text) == expected);
     std::cerr << name << '\n';

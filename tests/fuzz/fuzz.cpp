@@ -65,13 +65,7 @@ void fuzz_templates(std::string_view data) {
   const WordTables& tables = toy().detail().model->tables();
   for (const Part part : kAllParts) {
     try {
-      const std::vector<Template> templates = TemplateReader(part, tables, "fuzz").read(data);
-      const Featurizer words(Needs::of(part, templates), tables, Lexicon());
-      if (task_of(part) == Task::parse) {
-        const Extractor made(templates, 0, ParserLayout(templates, {}, true, words), true);
-      } else {
-        const Extractor made(templates, data.size() % 4, words, true);
-      }
+      TemplateReader(part, {task_of(part)}, tables, "fuzz").read(data);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     }
   }

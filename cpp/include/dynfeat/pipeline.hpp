@@ -17,11 +17,24 @@ namespace dynfeat {
 // as the next, annotating allocates nothing.
 class Workspace {
  public:
-  // For the library's own use; not covered by the compatibility promise.
-  detail::Scratch& detail() { return scratch_; }
+  // For the library's own use. It is on the heap, so that a workspace suits any stack.
+  detail::Scratch& detail() {
+    if (!scratch_) scratch_ = std::make_unique<detail::Scratch>();
+    return *scratch_;
+  }
+
+  Workspace() = default;
+  // A copy starts empty.
+  Workspace(const Workspace& /*other*/) {}
+  Workspace(Workspace&&) = default;
+  Workspace& operator=(Workspace other) {
+    scratch_.swap(other.scratch_);
+    return *this;
+  }
+  ~Workspace() = default;
 
  private:
-  detail::Scratch scratch_;
+  std::unique_ptr<detail::Scratch> scratch_;
 };
 
 // A model and a choice of options. Immutable: threads share one, and copies are cheap.
@@ -110,8 +123,7 @@ class Pipeline {
     check_utf8(text);
     doc.detail().start_from(text, detail::Origin::text);
     plan_->tokenizer->run(doc.detail(), s.tokenizer, s.checkpoint);
-    s.collect(detail::Part::boundaries, s.tokenizer.boundary_labels.board);
-    s.collect(detail::Part::splits, s.tokenizer.split_labels.board);
+    s.collect(Task::tokenize, s.tokenizer.board);
   }
 
   // For the library's own use; not covered by the compatibility promise.

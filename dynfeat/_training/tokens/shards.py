@@ -56,8 +56,8 @@ def _whole_words(
     kept: Counter[str] = Counter()
     cut: Counter[str] = Counter()
     respelled: set[str] = set()
-    for rule, form, _, count, _ in dataset.count("splits", "form").items():
-        if (word := names[form].lower()).isalpha():
+    for (rule, form, _), count, _ in dataset.count("splits", "form").items():
+        if rule and (word := names[form].lower()).isalpha():
             (kept if rules[rule] == "keep" else cut)[word] += count
             respelled |= {word} if rules[rule].startswith("replace") else set()
     once = [word for word, count in (kept + cut).items() if count == 1]

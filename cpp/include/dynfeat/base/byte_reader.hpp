@@ -57,4 +57,27 @@ class ByteReader {
   size_t at_ = 0;
 };
 
+inline SectionView section_in(const SectionViews& sections, std::string_view name) {
+  const auto found = sections.find(name);
+  if (found == sections.end()) fail("damaged model: section ", quote(name), " is missing");
+  return found->second;
+}
+
+// The sections whose names start with one word, such as a part's.
+class SectionGroup {
+ public:
+  SectionGroup(const SectionViews& sections, std::string_view owner)
+      : sections_(sections), owner_(owner) {}
+
+  [[nodiscard]] std::string name(std::string_view kind) const { return concat(owner_, ".", kind); }
+  [[nodiscard]] bool has(std::string_view kind) const { return sections_.contains(name(kind)); }
+  ByteReader operator[](std::string_view kind) const {
+    return {section_in(sections_, name(kind)), name(kind)};
+  }
+
+ private:
+  const SectionViews& sections_;
+  std::string_view owner_;
+};
+
 }  // namespace dynfeat::detail

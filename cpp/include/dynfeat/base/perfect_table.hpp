@@ -41,11 +41,9 @@ class PerfectTable {
     rows_ = in.bytes(u64{slots_} * row_bytes).data();
   }
 
-  // Writes the same table with rows of another size. Calls fill(slot, its zeroed row).
-  template <class Fill>
-  void rewrite(ByteWriter& out, size_t row_bytes, const Fill& fill) const {
-    char* rows = write(out, {pilots_, buckets_ * sizeof(Bucket)}, slots_, row_bytes);
-    for (u32 slot = 0; slot < slots_; ++slot) fill(slot, rows + slot * row_bytes);
+  void copy_to(ByteWriter& out) const {
+    std::memcpy(write(out, {pilots_, buckets_ * sizeof(Bucket)}, slots_, row_bytes_), rows_,
+                size_t{slots_} * row_bytes_);
   }
 
   // Returns the rows, all zero. TableWriter finds the buckets.
@@ -87,14 +85,6 @@ class PerfectTable {
   u32 buckets_ = 0;
   u32 slots_ = 0;
   u32 row_bytes_ = 0;
-};
-
-// Lookups on their way through memory, in two arrays that one pointer can walk.
-struct Lookups {
-  static constexpr size_t kMost = 512;
-  static constexpr size_t kSlack = 3;  // after a table's lookups, to take them four at a time
-  std::array<u64, kMost> keys{};
-  std::array<const char*, kMost> rows{};  // at first, the buckets
 };
 
 }  // namespace dynfeat::detail

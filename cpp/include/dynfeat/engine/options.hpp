@@ -19,7 +19,7 @@ struct Options {
   // Of these, labels that the document already has are kept, and only the missing ones are filled.
   Tasks keep{};
   Speed speed = Speed::conservative;
-  // The paper's m for every prefix, in place of `speed`. Folded templates make one prefix.
+  // The paper's m for every prefix, in place of `speed`.
   std::optional<double> margin{};
   // Annotate text that is not UTF-8, with its offsets intact, rather than throw.
   bool allow_invalid_utf8 = false;

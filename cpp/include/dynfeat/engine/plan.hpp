@@ -1,21 +1,18 @@
+// A model set up for one choice of options: only the parts that will run.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <memory>
-#include <optional>
-#include <vector>
 
 #include "dynfeat/engine/options.hpp"
-#include "dynfeat/io/model.hpp"
-#include "dynfeat/tasks/lemmatizer.hpp"
-#include "dynfeat/tasks/parser.hpp"
+#include "dynfeat/engine/steps.hpp"
+#include "dynfeat/legacy/parser.hpp"
+#include "dynfeat/legacy/tokens.hpp"
+#include "dynfeat/tasks/tokenizer.hpp"
 
 namespace dynfeat::detail {
 
-// Margins on the scale of the weights, by part. Calibration tries its own through this.
-using MarginOverrides = std::array<std::vector<i16>, kAllParts.size()>;
+// Margins on the scale of the scores, by part and stage. Calibration tries its own through this.
+using MarginOverrides = std::map<Part, std::vector<i32>>;
 
 inline std::string list_tasks(Tasks tasks) {
   std::string list;
@@ -25,8 +22,6 @@ inline std::string list_tasks(Tasks tasks) {
   return list.empty() ? "none" : list;
 }
 
-// A model set up for one choice of options: only the parts that will run, over records that hold
-// only what those read.
 class Plan {
  public:
   Plan(std::shared_ptr<const Model> shared, Options chosen, const MarginOverrides& overrides = {})
@@ -34,39 +29,49 @@ class Plan {
         entity_rules(finds_entities_by_rule(chosen)),
         options(checked(std::move(chosen), *model)),
         isa(choose_isa(options.isa)),
-        running(with_prerequisites(options, *model)),
-        unit_features(needs(Part::boundaries, Part::splits), model->tables(), model->lexicon()),
-        word_features(needs(Part::upos, Part::ner), model->tables(), model->lexicon()) {
+        running(with_prerequisites(options, *model)) {
+    std::vector<const legacy::Part*> older;
     for (const Part part : kAllParts) {
-      const PartModel* data = running_part(part);
-      if (data == nullptr || !data->tree) continue;
-      const Featurizer& features = task_of(part) == Task::tokenize ? unit_features : word_features;
-      const bool biased = part == Part::ner && options.entity_bias != 0;
-      const LabelTree& tree = biased ? biased_tree_.emplace(with_bias(*data)) : *data->tree;
-      labellers_[index(part)] =
-          std::make_unique<Labeller>(*data, tree, features, cascade(*data, overrides), !biased);
+      if (scope_of(part).written.empty()) continue;
+      if (const PartModel* own = model->find(part)) add_cascade(*own, overrides);
+      if (task_of(part) == Task::tokenize) continue;
+      reach = (std::max)(reach, reach_of(model->outline(part)->templates));
+      if (model->find_older(part) != nullptr) older.push_back(model->find_older(part));
     }
-    if (const Labeller* boundaries = labeller(Part::boundaries)) {
-      tokenizer = std::make_unique<Tokenizer>(
-          unit_features, *boundaries, labeller(Part::splits), model->tables(),
-          Tokenizer::Settings{options.sentence_per_line, options.newline_ends_sentence,
-                              narrow(options.max_sentence_length), isa, options.rules.detail()});
+    const auto words = older.empty() ? nullptr
+                                     : std::make_shared<const legacy::Words>(older, model->tables(),
+                                                                             *model->names());
+    for (const Part part : kAllParts) {
+      const Scope scope = scope_of(part);
+      if (scope.written.empty() || task_of(part) == Task::tokenize || part == Part::relations)
+        continue;
+      steps.emplace_back(part, model->find(part) != nullptr
+                                   ? make_step(*model, part, scope, deciders_)
+                                   : older_step(part, scope, words));
     }
-    if (const PartModel* moves = running_part(Part::moves)) {
-      const PartModel& relations = *model->find(Part::relations);
-      parser = std::make_unique<Parser>(*moves, relations, word_features,
-                                        cascade(*moves, overrides), cascade(relations, overrides));
-    }
-    if (const PartModel* lemma = running_part(Part::lemma))
-      lemmatizer = std::make_unique<Lemmatizer>(*lemma, word_features);
+    if (running.contains(Task::tokenize)) add_tokenizer();
   }
+
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
-  [[nodiscard]] const Labeller* labeller(Part part) const { return labellers_[index(part)].get(); }
   // Whether the task replaces labels that the document already has.
   [[nodiscard]] bool overwrites(Task task) const {
     return options.tasks.contains(task) && !options.keep.contains(task);
+  }
+
+  // The tasks whose labels the part gives, and those whose labels it is given.
+  [[nodiscard]] Scope scope_of(Part part) const {
+    Scope scope;
+    for (const Task task : kAllTasks) {
+      const PartOutline* own = model->outline(part);
+      if (own == nullptr || !own->tasks.contains(task)) continue;
+      if (running.contains(task) && (!is_tagger(part) || model->labeller_of(task) == own))
+        scope.written.add(task);
+      if (options.keep.contains(task) || (running.contains(task) && !overwrites(task)))
+        scope.kept.add(task);
+    }
+    return scope;
   }
 
   std::shared_ptr<const Model> model;
@@ -74,10 +79,9 @@ class Plan {
   Options options;
   Isa isa;
   Tasks running;
-  Featurizer unit_features, word_features;
+  u32 reach = 1;  // of the steps' templates
   std::unique_ptr<Tokenizer> tokenizer;
-  std::unique_ptr<Parser> parser;
-  std::unique_ptr<Lemmatizer> lemmatizer;
+  std::vector<std::pair<Part, std::unique_ptr<const Step>>> steps;
 
  private:
   // A model needs no task `ner` of its own for that.
@@ -88,21 +92,13 @@ class Plan {
 
   static void check_rules(const RuleSet& rules, const Model& model) {
     for (const auto& [upos, place] : rules.upos_places) {
-      const PartModel* tagger = model.find(Part::upos);
-      if (tagger == nullptr) fail(place, "the model gives no UPOS; write * in its place");
-      if (std::ranges::count(tagger->labels, upos) == 0) {
+      const std::vector<std::string_view> labels = model.labels_of(Task::upos);
+      if (labels.empty()) fail(place, "the model gives no UPOS; write * in its place");
+      if (std::ranges::count(labels, upos) == 0) {
         fail(place, quote(upos), " is not among the model's UPOS labels; did you mean ",
-             quote(nearest(ascii_upper(upos), tagger->labels)), "?");
+             quote(nearest(ascii_upper(upos), labels)), "?");
       }
     }
-  }
-
-  [[nodiscard]] LabelTree with_bias(const PartModel& entities) const {
-    constexpr double kMostSteps = 1000;
-    const double steps = options.entity_bias / static_cast<double>(entities.weights.scale);
-    const auto outside = std::ranges::find(entities.labels, "O") - entities.labels.begin();
-    return entities.tree.value().favouring(
-        static_cast<u32>(outside), static_cast<i16>(-std::clamp(steps, -kMostSteps, kMostSteps)));
   }
 
   static Options checked(Options options, const Model& model) {
@@ -115,15 +111,13 @@ class Plan {
     }
     for (const Task task : kAllTasks) {
       if (options.tasks.contains(task) && !model.tasks().contains(task) &&
-          !(by_rule && task == Task::ner)) {
+          !(by_rule && task == Task::ner))
         fail("the model has no task ", quote(name(task)), "; it has ", list_tasks(model.tasks()));
-      }
     }
     if (options.margin && !(*options.margin >= 0)) fail("the margin must be zero or more");
     if (options.speed > Speed::very_aggressive) fail("unknown speed");
-    if (options.max_sentence_length < 1 || options.max_sentence_length > 1000000) {
+    if (options.max_sentence_length < 1 || options.max_sentence_length > 1000000)
       fail("the maximum sentence length must be from 1 to 1000000");
-    }
     return options;
   }
 
@@ -132,69 +126,69 @@ class Plan {
     const RuleSet* rules = options.rules.detail();
     if (rules != nullptr && !rules->upos_places.empty() && tasks.contains(Task::lemma))
       tasks.add(Task::upos);
-    for (size_t i = kAllParts.size(); i-- > 0;) {
-      const PartModel* part = model.find(kAllParts[i]);
-      if (part == nullptr || !tasks.contains(task_of(part->part))) continue;
-      // The features that are legal for a word depend on its UPOS.
-      if (part->part == Part::feats && model.tasks().contains(Task::upos)) tasks.add(Task::upos);
-      for (const std::string& tag : part->tags_besides()) {
-        const Task task = task_named(tag).value_or(Task::upos);
-        if (!model.tasks().contains(task))
-          fail("the model's lemmas read ", tag, ", which it lacks");
-        tasks.add(task);
-      }
-      for (const Template& feature : part->templates) {
-        for (const Atom& atom : feature.atoms) {
-          const std::optional<Part> source = label_source(atom.attribute);
-          if (!source) continue;
-          if (model.find(*source) == nullptr) {
-            fail("the templates of ", part_name(part->part), " read ", part_name(*source),
-                 ", which the model lacks");
-          }
-          tasks.add(task_of(*source));
-        }
-      }
+    for (size_t i = kAllTasks.size(); i-- > 0;) {
+      const Tasks needed =
+          tasks.contains(kAllTasks[i]) ? model.prerequisites(kAllTasks[i]) : Tasks();
+      if (!model.tasks().contains_all(needed))
+        fail("the model's ", name(kAllTasks[i]), " reads ", list_tasks(needed), ", which it lacks");
+      tasks.add(needed);
     }
     // Raw text needs tokens, whichever tasks were asked for.
     if (model.tasks().contains(Task::tokenize)) tasks.add(Task::tokenize);
     return tasks;
   }
 
-  [[nodiscard]] const PartModel* running_part(Part part) const {
-    return running.contains(task_of(part)) ? model->find(part) : nullptr;
-  }
-
-  [[nodiscard]] Needs needs(Part first, Part last) const {
-    Needs needs;
-    for (const Part part : kAllParts) {
-      const PartModel* data = running_part(part);
-      if (data == nullptr || part < first || part > last) continue;
-      data->add_needs(needs);
-      Verdicts::add_needs(*data, needs);
-      if (!data->lemma_texts.empty()) needs.spelling.emplace_back(kLemmaColumn);
-    }
-    return needs;
-  }
-
-  [[nodiscard]] Cascade cascade(const PartModel& part, const MarginOverrides& overrides) const {
-    std::vector<i16> margins = overrides[index(part.part)];
-    if (margins.empty() && options.margin) {
-      for (const float temperature : part.temperatures) {
-        const double steps = std::ceil(*options.margin * static_cast<double>(temperature) /
-                                       static_cast<double>(part.weights.scale));
-        margins.push_back(steps > kMaxMargin ? kNeverStop : static_cast<i16>(steps));
+  void add_cascade(const PartModel& part, const MarginOverrides& overrides) {
+    if (part.part == Part::relations && part.templates.empty()) return;
+    if (!part.weights) fail("damaged model: ", quote(part_name(part.part)), " has no weights");
+    const bool is_biased = part.part == Part::ner && options.entity_bias != 0;
+    const Weights& weights = is_biased
+                                 ? biased_.emplace(part.weights->favouring(0, -options.entity_bias))
+                                 : *part.weights;
+    std::vector<i32> margins;
+    if (overrides.contains(part.part)) {
+      margins = overrides.at(part.part);
+    } else if (options.margin) {
+      for (size_t stage = 0; stage < weights.stages(); ++stage) {
+        const double steps = std::ceil(*options.margin * static_cast<double>(weights.unit(stage)));
+        margins.push_back(steps < kNeverStop ? static_cast<i32>(steps) : kNeverStop);
       }
-    } else if (margins.empty() && options.speed != Speed::full) {
+    } else if (options.speed != Speed::full) {
       margins = part.margins[static_cast<size_t>(options.speed) - 1];
     }
-    margins.resize(part.templates.size(), kNeverStop);
-    // Folded templates are one stage, even for a word that the lexicon lacks.
-    for (size_t i = 0; i + 1 < part.folded_templates; ++i) margins[i] = kNeverStop;
-    return {part.weights, margins, isa};
+    deciders_[index(part.part)] = std::make_unique<Cascade>(weights, margins, isa);
   }
 
-  std::optional<LabelTree> biased_tree_;
-  std::array<std::unique_ptr<Labeller>, kAllParts.size()> labellers_;
+  [[nodiscard]] legacy::Pace pace() const {
+    return {static_cast<size_t>(options.speed), options.margin, options.entity_bias};
+  }
+
+  [[nodiscard]] std::unique_ptr<const Step> older_step(
+      Part part, Scope scope, const std::shared_ptr<const legacy::Words>& words) const {
+    const legacy::Part& own = *model->find_older(part);
+    if (part != Part::moves) return std::make_unique<legacy::Labeller>(own, words, pace(), scope);
+    return std::make_unique<legacy::Parser>(own, *model->find_older(Part::relations), words, pace(),
+                                            scope, Model::root_label());
+  }
+
+  void add_tokenizer() {
+    std::unique_ptr<const TokenDecider> decider;
+    if (const legacy::Part* older = model->find_older(Part::boundaries)) {
+      decider = std::make_unique<legacy::Tokens>(*older, model->find_older(Part::splits),
+                                                 model->tables(), pace());
+    } else {
+      decider = make_token_decider(*model, deciders_);
+    }
+    const PartOutline* splits = model->outline(Part::splits);
+    tokenizer = std::make_unique<Tokenizer>(
+        std::move(decider), splits != nullptr ? splits->labels : std::vector<std::string_view>(),
+        model->tables(),
+        Tokenizer::Settings{options.sentence_per_line, options.newline_ends_sentence,
+                            narrow(options.max_sentence_length), isa, options.rules.detail()});
+  }
+
+  std::optional<Weights> biased_;
+  Deciders deciders_;
 };
 
 }  // namespace dynfeat::detail

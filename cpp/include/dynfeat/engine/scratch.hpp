@@ -1,75 +1,48 @@
+// All the memory that annotating needs. It only grows.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <chrono>
 #include <functional>
-#include <vector>
 
-#include "dynfeat/engine/batch_records.hpp"
-#include "dynfeat/engine/plan.hpp"
+#include "dynfeat/engine/reporter.hpp"
 #include "dynfeat/tasks/word_rules.hpp"
 
 namespace dynfeat::detail {
 
-// Work and time, for reports. Time is measured only on request.
+// Work and time, for reports. A tagger's count under its first task. Time is measured only on
+// request.
 struct Statistics {
   bool timed = false;
-  std::array<Tally, kAllParts.size()> tallies{};
+  std::array<Tally, kAllTasks.size()> tallies{};
   std::array<double, kAllTasks.size()> seconds{};
-  double lookup_seconds = 0;  // from strings to word attributes
+  double lookup_seconds = 0;  // from strings to records
 };
 
-// Adds the time of its own life to a total, unless that is null.
-class Stopwatch {
- public:
-  explicit Stopwatch(double* total) : total_(total) {
-    if (total_ != nullptr) start_ = std::chrono::steady_clock::now();
-  }
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-  ~Stopwatch() {
-    if (total_ == nullptr) return;
-    *total_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  double* total_;
-  std::chrono::steady_clock::time_point start_;
-};
-
-// All the memory that annotating needs. It only grows.
 struct Scratch {
-  BatchRecords words, trees;  // the labellers' and the parser's
-  std::vector<u32> contexts, upos_labels;
-  LabellerScratch labeller;
-  ParserScratch parser;
+  Block block;
+  std::vector<BlockSentence> featureless;
   TokenizerScratch tokenizer;
-  LemmaScript::Scratch lemma;
-  RecentWords recent_lemmas{8192};
   WordRules word_rules;
-  std::array<Trace, 2> traces;
+  Reporter reporter;
   Statistics statistics;
-  // Shown each part's detailed trace after each batch.
-  std::function<void(const PartModel&, const Trace&, const BatchRecords&)> observer;
-  // Called before each batch and passage; it may throw to stop a long call.
+  // Is shown each decision, in place of the reporter.
+  std::function<void(Part, const Weights&, const Board&, u32 slot)> observer;
+  // Called before each block and passage; it may throw to stop a long call.
   std::function<void()> checkpoint;
 
   // So that a text that is timed twice is no quicker the second time.
   void forget_words() {
-    words.records.recent_words.forget();
-    tokenizer.records.recent_words.forget();
-    recent_lemmas.forget();
+    block.forget_words();
+    tokenizer.records.words.forget();
+    tokenizer.own_scratch.reset();
   }
 
   double* clock(Task task) { return statistics.timed ? &statistics.seconds[index(task)] : nullptr; }
 
-  void collect(Part part, Scoreboard& board) {
-    Tally& total = statistics.tallies[index(part)];
-    total.decisions += board.tally.decisions;
-    total.templates += board.tally.templates;
-    total.rows += board.tally.rows;
-    board.tally = {};
+  // An arc's relation is part of the decision that made the arc.
+  void collect(Task task, Board& board, bool counts_decisions = true) {
+    const Tally tally = std::exchange(board.tally, {});
+    statistics.tallies[index(task)].decisions += counts_decisions ? tally.decisions : 0;
+    statistics.tallies[index(task)].templates += tally.templates;
   }
 };
 

@@ -34,43 +34,17 @@ inline Part part_named(std::string_view name) {
   fail("no part is named ", quote(name));
 }
 
-// What the parser keeps about each word, in this order. The first eight link it to other words.
-enum ParserCell : u8 {
-  kSelf,
-  kHead,
-  kBelow,
-  kAfter,
-  kLeft1,
-  kLeft2,
-  kRight1,
-  kRight2,
-  kLinks,
-  kFlags = kLinks,
-  kRelationNumber,
-  kWord,
-  kLeftBits,
-  kRightBits,
-  // What its head had before this word became a right dependent, for a repair to put back.
-  kOldRight2,
-  kOldRightBits,
-  kOldMarker,
-  kParserCells
-};
+// The tasks whose labels later templates may read.
+inline constexpr std::array kTagTasks{Task::upos, Task::xpos, Task::feats};
 
-// What the parser tells templates about each word. Those read most come last, next to its tags.
-enum ParserAttribute : u8 {
-  kDirection,
-  kDistance,
-  kLeftCount,
-  kRightCount,
-  kRightSet,
-  kMarker,
-  kLeftSet,
-  kDeprel,
-  kOwnAttributes
-};
-inline constexpr std::array<std::string_view, kOwnAttributes> kParserAttributes{
-    "question", "distance", "lcount", "rcount", "rset", "marker", "lset", "deprel"};
+constexpr bool is_tagger(Part part) { return Part::upos <= part && part <= Part::feats; }
+
+// The words that a tagger's template can name: its own, the last verb before that, and the last
+// conjunction, comma or relative word since the verb.
+enum TaggerAnchor : u8 { kOwnWord, kLastVerb, kLastClauseMarker, kAnchorsALabel };
+
+// How the parser links a word to others.
+enum Link : u8 { kSelf, kHead, kBelow, kAfter, kLeft1, kLeft2, kRight1, kRight2, kLinks };
 
 // An anchor is a word that a parser's template can name. A decision's anchors are copies of five
 // words' links, with three further words in places that no template needs.
@@ -88,7 +62,7 @@ enum Anchor : u8 {
 
 // s is the stack, b the buffer, and then h a head, l and r the outermost dependents. From `h` on
 // they exist only while an arc (head h, dependent d) waits for its relation.
-constexpr u8 link(Anchor word, ParserCell cell) { return static_cast<u8>(u8{word} + u8{cell}); }
+constexpr u8 link(Anchor word, Link other) { return static_cast<u8>(u8{word} + u8{other}); }
 inline constexpr auto kAnchorNames = std::to_array<std::pair<std::string_view, u8>>({
     {"s0", kTop},
     {"s1", kSecond},

@@ -7,11 +7,13 @@
 #include <array>
 #include <bit>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "dynfeat/base/hash.hpp"
+#include "dynfeat/base/memory.hpp"
 #include "dynfeat/base/strings.hpp"
-#include "dynfeat/features/records.hpp"
 #include "dynfeat/text/unicode.hpp"
 
 namespace dynfeat::detail {
@@ -37,90 +39,96 @@ class SentenceCues {
     return Attribute{static_cast<Kind>(kind), table};
   }
 
-  // Where a record has each cue, and the word's value in the table of verbs. Zero is nowhere.
-  std::array<u32, kNames.size()> cells{};
-  u32 class_cell = 0;
+  // The values, in the table of verbs, of a word that was seen only as a verb. WordTable doubles
+  // that of a capitalised one.
+  static std::array<u32, 8> verb_values() {
+    std::array<u32, 8> values{text_value("VERB"), text_value("AUX"), text_value("VERB AUX"),
+                              text_value("AUX VERB")};
+    for (size_t i = 0; i < 4; ++i) values[i + 4] = 2 * values[i];
+    return values;
+  }
 
-  [[nodiscard]] bool wanted() const { return cells != decltype(cells){}; }
-
-  // `touches_next` is asked of a record.
-  template <class Touches>
-  void mark(Records& records, Span passage, const Touches& touches_next) const {
-    Stretch before, after;
-    u32 bracket = 0, quote = 0;  // how many more units an opening one counts for
-    for (u32 at = passage.start; at < passage.end(); ++at) {
-      u32* record = records[at];
-      const char32_t first = first_mark(records.forms[at]);
-      bracket -= bracket != 0 ? 1 : 0;
-      quote -= quote != 0 ? 1 : 0;
-      if (is_one_of(first, U"([{\uFF08\u3010\u300A")) bracket = kReach;
-      if (is_one_of(first, U")]}\uFF09\u3011\u300B")) bracket = 0;
-      if (is_one_of(first, U"\"\u201C\u201D\u201E\u00AB\u00BB\u300C\u300D")) {
-        // Languages disagree on which mark opens, so its spaces decide where they can.
-        const bool left = at > passage.start && touches_next(records[at - 1]);
-        const bool opens =
-            left != touches_next(record) ? !left : is_one_of(first, U"\u201C\u201E\u00AB\u300C");
-        quote = opens ? kReach : 0;
+  // Of a passage, or a part of one.
+  template <class Touches, class IsVerb>
+  void read(std::span<const std::string_view> units, const Touches& touches_next,
+            const IsVerb& is_verb) {
+    size_ = narrow(units.size());
+    bits_.assign(size_ / kReach + 3, {});
+    for (u32 first = 0; first < size_; first += kReach) {
+      u64 verbs = 0, marks = 0;
+      for (u32 at = (std::min)(first + kReach, size_); at-- > first;) {
+        verbs = 2 * verbs + opaque(is_verb(at));
+        marks = 2 * marks + opaque(!is_ascii_letter(*units[at].data()));
       }
-      before.add(is_verb(record));
-      write(record, kSinceStop, before.length());
-      write(record, kVerbsBefore, before.verbs());
-      write(record, kInBrackets, bracket != 0 ? 1 : 0);
-      write(record, kInQuotes, quote != 0 ? 1 : 0);
-      if (is_stop(first)) before = {};
-    }
-    for (u32 at = passage.end(); at-- > passage.start;) {
-      u32* record = records[at];
-      write(record, kUntilStop, after.length());
-      write(record, kVerbsAfter, after.verbs());
-      after.add(is_verb(record));
-      if (is_stop(first_mark(records.forms[at]))) after = {};
+      bits_[first / kReach + 1][kVerb] = verbs;
+      for (; marks != 0; marks &= marks - 1) {
+        const u32 at = first + static_cast<u32>(std::countr_zero(marks));
+        if (const Flag flag = flag_of(units, at, touches_next); flag != kVerb)
+          bits_[first / kReach + 1][flag] |= marks & (0 - marks);
+      }
     }
   }
 
- private:
-  // The units between one unit and a stop, as a bit each, the nearest lowest.
-  class Stretch {
-   public:
-    void add(bool verb) {
-      units_ = (std::min)(units_ + 1, kReach);
-      verbs_ = verbs_ << 1 | (verb ? 1U : 0U);
-    }
-    [[nodiscard]] u32 length() const { return static_cast<u32>(std::bit_width(units_)); }
-    [[nodiscard]] u32 verbs() const {
-      return (verbs_ != 0 ? 1U : 0U) + ((verbs_ & (verbs_ - 1)) != 0 ? 1U : 0U);
-    }
+  // A count under 8 for each kind.
+  [[nodiscard]] std::array<u16, kNames.size()> at(u32 unit) const {
+    // The units up to this one, from the highest bit down; and those after it, from the lowest up.
+    const auto before = [&](Flag flag) { return from(unit + 1, flag); };
+    const auto after = [&](Flag flag) { return from(unit + 1 + kReach, flag); };
+    const auto since = (std::min)(static_cast<u32>(std::countl_zero(before(kStop) << 1)) + 1,
+                                  (std::min)(unit + 1, kReach));
+    const auto until =
+        (std::min)(static_cast<u32>(std::countr_zero(after(kStop))), size_ - 1 - unit);
+    const auto up_to_two = [](u64 bits) {
+      return static_cast<u16>(opaque(bits != 0) + opaque((bits & (bits - 1)) != 0));
+    };
+    return {static_cast<u16>(std::bit_width(since)),
+            static_cast<u16>(std::bit_width(until)),
+            static_cast<u16>(opaque(before(kOpensBracket) > before(kClosesBracket))),
+            static_cast<u16>(opaque(before(kOpensQuote) > before(kClosesQuote))),
+            up_to_two(before(kVerb) >> (kReach - since)),
+            up_to_two(after(kVerb) & (until < kReach ? (u64{1} << until) - 1 : ~u64{0}))};
+  }
 
-   private:
-    u32 units_ = 0;
-    u64 verbs_ = 0;
-  };
+ private:
+  enum Flag : u8 { kVerb, kStop, kOpensBracket, kClosesBracket, kOpensQuote, kClosesQuote, kFlags };
+
+  // 64 units' bits. The first 64 of all are blank.
+  [[nodiscard]] u64 from(u32 first, Flag flag) const {
+    const u32 skipped = first % kReach;
+    return bits_[first / kReach][flag] >> skipped | bits_[first / kReach + 1][flag]
+                                                        << 1 << (kReach - 1 - skipped);
+  }
+
+  // kVerb stands for none.
+  template <class Touches>
+  static Flag flag_of(std::span<const std::string_view> units, size_t at,
+                      const Touches& touches_next) {
+    const char32_t first = first_mark(units[at]);
+    if (first == ',') return kVerb;
+    if (is_stop(first)) return kStop;
+    if (is_one_of(first, U"([{\uFF08\u3010\u300A")) return kOpensBracket;
+    if (is_one_of(first, U")]}\uFF09\u3011\u300B")) return kClosesBracket;
+    if (!is_one_of(first, U"\"\u201C\u201D\u201E\u00AB\u00BB\u300C\u300D")) return kVerb;
+    // Languages disagree on which mark opens, so its spaces decide where they can.
+    const bool left = at > 0 && touches_next(at - 1);
+    const bool opens =
+        left != touches_next(at) ? !left : is_one_of(first, U"\u201C\u201E\u00AB\u300C");
+    return opens ? kOpensQuote : kClosesQuote;
+  }
 
   // Zero for a unit that starts with an ASCII letter, as most do.
   static char32_t first_mark(std::string_view unit) {
     return unit.empty() || is_ascii_letter(unit[0]) ? 0 : decode(unit, 0).point;
   }
   static bool is_one_of(char32_t point, std::u32string_view set) {
-    return point != 0 && set.find(point) < set.size();
+    return set.find(point) < set.size();
   }
   static bool is_stop(char32_t point) {
     return point != 0 && CharProperties(point).ends_sentences();
   }
 
-  // Of a word that was seen only as a verb. WordTable doubles the value of a capitalised one.
-  [[nodiscard]] bool is_verb(const u32* record) const {
-    const auto matches = [found = record[class_cell]](u32 value) {
-      return found == value || found == 2 * value;
-    };
-    return class_cell != 0 && std::ranges::any_of(verb_values_, matches);
-  }
-
-  void write(u32* record, Kind kind, u32 count) const {
-    if (cells[kind] != 0) record[cells[kind]] = to_value((count + u64{1}) * kOddA);
-  }
-
-  std::array<u32, 4> verb_values_{text_value("VERB"), text_value("AUX"), text_value("VERB AUX"),
-                                  text_value("AUX VERB")};
+  std::vector<std::array<u64, kFlags>> bits_;
+  u32 size_ = 0;
 };
 
 }  // namespace dynfeat::detail

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "dynfeat/features/parts.hpp"
+#include "dynfeat/features/decoder_attributes.hpp"
 #include "dynfeat/features/sentence_cues.hpp"
+#include "dynfeat/features/tag_attribute.hpp"
 #include "dynfeat/features/token_lattice.hpp"
 #include "dynfeat/features/word_attribute.hpp"
 
@@ -18,7 +19,8 @@ inline constexpr u32 kMaxOffset = 8;
 
 // One attribute of one word.
 struct Atom {
-  enum Source : u8 { spelling, label, decoder };
+  // It follows from the word's spelling, or from its tags, or the decoder keeps it up.
+  enum Source : u8 { spelling, tags, decoder };
   std::string attribute;
   Source source = spelling;
   u8 anchor = 0;
@@ -28,50 +30,28 @@ struct Atom {
 struct Template {
   std::string text;
   std::vector<Atom> atoms;  // none for `bias`
-  u32 line = 0;
-
-  // Whether the lexicon can hold its row, summed ahead of time.
-  [[nodiscard]] bool reads_own_spelling() const {
-    return std::all_of(atoms.begin(), atoms.end(), [](const Atom& atom) {
-      return atom.source == Atom::spelling && atom.offset == 0;
-    });
-  }
-
-  // The same, given the word's tags and the earlier decisions about it.
-  [[nodiscard]] bool reads_own_word() const {
-    return std::all_of(atoms.begin(), atoms.end(), [](const Atom& atom) {
-      return atom.offset == 0 && (atom.source != Atom::decoder || atom.attribute == "path");
-    });
-  }
 };
 
-// The part whose labels an attribute such as `upos` or `feats.Case` reads.
-inline std::optional<Part> label_source(std::string_view attribute) {
-  if (attribute.starts_with("feats.") && attribute.size() > 6) return Part::feats;
-  for (const Part part : kAllParts) {
-    const bool readable =
-        info(task_of(part)).is_read || part == Part::boundaries || part == Part::ner;
-    if (readable && attribute == part_name(part)) return part;
+// How many words away any of them reads.
+inline u32 reach_of(const std::vector<Template>& templates) {
+  u32 reach = 1;
+  for (const Template& feature : templates) {
+    for (const Atom& atom : feature.atoms)
+      reach = (std::max)(reach, static_cast<u32>(std::abs(atom.offset)));
   }
-  return std::nullopt;
-}
-
-// The table and the kind of value that an attribute such as `segments.lead` reads.
-inline std::optional<std::pair<const WordTable*, TokenLattice::Kind>> lattice_source(
-    std::string_view attribute, const WordTables& tables) {
-  if (!attribute.starts_with(TokenLattice::kTable)) return std::nullopt;
-  const auto table = tables.find(take_until(attribute, '.'));
-  const auto kind = static_cast<size_t>(std::ranges::find(TokenLattice::kNames, attribute) -
-                                        TokenLattice::kNames.begin());
-  if (table == tables.end() || kind == TokenLattice::kNames.size()) return std::nullopt;
-  return {{&table->second, static_cast<TokenLattice::Kind>(kind)}};
+  return reach;
 }
 
 // Reads the templates of one part. A task with two parts heads them `[moves]`, `[relations]`.
 class TemplateReader {
  public:
-  TemplateReader(Part part, const WordTables& tables, std::string_view source)
-      : part_(part), parser_(task_of(part) == Task::parse), tables_(tables), source_(source) {}
+  // `own` are the tasks that a tagger labels together.
+  TemplateReader(Part part, Tasks own, const WordTables& tables, std::string_view source)
+      : part_(part),
+        own_(own),
+        parser_(task_of(part) == Task::parse),
+        tables_(tables),
+        source_(source) {}
 
   std::vector<Template> read(std::string_view text) {
     std::vector<Template> templates;
@@ -109,7 +89,7 @@ class TemplateReader {
 
   [[nodiscard]] Template read_template(std::string_view rest) const {
     constexpr std::string_view kSeparators = " \t&";
-    Template result{std::string(rest), {}, line_number_};
+    Template result{std::string(rest), {}};
     for (size_t at = 0; (at = rest.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
       const std::string_view word = rest.substr(at, rest.find_first_of(kSeparators, at) - at);
       at += word.size();
@@ -124,14 +104,18 @@ class TemplateReader {
   [[nodiscard]] Atom read_atom(std::string_view word) const {
     const std::string_view name = word.substr(0, word.find('@'));
     Atom atom = read_attribute(name);
-    const bool placeless = name == "distance" || name == "path";
+    const bool placeless =
+        atom.source == Atom::decoder && (name == "distance" || name == "commas" || name == "path");
     if (placeless != (name.size() == word.size())) {
       if (placeless) fail_at(word, quote(name), " takes no position");
       fail_at(word, quote(name), " needs a position, as in ",
               quote(concat(name, parser_ ? "@s0" : "@0")));
     }
     if (!placeless) read_position(word.substr(name.size() + 1), atom);
-    if (label_source(atom.attribute) == part_ && atom.offset >= 0) {
+    const bool is_own = atom.source == Atom::tags ? own_.contains_all(tags_read_by(atom.attribute))
+                                                  : atom.attribute == part_name(part_);
+    if (is_own && atom.source != Atom::spelling &&
+        atom.offset >= (atom.anchor == kOwnWord ? 0 : 1)) {
       fail_at(word, quote(word),
               " is not decided yet; a task sees its own labels at -1 and before");
     }
@@ -142,28 +126,29 @@ class TemplateReader {
     if (WordAttribute::named(name, tables_)) return {std::string(name), Atom::spelling};
     const auto cue = SentenceCues::named(name);
     const bool is_cue = cue && (cue->table.empty() || tables_.contains(cue->table));
-    if (part_ == Part::boundaries && (is_cue || lattice_source(name, tables_)))
+    if (part_ == Part::boundaries && (is_cue || TokenLattice::named(name, tables_)))
       return {std::string(name), Atom::decoder};
-    const std::string_view meant = name != "tag" ? name : parser_ ? "upos" : part_name(part_);
-    if (const std::optional<Part> source = label_source(meant)) {
-      if (*source > part_ || (*source == Part::boundaries && *source != part_)) {
+    const std::string meant = name != "tag" ? std::string(name) : own_label();
+    if (const Tasks read = tags_read_by(meant); !read.empty()) {
+      const auto is_known = [&](Task task) {
+        return !read.contains(task) || task < task_of(part_);
+      };
+      if (!own_.contains_all(read) && !std::ranges::all_of(kTagTasks, is_known))
         fail_at(name, quote(name), " is not known when ", part_name(part_), " is decided");
-      }
-      return {std::string(meant), Atom::label};
+      return {meant, Atom::tags};
     }
-    std::vector<std::string> valid{"path"};
-    if (parser_) valid.assign(kParserAttributes.begin() + kDistance, kParserAttributes.end());
-    if (part_ == Part::boundaries) valid.emplace_back("space");
-    if (std::find(valid.begin(), valid.end(), name) != valid.end()) {
-      return {std::string(name), Atom::decoder};
+    std::vector<std::string> valid;
+    for (const DecoderAttribute& attribute : kDecoderAttributes) {
+      if (attribute.serves(part_)) valid.emplace_back(attribute.name);
     }
+    if (std::ranges::count(valid, meant) != 0) return {meant, Atom::decoder};
     for (size_t kind = 0; part_ == Part::boundaries && kind < SentenceCues::kNames.size(); ++kind) {
       valid.push_back(
           concat(kind < SentenceCues::kVerbsBefore ? "" : "class.", SentenceCues::kNames[kind]));
     }
     valid.insert(valid.end(), WordAttribute::kPlainNames.begin(), WordAttribute::kPlainNames.end());
     valid.insert(valid.end(), {"bias", "upos", "xpos", "feats"});
-    if (parser_ || label_source(part_name(part_))) valid.emplace_back("tag");
+    if (part_ != Part::splits && part_ != Part::lemma) valid.emplace_back("tag");
     for (int length = 3; length < 12; ++length) {
       valid.insert(valid.end(), {concat("suffix", (length - 1) % 9 + 1),
                                  concat("prefix", (length - 1) % 9 + 1)});
@@ -178,6 +163,14 @@ class TemplateReader {
     }
     fail_at(name, "unknown attribute ", quote(name), "; did you mean ", quote(nearest(name, valid)),
             "?");
+  }
+
+  [[nodiscard]] std::string own_label() const {
+    std::string joined;
+    for (const Task task : kTagTasks) {
+      if (own_.contains(task)) joined += concat(joined.empty() ? "" : "+", name(task));
+    }
+    return !joined.empty() ? joined : parser_ ? "upos" : std::string(part_name(part_));
   }
 
   void read_position(std::string_view position, Atom& atom) const {
@@ -195,6 +188,10 @@ class TemplateReader {
       atom.anchor = kAnchorNames[static_cast<size_t>(found - valid.begin())].second;
       position.remove_prefix(name.size());
       if (position.empty()) return;
+    } else if (is_tagger(part_) && (position.starts_with('v') || position.starts_with('c'))) {
+      atom.anchor = position[0] == 'v' ? kLastVerb : kLastClauseMarker;
+      position.remove_prefix(1);
+      if (position.empty()) return;
     }
     const bool before = position.starts_with('-');
     const std::optional<u32> steps =
@@ -207,6 +204,7 @@ class TemplateReader {
   }
 
   Part part_;
+  Tasks own_;
   bool parser_;
   const WordTables& tables_;
   std::string source_;

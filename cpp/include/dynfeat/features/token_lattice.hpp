@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dynfeat/base/strings.hpp"
 #include "dynfeat/features/word_table.hpp"
 
 namespace dynfeat::detail {
@@ -24,6 +25,16 @@ class TokenLattice {
   // than without; and the lengths of the longest tokens that end at it, start at it and cross it.
   enum Kind : u8 { kLead, kBefore, kAfter, kAcross };
   static constexpr std::array<std::string_view, 4> kNames{"lead", "before", "after", "across"};
+
+  // The table and the kind of value that an attribute such as `segments.lead` reads.
+  static std::optional<std::pair<const WordTable*, Kind>> named(std::string_view attribute,
+                                                                const WordTables& tables) {
+    if (!attribute.starts_with(kTable)) return std::nullopt;
+    const auto table = tables.find(take_until(attribute, '.'));
+    const auto kind = static_cast<size_t>(std::ranges::find(kNames, attribute) - kNames.begin());
+    if (table == tables.end() || kind == kNames.size()) return std::nullopt;
+    return {{&table->second, static_cast<Kind>(kind)}};
+  }
 
   static u64 unit_key(std::string_view unit, Spelling& spelling) {
     spelling.read(unit);
@@ -68,9 +79,7 @@ class TokenLattice {
   }
 
   // Of a unit among all those added.
-  [[nodiscard]] u32 value(size_t unit, Kind kind) const {
-    return to_value((found_[unit][kind] + u64{1}) * kOddA);
-  }
+  [[nodiscard]] u32 value(size_t unit, size_t kind) const { return found_[unit][kind]; }
 
  private:
   static constexpr u32 kUnknownCost = 45;  // odd, as no token's is

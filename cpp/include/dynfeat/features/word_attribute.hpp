@@ -78,10 +78,10 @@ class WordAttribute {
     return 0;
   }
 
-  void add_tables(std::vector<const WordTable*>& tables) const {
+  template <class Visit>
+  void each_table(const Visit& visit) const {
     for (const Choice& choice : choices_) {
-      if (choice.table != nullptr && std::count(tables.begin(), tables.end(), choice.table) == 0)
-        tables.push_back(choice.table);
+      if (choice.table != nullptr) visit(*choice.table);
     }
   }
 
@@ -150,6 +150,8 @@ class WordAttribute {
   static u32 split_value(const Choice& choice, std::string_view word) {
     constexpr size_t kLongestEnding = 16;
     std::string_view stem = word;
+    for (size_t cut = 1; cut < (std::min)(word.size(), size_t{6}); ++cut)
+      choice.table->prefetch_bucket(hash_padded(word.substr(0, word.size() - cut)));
     for (size_t cut = 0; cut <= kLongestEnding && !stem.empty(); ++cut) {
       if (const u32 found = choice.table->find(stem)) {
         return choice.kind == Kind::stem ? found : to_value(hash_padded(word.substr(stem.size())));

@@ -18,7 +18,7 @@ inline constexpr std::string_view kModelMagic{
     "\x89"
     "DYNFT\r\n",
     8};
-inline constexpr u32 kFormatVersion = 2;
+inline constexpr u32 kFormatVersion = 3;
 
 // A reader ignores sections that it does not know. Those that change the answers have a capability,
 // which the section `requires` lists, so that a reader without it refuses the file.
@@ -118,10 +118,9 @@ class ModelFile {
   [[nodiscard]] bool has(std::string_view name) const { return sections_.contains(name); }
 
   [[nodiscard]] SectionView section(std::string_view name) const {
-    const auto found = sections_.find(name);
-    if (found == sections_.end()) fail("damaged model: section ", quote(name), " is missing");
-    return found->second;
+    return section_in(sections_, name);
   }
+
   [[nodiscard]] ByteReader reader(std::string_view name) const { return {section(name), name}; }
 
  private:

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "dynfeat/features/parts.hpp"
 #include "dynfeat/io/model_file.hpp"
 #include "dynfeat/text/utf8.hpp"
 
@@ -15,29 +16,26 @@ class Overlay {
  public:
   static constexpr std::string_view kSection = "model.base";
 
-  // The parts of `whole` that differ from the base's. With `own_lexicon`, all else that differs
-  // too; without it, they must read only what the base's lexicon and tables hold.
-  static std::string write(const ModelFile& whole, const ModelFile& base, std::string_view name,
-                           bool own_lexicon) {
+  // The parts of `whole` that differ from the base's, and all else that does.
+  static std::string write(const ModelFile& whole, const ModelFile& base, std::string_view name) {
     const auto differs = [&](std::string_view key) {
       return !base.has(key) || base.section(key).bytes != whole.section(key).bytes;
     };
     std::set<std::string_view> changed;
     for (const auto& [key, section] : whole.sections()) {
-      if (key.ends_with(".weights") && differs(key)) changed.insert(owner(key));
+      if (is_a_part(whole, owner(key)) && differs(key)) changed.insert(owner(key));
+    }
+    for (const Part part : kAllParts) {
+      if (is_a_part(base, part_name(part)) && !is_a_part(whole, part_name(part)))
+        fail("the base has a part ", quote(part_name(part)),
+             " that this model lacks, so it must be saved whole");
     }
     ByteWriter out;
     out.text(name);
     out.write(base.checksum());
     SectionViews own{{std::string(kSection), {1, out.bytes}}};
     for (const auto& [key, section] : whole.sections()) {
-      const bool of_the_lexicon = key.ends_with(".folded") || key.ends_with(".texts");
-      if (key == "info" || (changed.contains(owner(key)) && (own_lexicon || !of_the_lexicon)) ||
-          (own_lexicon && key != "requires" && differs(key))) {
-        own[key] = section;
-      } else if (owner(key) == "table" && differs(key) && is_read(key, whole, changed)) {
-        fail("the base lacks this ", key);
-      }
+      if (changed.contains(owner(key)) || (key != "requires" && differs(key))) own[key] = section;
     }
     return ModelFile::write(own);
   }
@@ -57,7 +55,7 @@ class Overlay {
       fail("it was saved on top of another ", name, " than the one in its folder");
     SectionViews sections = overlay.sections();
     for (const auto& [key, section] : base.sections()) {
-      if (!overlay.has(concat(owner(key), ".weights"))) sections.emplace(key, section);
+      if (!is_a_part(overlay, owner(key))) sections.emplace(key, section);
     }
     sections.erase(std::string(kSection));
     sections.erase("requires");
@@ -65,12 +63,8 @@ class Overlay {
   }
 
  private:
-  static bool is_read(std::string_view table, const ModelFile& file,
-                      const std::set<std::string_view>& parts) {
-    take_until(table, '.');
-    return std::ranges::any_of(parts, [&](std::string_view part) {
-      return file.section(concat(part, ".templates")).bytes.find(table) != std::string_view::npos;
-    });
+  static bool is_a_part(const ModelFile& file, std::string_view name) {
+    return name != "table" && file.has(concat(name, ".templates"));
   }
 
   static std::string_view owner(std::string_view section) { return take_until(section, '.'); }

@@ -22,11 +22,11 @@
 
 namespace dynfeat::detail {
 
-enum class Isa : u8 { scalar, avx2, avx512, neon };
-inline constexpr std::array kAllIsas{Isa::scalar, Isa::avx2, Isa::avx512, Isa::neon};
+enum class Isa : u8 { scalar, avx2, avx512, vnni, neon };
+inline constexpr std::array kAllIsas{Isa::scalar, Isa::avx2, Isa::avx512, Isa::vnni, Isa::neon};
 
 constexpr std::string_view isa_name(Isa isa) {
-  constexpr std::array<std::string_view, 4> kNames{"scalar", "avx2", "avx512", "neon"};
+  constexpr std::array<std::string_view, 5> kNames{"scalar", "avx2", "avx512", "vnni", "neon"};
   return kNames[static_cast<size_t>(isa)];
 }
 
@@ -41,12 +41,15 @@ inline bool is_supported(Isa isa) {
   const u64 saved = (basic[2] >> 27 & 1) != 0 ? _xgetbv(0) : 0;  // registers that the OS saves
   const bool avx2 = (saved & 6) == 6 && (extended[1] & 0x128) == 0x128;
   if (isa == Isa::avx2) return avx2;
-  return isa == Isa::avx512 && avx2 && (saved & 0xE0) == 0xE0 &&
-         (extended[1] & 0x40010000) == 0x40010000;
+  const bool avx512 = avx2 && (saved & 0xE0) == 0xE0 && (extended[1] & 0x40010000) == 0x40010000;
+  return avx512 && (isa == Isa::avx512 || (isa == Isa::vnni && (extended[2] & 0x800) != 0));
 #elif defined(DYNFEAT_X86)
   __builtin_cpu_init();
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-  return isa == Isa::avx2 ? avx2 : isa == Isa::avx512 && avx2 && __builtin_cpu_supports("avx512bw");
+  if (isa == Isa::avx2) return avx2;
+  const bool avx512 = avx2 && __builtin_cpu_supports("avx512bw");
+  return avx512 &&
+         (isa == Isa::avx512 || (isa == Isa::vnni && __builtin_cpu_supports("avx512vnni")));
 #elif defined(DYNFEAT_NEON)
   return isa == Isa::neon;
 #else
@@ -68,7 +71,7 @@ inline Isa choose_isa(std::string_view wanted = {}) {
     if (is_supported(isa)) widest = isa;
   }
   if (!wanted.empty())
-    fail(asker, " is ", quote(wanted), "; expected scalar, avx2, avx512 or neon");
+    fail(asker, " is ", quote(wanted), "; expected scalar, avx2, avx512, vnni or neon");
   return widest;
 }
 
@@ -81,14 +84,23 @@ template <class Work>
 DYNFEAT_AVX512 DYNFEAT_FLATTEN void run_avx512(const Work& work) {
   work(Avx512{});
 }
+
+template <class Work>
+DYNFEAT_VNNI DYNFEAT_FLATTEN void run_vnni(const Work& work) {
+  work(Vnni{});
+}
 #endif
 
-// Calls work(primitives), with all of `work` compiled for the instruction set.
-template <class Work>
+// Calls work(primitives), with all of `work` compiled for the instruction set. Unless it is `Wide`,
+// AVX-512 would gain it nothing, and AVX2 stands in.
+template <bool Wide = false, class Work>
 void dispatch([[maybe_unused]] Isa isa, const Work& work) {
 #ifdef DYNFEAT_X86
-  if (isa == Isa::avx2) return run_avx2(work);
-  if (isa == Isa::avx512) return run_avx512(work);
+  if constexpr (Wide) {
+    if (isa == Isa::avx512) return run_avx512(work);
+    if (isa == Isa::vnni) return run_vnni(work);
+  }
+  if (isa != Isa::scalar) return run_avx2(work);
 #elif defined(DYNFEAT_NEON)
   if (isa == Isa::neon) return work(Neon{});
 #endif

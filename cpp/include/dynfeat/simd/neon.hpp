@@ -1,4 +1,4 @@
-// The row primitives of scalar.hpp for NEON, which every 64-bit Arm processor has.
+// The primitives of scalar.hpp for NEON, which every 64-bit Arm processor has.
 #pragma once
 
 #include "dynfeat/simd/scalar.hpp"
@@ -10,10 +10,9 @@
 namespace dynfeat::detail {
 
 struct Neon : Scalar {
-  static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
-    for (size_t i = 0; i < width; i += 8) {
-      vst1q_s16(scores + i, vqaddq_s16(vld1q_s16(from + i), vmovl_s8(vld1_s8(weights + i))));
-    }
+  static void add(i16* scores, const i8* row, size_t width) {
+    for (size_t i = 0; i < width; i += 8)
+      vst1q_s16(scores + i, vqaddq_s16(vld1q_s16(scores + i), vmovl_s8(vld1_s8(row + i))));
   }
 
   static u64 bits_of(uint8x16_t flags) {
@@ -36,47 +35,55 @@ struct Neon : Scalar {
     return kinds;
   }
 
-  template <class Found>
-  static void find_places(GroupKeys keys, const GroupBlocks& blocks, std::span<const u32> decisions,
-                          Places* places, const Found& found) {
-    for (const u32 decision : decisions) {
-      uint32x4_t sums[2]{vdupq_n_u32(0), vdupq_n_u32(0)};
-      for (const KeyStep& step : keys.steps) {
-        const uint8x16_t bytes = vld1q_u8(reinterpret_cast<const u8*>(keys.bytes(step, decision)));
-        for (size_t half = 0; half < 2; ++half) {
-          const int16x8_t picked =
-              vreinterpretq_s16_u8(vqtbl1q_u8(bytes, vld1q_u8(&step.picks[16 * half])));
-          const int16x8_t multipliers = vld1q_s16(&step.multipliers[8 * half]);
+  template <size_t Count>
+  static void find_rows(const StageKeys& stage, const u16* cells,
+                        const RecordStarts<Count>& records, ByTemplate* starts) {
+    for (size_t n = 0; n < Count; ++n) {
+      for (size_t t = 0; t < kStageTemplates; t += 4) {
+        uint32x4_t keys = vdupq_n_u32(0);
+        for (const KeyTerms& terms : stage.terms) {
+          uint8x16_t picked = vdupq_n_u8(0);
+          for (const KeyStep& step : terms.steps) {
+            const uint8x16_t own =
+                vreinterpretq_u8_u16(vld1q_u16(cells + step.cell + records[n][step.anchor]));
+            picked = vqtbx1q_u8(picked, own, vld1q_u8(&step.picks[4 * t]));
+          }
+          const int16x8_t values = vreinterpretq_s16_u16(
+              vminq_u16(vreinterpretq_u16_u8(picked), vld1q_u16(&terms.limits[2 * t])));
+          const int16x8_t multipliers = vld1q_s16(&terms.multipliers[2 * t]);
           const int32x4_t pairs =
-              vpaddq_s32(vmull_s16(vget_low_s16(picked), vget_low_s16(multipliers)),
-                         vmull_high_s16(picked, multipliers));
-          sums[half] = vaddq_u32(sums[half], vreinterpretq_u32_s32(pairs));
+              vpaddq_s32(vmull_s16(vget_low_s16(values), vget_low_s16(multipliers)),
+                         vmull_high_s16(values, multipliers));
+          keys = vaddq_u32(keys, vreinterpretq_u32_s32(pairs));
         }
+        const int32x4_t right = vnegq_s32(vreinterpretq_s32_u32(vld1q_u32(&stage.shifts[t])));
+        const uint32x4_t slots = vshlq_u32(vmulq_u32(keys, vld1q_u32(&stage.mixers[t])), right);
+        vst1q_u32(&starts[n][t], vshlq_n_u32(vaddq_u32(slots, vld1q_u32(&stage.first_rows[t])), 6));
       }
-      for (size_t half = 0; half < 2; ++half) {
-        const uint32x4_t mixed =
-            vmulq_n_u32(veorq_u32(sums[half], vshrq_n_u32(sums[half], 15)), kSlotMixer);
-        const uint32x4_t slots = vld1q_u32(&blocks.slots[4 * half]);
-        const uint32x4_t slot =
-            vuzp2q_u32(vreinterpretq_u32_u64(vmull_u32(vget_low_u32(mixed), vget_low_u32(slots))),
-                       vreinterpretq_u32_u64(vmull_high_u32(mixed, slots)));
-        vst1q_u32(&places->fingerprints[4 * half], vshlq_n_u32(mixed, 24));
-        vst1q_u32(&places->starts[4 * half],
-                  vmlaq_n_u32(vld1q_u32(&blocks.starts[4 * half]), slot, blocks.row_bytes));
-      }
-      for (const u32 place : places++->starts) found(place);
     }
   }
 
-  static void add_group(i16* scores, const char* rows, const Places& places, size_t width) {
-    std::array<const i8*, kGroup> found{};
-    for (size_t t = 0; t < kGroup; ++t)
-      found[t] = reinterpret_cast<const i8*>(places.row(t, rows, width));
-    for (size_t i = 0; i < width; i += 8) {
-      int16x8_t sum = vdupq_n_s16(0);
-      for (const i8* row : found) sum = vaddw_s8(sum, vld1_s8(row + i));
-      vst1q_s16(scores + i, vqaddq_s16(vld1q_s16(scores + i), sum));
+  static void add_rows(const i8* from, const i8* rows, const ByTemplate& starts, i8* prefix) {
+    for (size_t i = 0; i < kRectifiedWidth; i += 16) {
+      int8x16_t sum = vld1q_s8(from + i);
+      for (const u32 start : starts) sum = vqaddq_s8(sum, vld1q_s8(rows + start + i));
+      vst1q_s8(prefix + i, sum);
     }
+  }
+
+  template <bool Few>
+  static Leaders choose(const i8* prefix, Readout readout, Candidates candidates) {
+    return choose_by(candidates.size(), [&](u32 number) {
+      const u32 label = candidates[number];
+      int32x4_t sum = vdupq_n_s32(0);
+      for (size_t i = 0; i < kRectifiedWidth; i += 16) {
+        const int8x16_t values = vmaxq_s8(vld1q_s8(prefix + i), vdupq_n_s8(0));
+        const int8x16_t row = vld1q_s8(readout.rows + label * kRectifiedWidth + i);
+        sum = vpadalq_s16(
+            sum, vmlal_high_s8(vmull_s8(vget_low_s8(values), vget_low_s8(row)), values, row));
+      }
+      return vaddvq_s32(sum) + readout.biases[label];
+    });
   }
 
   // The highest score, in every lane.

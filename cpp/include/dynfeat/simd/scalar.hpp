@@ -1,49 +1,14 @@
-// The row primitives in plain C++. Every other instruction set gives exactly these results.
+// The primitives in plain C++. Every other instruction set gives exactly these results.
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
-#include "dynfeat/base/groups.hpp"
-#include "dynfeat/base/perfect_table.hpp"
+#include "dynfeat/simd/operands.hpp"
 
 namespace dynfeat::detail {
 
-// For 64 bytes of text, a bit for each that is of a kind.
-struct ByteKinds {
-  u64 letters = 0, spaces = 0, stops = 0;  // ASCII letters; spaces and line feeds; . , ; and :
-};
-
-// A row's width is 8, 16, 32 or a multiple of 64.
 struct Scalar {
-  // From keys and their buckets to candidate rows, each of which is shown to `found`.
-  template <class Found>
-  static void find_rows(const PerfectTable& table, const u64* keys, const char** rows, size_t count,
-                        const char* otherwise, const Found& found) {
-    for (size_t i = 0; i < count; ++i)
-      found(rows[i] = table.candidate(keys[i], rows[i], otherwise));
-  }
-
-  // For each decision, where its group's rows start, each of which is shown to `found`.
-  template <class Found>
-  static void find_places(GroupKeys keys, const GroupBlocks& blocks, std::span<const u32> decisions,
-                          Places* places, const Found& found) {
-    for (const u32 decision : decisions) {
-      Group sums{};
-      for (const KeyStep& step : keys.steps) {
-        const char* bytes = keys.bytes(step, decision);
-        for (size_t i = 0; i < 2 * kGroup; ++i)
-          sums[i / 2] +=
-              static_cast<u32>(load<i16>(bytes + step.picks[2 * i]) * step.multipliers[i]);
-      }
-      for (size_t i = 0; i < kGroup; ++i) {
-        places->fingerprints[i] = mixed_key(sums[i]) << 24;
-        found(places->starts[i] =
-                  blocks.starts[i] + direct_slot(sums[i], blocks.slots[i]) * blocks.row_bytes);
-      }
-      ++places;
-    }
-  }
-
   static ByteKinds kinds_of(const char* text) {
     ByteKinds kinds;
     for (size_t i = 0; i < 64; ++i) {
@@ -55,46 +20,12 @@ struct Scalar {
     return kinds;
   }
 
-  // Copies the items whose flag is 0 to `clear`, which may be `items`, and the others to `set`,
-  // which needs room for all. Returns the number of those.
-  static size_t part(const u32* items, const u8* flags, size_t count, u32* clear, u32* set) {
-    size_t found = 0;
-    for (size_t i = 0; i < count; ++i) {
-      // Written to both lists and kept in one: no branch to mispredict.
-      clear[i - found] = set[found] = items[i];
-      found += opaque(flags[i] != 0);
-    }
-    return found;
-  }
+  // For the linear readout, whose rows are 8, 16, 32 or a multiple of 64 wide.
 
-  // scores = from + weights, saturating.
-  static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
-    for (size_t i = 0; i < width; ++i) {
-      scores[i] = static_cast<i16>(std::clamp(from[i] + weights[i], -32768, 32767));
-    }
-  }
-
-  static void copy(i16* scores, const i16* from, size_t width) {
-    std::memmove(scores, from, width * sizeof(i16));
-  }
-
-  // Sums eight rows, and adds that to the scores, saturating.
-  static void add_group(i16* scores, const char* rows, const Places& places, size_t width) {
-    add_lanes(scores, rows, places, width, width);
-  }
-  static void add_short_group(i16* scores, const char* rows, const Places& places) {
-    add_lanes(scores, rows, places, kShortRow, kShortRow - 1);
-  }
-
-  static void add_lanes(i16* scores, const char* rows, const Places& places, size_t row_bytes,
-                        size_t lanes) {
-    std::array<const char*, kGroup> found{};
-    for (size_t t = 0; t < kGroup; ++t) found[t] = places.row(t, rows, row_bytes);
-    for (size_t i = 0; i < lanes; ++i) {
-      int sum = scores[i];
-      for (const char* row : found) sum += static_cast<i8>(row[i]);
-      scores[i] = static_cast<i16>(std::clamp(sum, -32768, 32767));
-    }
+  // Saturating.
+  static void add(i16* scores, const i8* row, size_t width) {
+    for (size_t i = 0; i < width; ++i)
+      scores[i] = static_cast<i16>(std::clamp(scores[i] + row[i], -32768, 32767));
   }
 
   static i16 highest(const i16* scores, size_t width) {
@@ -116,6 +47,72 @@ struct Scalar {
   // The first of the best lanes.
   static u32 best(const i16* scores, size_t width) {
     return static_cast<u32>(std::find(scores, scores + width, highest(scores, width)) - scores);
+  }
+
+  // For the rectified readout.
+
+  static void multiply_eight(const u32* numbers, u32 by, u32* products) {
+    for (size_t i = 0; i < 8; ++i) products[i] = numbers[i] * by;
+  }
+
+  // Where each of a stage's rows starts, in bytes, for each of the decisions.
+  template <size_t Count>
+  static void find_rows(const StageKeys& stage, const u16* cells,
+                        const RecordStarts<Count>& records, ByTemplate* starts) {
+    for (size_t n = 0; n < Count; ++n) {
+      ByTemplate keys{};
+      for (const KeyTerms& terms : stage.terms) {
+        for (const KeyStep& step : terms.steps) {
+          const u16* own = cells + step.cell + records[n][step.anchor];
+          for (size_t i = 0; i < terms.limits.size(); ++i) {
+            if (step.picks[2 * i] == 128) continue;
+            const int value = (std::min)(own[step.picks[2 * i] / 2], terms.limits[i]);
+            keys[i / 2] += static_cast<u32>(value * terms.multipliers[i]);
+          }
+        }
+      }
+      for (size_t t = 0; t < kStageTemplates; ++t)
+        starts[n][t] = (stage.first_rows[t] + (keys[t] * stage.mixers[t] >> stage.shifts[t])) *
+                       u32{kRectifiedWidth};
+    }
+  }
+
+  // prefix = from + the rows, one after another. Each sum is kept within a byte.
+  static void add_rows(const i8* from, const i8* rows, const ByTemplate& starts, i8* prefix) {
+    std::array<i8, kRectifiedWidth> sum;
+    std::copy_n(from, sum.size(), sum.begin());
+    for (const u32 start : starts) {
+      for (size_t i = 0; i < sum.size(); ++i)
+        sum[i] = static_cast<i8>(std::clamp(sum[i] + rows[start + i], -128, 127));
+    }
+    std::ranges::copy(sum, prefix);
+  }
+
+  static i32 score(const i8* prefix, Readout readout, u32 label) {
+    const i8* row = readout.rows + label * kRectifiedWidth;
+    i32 sum = readout.biases[label];
+    for (size_t i = 0; i < kRectifiedWidth; ++i)
+      sum += i16{(std::max)(prefix[i], i8{0})} * i16{row[i]};
+    return sum;
+  }
+
+  // `Few` says that all the candidates are among the first four labels.
+  template <bool Few>
+  static Leaders choose(const i8* prefix, Readout readout, Candidates candidates) {
+    return choose_by(candidates.size(),
+                     [&](u32 i) { return score(prefix, readout, candidates[i]); });
+  }
+
+  template <class Score>
+  static Leaders choose_by(u32 count, const Score& score_of) {
+    i32 best = std::numeric_limits<i32>::min(), second = best;
+    for (u32 i = 0; i < count; ++i) {
+      const i32 ranked =
+          score_of(i) * i32{Candidates::kMost} + static_cast<i32>(Candidates::kMost - 1 - i);
+      second = (std::max)(second, (std::min)(best, ranked));
+      best = (std::max)(best, ranked);
+    }
+    return {best, second};
   }
 };
 

@@ -1,4 +1,4 @@
-// The row primitives of scalar.hpp for AVX2 and AVX-512.
+// The primitives of scalar.hpp for AVX2 and AVX-512.
 #pragma once
 
 #include "dynfeat/simd/scalar.hpp"
@@ -16,9 +16,11 @@
 #if defined(DYNFEAT_EMULATED_X86) || (defined(_MSC_VER) && !defined(__clang__))
 #define DYNFEAT_AVX2
 #define DYNFEAT_AVX512
+#define DYNFEAT_VNNI
 #else
 #define DYNFEAT_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define DYNFEAT_AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw")))
+#define DYNFEAT_VNNI __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vnni")))
 #endif
 
 namespace dynfeat::detail {
@@ -35,94 +37,8 @@ struct Avx2 {
     return _mm256_loadu_si256(static_cast<const __m256i*>(from));
   }
 
-  DYNFEAT_AVX2 static __m256i four(u64 value) {
-    return _mm256_set1_epi64x(static_cast<long long>(value));
-  }
-
-  // PerfectTable::candidate, for four keys at a time.
-  template <class Found>
-  DYNFEAT_AVX2 static void find_rows(const PerfectTable& table, const u64* all_keys,
-                                     const char** rows, size_t count, const char* otherwise,
-                                     const Found& found) {
-    if (count < 3) return Scalar::find_rows(table, all_keys, rows, count, otherwise, found);
-    std::fill_n(rows + count, Lookups::kSlack, otherwise);
-    const __m256i slots = four(table.slots()), row_bytes = four(table.row_bytes());
-    const __m256i first_row = four(reinterpret_cast<u64>(table.row(0)));
-    const __m256d no_row = _mm256_castsi256_pd(four(reinterpret_cast<u64>(otherwise)));
-    for (size_t i = 0; i < count; i += 4) {
-      const __m256i keys = load16(all_keys + i);
-      const char* const* at = rows + i;
-      const __m256i buckets = _mm256_cvtepu32_epi64(
-          _mm_setr_epi32(load<i32>(at[0]), load<i32>(at[1]), load<i32>(at[2]), load<i32>(at[3])));
-      // The high half of a 64-bit product, from three 32-bit ones.
-      const __m256i low = _mm256_xor_si256(keys, _mm256_and_si256(buckets, four(0xFFFF)));
-      const __m256i mixed = _mm256_add_epi64(
-          _mm256_srli_epi64(_mm256_mul_epu32(low, four(kOddB)), 32),
-          _mm256_add_epi64(_mm256_mul_epu32(low, four(kOddB >> 32)),
-                           _mm256_mul_epu32(_mm256_srli_epi64(keys, 32), four(kOddB))));
-      const __m256i slot = _mm256_srli_epi64(_mm256_mul_epu32(mixed, slots), 32);
-      const __m256i row = _mm256_add_epi64(first_row, _mm256_mul_epu32(slot, row_bytes));
-      // Bit 16 of this says whether the filter has both of the key's bits.
-      const __m256i passes = _mm256_and_si256(
-          _mm256_srlv_epi64(buckets, _mm256_and_si256(_mm256_srli_epi64(keys, 8), four(15))),
-          _mm256_srlv_epi64(buckets, _mm256_and_si256(_mm256_srli_epi64(keys, 12), four(15))));
-      const __m256d chosen = _mm256_blendv_pd(no_row, _mm256_castsi256_pd(row),
-                                              _mm256_castsi256_pd(_mm256_slli_epi64(passes, 47)));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(rows + i), _mm256_castpd_si256(chosen));
-      for (size_t j = 0; j < 4; ++j) found(hidden(rows)[i + j]);
-    }
-  }
-
-  // A few decisions take each step together, so that its constants are loaded once.
-  template <size_t Count, class Found>
-  DYNFEAT_AVX2 static void find_some_places(GroupKeys keys, const GroupBlocks& blocks,
-                                            const u32* decisions, Places* places,
-                                            const Found& found) {
-    __m256i sums[Count];
-    std::array<const u32*, Count> anchors;
-    for (size_t i = 0; i < Count; ++i) {
-      sums[i] = _mm256_setzero_si256();
-      anchors[i] = keys.anchors + decisions[i] * keys.anchors_a_decision;
-    }
-    for (const KeyStep& step : keys.steps) {
-      const __m256i picks = load16(&step.picks), multipliers = load16(&step.multipliers);
-      const char* const bytes = hidden(reinterpret_cast<const char*>(keys.cells) + step.byte);
-      for (size_t i = 0; i < Count; ++i) {
-        const __m256i both =
-            _mm256_broadcastsi128_si256(load8(bytes + sizeof(u32) * anchors[i][step.anchor]));
-        sums[i] = _mm256_add_epi32(
-            sums[i], _mm256_madd_epi16(_mm256_shuffle_epi8(both, picks), multipliers));
-      }
-    }
-    const __m256i slots = load16(&blocks.slots), odd_slots = _mm256_srli_epi64(slots, 32);
-    for (size_t i = 0; i < Count; ++i) {
-      const __m256i mixed =
-          _mm256_mullo_epi32(_mm256_xor_si256(sums[i], _mm256_srli_epi32(sums[i], 15)),
-                             _mm256_set1_epi32(static_cast<int>(kSlotMixer)));
-      const __m256i slot =
-          _mm256_blend_epi32(_mm256_srli_epi64(_mm256_mul_epu32(mixed, slots), 32),
-                             _mm256_mul_epu32(_mm256_srli_epi64(mixed, 32), odd_slots), 0xAA);
-      const __m256i bytes =
-          _mm256_mullo_epi32(slot, _mm256_set1_epi32(static_cast<int>(blocks.row_bytes)));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(&places[i].fingerprints),
-                          _mm256_slli_epi32(mixed, 24));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(&places[i].starts),
-                          _mm256_add_epi32(load16(&blocks.starts), bytes));
-    }
-    for (size_t i = 0; i < Count; ++i) {
-      for (const u32 place : hidden(places)[i].starts) found(place);
-    }
-  }
-
-  template <class Found>
-  DYNFEAT_AVX2 static void find_places(GroupKeys keys, const GroupBlocks& blocks,
-                                       std::span<const u32> decisions, Places* places,
-                                       const Found& found) {
-    size_t i = 0;
-    for (; i + 4 <= decisions.size(); i += 4)
-      find_some_places<4>(keys, blocks, &decisions[i], places + i, found);
-    for (; i < decisions.size(); ++i)
-      find_some_places<1>(keys, blocks, &decisions[i], places + i, found);
+  DYNFEAT_AVX2 static void store16(void* to, __m256i values) {
+    _mm256_storeu_si256(static_cast<__m256i*>(to), values);
   }
 
   DYNFEAT_AVX2 static __m256i equal(__m256i bytes, char c) {
@@ -150,83 +66,14 @@ struct Avx2 {
     return kinds;
   }
 
-  DYNFEAT_AVX2 static size_t part(const u32* items, const u8* flags, size_t count, u32* clear,
-                                  u32* set) {
-    // For each set of eight bits, the places of its ones.
-    static constexpr auto kPlaces = [] {
-      std::array<std::array<u8, 8>, 256> places{};
-      for (u32 bits = 0; bits < places.size(); ++bits) {
-        for (u8 place = 0, found = 0; place < 8; ++place) {
-          if ((bits >> place & 1U) != 0) places[bits][found++] = place;
-        }
-      }
-      return places;
-    }();
-    size_t i = 0, found = 0;
-    for (; i + 8 <= count; i += 8) {
-      const __m256i eight = load16(items + i);
-      const u32 zeros = static_cast<u32>(_mm_movemask_epi8(
-                            _mm_cmpeq_epi8(load4(flags + i), _mm_setzero_si128()))) &
-                        255U;
-      _mm256_storeu_si256(
-          reinterpret_cast<__m256i*>(clear + i - found),
-          _mm256_permutevar8x32_epi32(eight, _mm256_cvtepu8_epi32(load4(&kPlaces[zeros]))));
-      _mm256_storeu_si256(
-          reinterpret_cast<__m256i*>(set + found),
-          _mm256_permutevar8x32_epi32(eight, _mm256_cvtepu8_epi32(load4(&kPlaces[zeros ^ 255U]))));
-      found += static_cast<size_t>(8 - std::popcount(zeros));
-    }
-    return found + Scalar::part(items + i, flags + i, count - i, clear + i - found, set + found);
-  }
-
-  DYNFEAT_AVX2 static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
+  DYNFEAT_AVX2 static void add(i16* scores, const i8* row, size_t width) {
     if (width == 8) {
-      const __m128i row = _mm_cvtepi8_epi16(load4(weights));
-      return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), _mm_adds_epi16(load8(from), row));
+      const __m128i sum = _mm_adds_epi16(load8(scores), _mm_cvtepi8_epi16(load4(row)));
+      return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), sum);
     }
-    for (size_t i = 0; i < width; i += 16) {
-      const __m256i row = _mm256_cvtepi8_epi16(load8(weights + i));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i),
-                          _mm256_adds_epi16(load16(from + i), row));
-    }
-  }
-
-  DYNFEAT_AVX2 static void copy(i16* scores, const i16* from, size_t width) {
-    if (width == 8) return _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), load8(from));
     for (size_t i = 0; i < width; i += 16)
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i), load16(from + i));
-  }
-
-  DYNFEAT_AVX2 static void add_short_group(i16* scores, const char* rows, const Places& places) {
-    const auto row = [&](size_t t) { return load<i32>(rows + places.starts[t]); };
-    const __m256i all =
-        _mm256_setr_epi32(row(0), row(1), row(2), row(3), row(4), row(5), row(6), row(7));
-    const __m256i own = _mm256_and_si256(
-        all, _mm256_srai_epi32(_mm256_cmpeq_epi8(all, load16(&places.fingerprints)), 31));
-    // Each lane's weights side by side, and zeros for the fingerprints.
-    const __m256i by_lane =
-        _mm256_shuffle_epi8(own, _mm256_broadcastsi128_si256(_mm_setr_epi8(
-                                     0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, -1, -1, -1, -1)));
-    const __m256i halves =
-        _mm256_madd_epi16(_mm256_maddubs_epi16(_mm256_set1_epi8(1), by_lane), _mm256_set1_epi16(1));
-    const __m128i sum = _mm_packs_epi32(
-        _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)),
-        _mm_setzero_si128());
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(scores), _mm_adds_epi16(load8(scores), sum));
-  }
-
-  DYNFEAT_AVX2 static void add_group(i16* scores, const char* rows, const Places& places,
-                                     size_t width) {
-    if (width == 8) return Scalar::add_group(scores, rows, places, width);
-    std::array<const char*, kGroup> found;
-    for (size_t t = 0; t < kGroup; ++t) found[t] = places.row(t, rows, width);
-    for (size_t i = 0; i < width; i += 16) {
-      __m256i sum = _mm256_cvtepi8_epi16(load8(found[0] + i));
-      for (size_t t = 1; t < kGroup; ++t)
-        sum = _mm256_add_epi16(sum, _mm256_cvtepi8_epi16(load8(found[t] + i)));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(scores + i),
-                          _mm256_adds_epi16(load16(scores + i), sum));
-    }
+      store16(scores + i,
+              _mm256_adds_epi16(load16(scores + i), _mm256_cvtepi8_epi16(load8(row + i))));
   }
 
   // The highest score, in the lowest lane.
@@ -277,28 +124,142 @@ struct Avx2 {
       if (bits != 0) return narrow(start) + static_cast<u32>(std::countr_zero(bits)) / 2;
     }
   }
-};
 
-// Rows narrower than one register are left to AVX2.
-struct Avx512 : Avx2 {
-  DYNFEAT_AVX512 static void add(i16* scores, const i16* from, const i8* weights, size_t width) {
-    if (width < 32) return Avx2::add(scores, from, weights, width);
-    for (size_t i = 0; i < width; i += 32) {
-      const __m512i row = _mm512_cvtepi8_epi16(Avx2::load16(weights + i));
-      _mm512_storeu_si512(scores + i, _mm512_adds_epi16(_mm512_loadu_si512(from + i), row));
+  DYNFEAT_AVX2 static void multiply_eight(const u32* numbers, u32 by, u32* products) {
+    store16(products, _mm256_mullo_epi32(load16(numbers), _mm256_set1_epi32(static_cast<int>(by))));
+  }
+
+  template <size_t Count>
+  DYNFEAT_AVX2 static void find_rows(const StageKeys& stage, const u16* cells,
+                                     const RecordStarts<Count>& records, ByTemplate* starts) {
+    __m256i keys[Count]{};
+    for (const KeyTerms& terms : stage.terms) {
+      __m256i values[Count]{};
+      for (const KeyStep& step : terms.steps) {
+        const u16* const first = hidden(cells + step.cell);
+        for (size_t n = 0; n < Count; ++n) {
+          const __m256i own = _mm256_broadcastsi128_si256(load8(first + records[n][step.anchor]));
+          values[n] = _mm256_or_si256(values[n], _mm256_shuffle_epi8(own, load16(&step.picks)));
+        }
+      }
+      for (size_t n = 0; n < Count; ++n) {
+        const __m256i lowered = _mm256_min_epu16(values[n], load16(&terms.limits));
+        keys[n] = _mm256_add_epi32(keys[n], _mm256_madd_epi16(lowered, load16(&terms.multipliers)));
+      }
+    }
+    for (size_t n = 0; n < Count; ++n) {
+      const __m256i slots = _mm256_srlv_epi32(_mm256_mullo_epi32(keys[n], load16(&stage.mixers)),
+                                              load16(&stage.shifts));
+      store16(starts + n, _mm256_slli_epi32(_mm256_add_epi32(slots, load16(&stage.first_rows)), 6));
     }
   }
 
-  DYNFEAT_AVX512 static bool leads(const i16* scores, size_t width, i16 margin) {
-    if (width < 32) return Avx2::leads(scores, width, margin);
-    const __m128i low = _mm_subs_epi16(highest(scores, width), _mm_set1_epi16(margin));
-    const __m512i bar = _mm512_set1_epi16(static_cast<i16>(_mm_cvtsi128_si32(low)));
-    int rivals = 0;
-    for (size_t i = 0; i < width; i += 32) {
-      const u32 beaten = _mm512_cmple_epi16_mask(_mm512_loadu_si512(scores + i), bar);
-      rivals += std::popcount(~beaten);
+  DYNFEAT_AVX2 static void add_rows(const i8* from, const i8* rows, const ByTemplate& starts,
+                                    i8* prefix) {
+    __m256i low = load16(from), high = load16(from + 32);
+    for (const u32 start : starts) {
+      low = _mm256_adds_epi8(low, load16(rows + start));
+      high = _mm256_adds_epi8(high, load16(rows + start + 32));
     }
-    return rivals <= 1;
+    store16(prefix, low);
+    store16(prefix + 32, high);
+  }
+
+  // Of four labels.
+  DYNFEAT_AVX2 static __m128i scores(const i8* prefix, Readout readout, const u32* labels) {
+    const __m256i low = _mm256_max_epi8(load16(prefix), _mm256_setzero_si256());
+    const __m256i high = _mm256_max_epi8(load16(prefix + 32), _mm256_setzero_si256());
+    __m256i parts[4];
+    for (size_t i = 0; i < 4; ++i) {
+      const i8* row = readout.rows + labels[i] * kRectifiedWidth;
+      const __m256i pairs = _mm256_add_epi16(_mm256_maddubs_epi16(low, load16(row)),
+                                             _mm256_maddubs_epi16(high, load16(row + 32)));
+      parts[i] = _mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+    }
+    return totals(parts, readout.biases, labels);
+  }
+
+  DYNFEAT_AVX2 static __m256i interleaved_sums(__m256i a, __m256i b) {
+    return _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+  }
+
+  DYNFEAT_AVX2 static __m128i totals(const __m256i* parts, const i32* biases, const u32* labels) {
+    const __m256i a = interleaved_sums(parts[0], parts[1]),
+                  b = interleaved_sums(parts[2], parts[3]);
+    const __m256i halves =
+        _mm256_add_epi32(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
+    const __m128i own =
+        _mm_setr_epi32(biases[labels[0]], biases[labels[1]], biases[labels[2]], biases[labels[3]]);
+    return _mm_add_epi32(_mm_add_epi32(_mm256_castsi256_si128(halves), own),
+                         _mm256_extracti128_si256(halves, 1));
+  }
+
+  DYNFEAT_AVX2 static __m128i ranked(__m128i scores, u32 first) {
+    constexpr i32 kLast = Candidates::kMost - 1;
+    const __m128i ranks = _mm_sub_epi32(_mm_setr_epi32(kLast, kLast - 1, kLast - 2, kLast - 3),
+                                        _mm_set1_epi32(static_cast<i32>(first)));
+    return _mm_or_si128(_mm_slli_epi32(scores, Candidates::kIndexBits), ranks);
+  }
+
+  // The candidates are scored four at a time, from the end of their set.
+  template <bool Few, class Scorer = Avx2>
+  DYNFEAT_AVX2 static Leaders choose(const i8* prefix, Readout readout, Candidates candidates) {
+    constexpr i32 kHigh = std::numeric_limits<i32>::max(), kLow = std::numeric_limits<i32>::min();
+    static constexpr std::array kBars{kHigh, kHigh, kHigh, kHigh, kLow, kLow, kLow};
+    static constexpr std::array<u32, 4> kFirstFour{0, 1, 2, 3};
+    u32 first = Few ? 0 : (candidates.size() - 1) & ~3U;
+    __m128i best =
+        Scorer::scores(prefix, readout, Few ? kFirstFour.data() : candidates.begin() + first);
+    if (Few)
+      best = _mm_castps_si128(_mm_permutevar_ps(_mm_castsi128_ps(best), load8(candidates.begin())));
+    best = _mm_min_epi32(ranked(best, first), load8(&kBars[first + 4 - candidates.size()]));
+    __m128i second = _mm_set1_epi32(kLow);
+    while (first != 0) {
+      first -= 4;
+      const __m128i more =
+          ranked(Scorer::scores(prefix, readout, candidates.begin() + first), first);
+      second = _mm_max_epi32(second, _mm_min_epi32(best, more));
+      best = _mm_max_epi32(best, more);
+    }
+    __m128i other = _mm_shuffle_epi32(best, 0x4E);
+    second = Few ? _mm_min_epi32(best, other)
+                 : _mm_max_epi32(_mm_max_epi32(second, _mm_shuffle_epi32(second, 0x4E)),
+                                 _mm_min_epi32(best, other));
+    best = _mm_max_epi32(best, other);
+    other = _mm_shuffle_epi32(best, 0xB1);
+    second = _mm_max_epi32(_mm_max_epi32(second, _mm_shuffle_epi32(second, 0xB1)),
+                           _mm_min_epi32(best, other));
+    return {_mm_cvtsi128_si32(_mm_max_epi32(best, other)), _mm_cvtsi128_si32(second)};
+  }
+};
+
+// The linear readout's rows are mostly narrower than one register, and are left to AVX2.
+struct Avx512 : Avx2 {
+  DYNFEAT_AVX512 static void add_rows(const i8* from, const i8* rows, const ByTemplate& starts,
+                                      i8* prefix) {
+    __m512i sum = _mm512_loadu_si512(from);
+    for (const u32 start : starts) sum = _mm512_adds_epi8(sum, _mm512_loadu_si512(rows + start));
+    _mm512_storeu_si512(prefix, sum);
+  }
+};
+
+struct Vnni : Avx512 {
+  DYNFEAT_VNNI static __m128i scores(const i8* prefix, Readout readout, const u32* labels) {
+    const __m512i values = _mm512_max_epi8(_mm512_loadu_si512(prefix), _mm512_setzero_si512());
+    __m256i parts[4];
+    for (size_t i = 0; i < 4; ++i) {
+      const __m512i sums =
+          _mm512_dpbusd_epi32(_mm512_setzero_si512(), values,
+                              _mm512_loadu_si512(readout.rows + labels[i] * kRectifiedWidth));
+      parts[i] = _mm256_add_epi32(_mm512_maskz_extracti64x4_epi64(15, sums, 0),
+                                  _mm512_maskz_extracti64x4_epi64(15, sums, 1));
+    }
+    return totals(parts, readout.biases, labels);
+  }
+
+  template <bool Few>
+  DYNFEAT_VNNI static Leaders choose(const i8* prefix, Readout readout, Candidates candidates) {
+    return Avx2::choose<Few, Vnni>(prefix, readout, candidates);
   }
 };
 

@@ -1,25 +1,18 @@
 // The arc-eager transition system (Nivre, 2003), with the tree constraint of Nivre and
 // Fernández-González (2014): at the end of the input, headless words return to the buffer until one
-// is left, and that is the root. With `repairs` it is the non-monotonic system of Honnibal and
-// Johnson (2015): Left may replace a head, and Reduce on a headless word unshifts it.
+// is left, and that is the root. It has the repairs of Honnibal and Johnson (2015): Left may
+// replace a head, and Reduce on a headless word unshifts it.
 #pragma once
 
-#include <algorithm>
-#include <array>
-
-#include "dynfeat/features/parser_layout.hpp"
-#include "dynfeat/linear/weights.hpp"
+#include "dynfeat/features/featurizer.hpp"
 
 namespace dynfeat::detail {
 
 enum Move : u8 { kShift, kLeft, kRight, kReduce, kMoveCount };
 
-// With `partial`, as in format 1, a head that loses a dependent keeps it in `rset` and `marker`.
-enum class Repairs : u8 { none, partial, whole };
-
 constexpr u32 bit(Move move) { return 1U << move; }
 
-// The stack and the buffer are linked lists through the records. A word is its first cell's offset.
+// The stack and the buffer are linked lists. A word is its position.
 struct ParserState {
   u32 top;
   u32 front;
@@ -28,219 +21,247 @@ struct ParserState {
 // Subjects are one kind of relation of which a head takes only one, and objects are another.
 inline constexpr u32 kUniqueKinds = 2;
 
-// A relation, as later templates see it.
+// A relation, as later templates see it. Its bit is part of the model format.
 struct Relation {
-  u32 number, value, set_bit, kind_bit;
-  u32 marks;  // all ones for an adposition or subordinator, which says much about its head's role
+  u16 number, set_bit, kind_bit;
+  u16 marks;  // all ones for an adposition or subordinator, which says much about its head's role
 
   Relation(std::string_view label, size_t its_number, u32 unique_kind = 0)
-      : number(narrow(its_number)),
-        value(text_value(label)),
-        set_bit(1U << (number % 32)),
-        kind_bit((1U << unique_kind) >> 1),
-        marks(label.starts_with("case") || label.starts_with("mark") ? ~0U : 0) {}
+      : number(static_cast<u16>(its_number)),
+        set_bit(bit_for(label.substr(0, label.find_first_of(":^")), its_number)),
+        kind_bit(static_cast<u16>((1U << unique_kind) >> 1)),
+        marks(label.starts_with("case") || label.starts_with("mark") ? 0xFFFF : 0) {}
+
+ private:
+  // Relations that share a bit seldom stand on the same side of one head.
+  static u16 bit_for(std::string_view universal, size_t number) {
+    constexpr std::array<std::string_view, 10> kSharing{
+        " nsubj csubj expl ", " obj det ", " cop xcomp ", " aux ccomp ", " mark obl ",
+        " case conj ",        " cc nmod ", " punct ",     " advcl acl ", " iobj amod parataxis "};
+    constexpr std::string_view kWithout =
+        " advmod appos clf compound dep discourse dislocated fixed flat goeswith list nummod "
+        "orphan "
+        "reparandum vocative ";
+    const std::string word = concat(" ", universal, " ");
+    for (size_t i = 0; i < kSharing.size(); ++i) {
+      if (kSharing[i].find(word) != std::string_view::npos) return static_cast<u16>(1U << i);
+    }
+    return kWithout.find(word) != std::string_view::npos
+               ? 0
+               : static_cast<u16>(1U << number % kSharing.size());
+  }
+};
+
+// What the parser keeps about a word, besides the cells of its record.
+struct alignas(kCacheLine) Node {
+  std::array<u32, kLinks> links;
+  // What its head had before this word became a right dependent, for a repair to put back.
+  u32 old_right2;
+  u16 old_right_set, old_marker;
+  u16 relation, commas_before;
+  // No bytes, since the compiler must assume that storing one changes anything.
+  u16 kinds_taken, own_kind, was_unshifted, word_class;
 };
 
 class ArcEager {
  public:
-  ArcEager(Records& records, const ParserLayout& layout, Repairs repairs)
-      : cells_(records.cells()),
-        width_(records.width()),
+  ArcEager(Records& records, AlignedVector<Node>& nodes, const Featurizer& featurizer)
+      : cells_(records[0]),
+        cells_a_record_(records.cells_a_record()),
         nobody_(records.nobody()),
-        repairs_(repairs),
-        grouped_(layout.grouped()) {
-    std::fill_n(at(nobody_), kLinks, nobody_);
+        word_cell_(featurizer.word_cell()),
+        mark_cell_(featurizer.mark_cell()),
+        category_cell_(featurizer.category_cell()) {
+    grow(nodes, records.size());
+    nodes_ = nodes.data();
+    nodes_[nobody_].links.fill(nobody_);
   }
 
-  [[nodiscard]] bool repairs() const { return repairs_ != Repairs::none; }
   [[nodiscard]] u32 nobody() const { return nobody_; }
-  [[nodiscard]] DYNFEAT_INLINE u32* at(u32 word) const { return cells_ + word; }
-  [[nodiscard]] DYNFEAT_INLINE bool has_head(u32 word) const { return at(word)[kHead] != nobody_; }
-
-  [[nodiscard]] DYNFEAT_INLINE bool was_unshifted(u32 word) const {
-    return (at(word)[kFlags] & kUnshifted) != 0;
+  [[nodiscard]] DYNFEAT_INLINE Node& node(u32 word) const { return nodes_[word]; }
+  [[nodiscard]] DYNFEAT_INLINE u32& link(u32 word, Link kind) const {
+    return nodes_[word].links[kind];
   }
-  // A bit for each unique kind of dependent that the word has.
-  [[nodiscard]] DYNFEAT_INLINE u32 kinds_taken(u32 word) const { return at(word)[kFlags] & kKinds; }
-
-  // Of the sentence's word `i`: counting from 1, with 0 for none.
-  [[nodiscard]] i32 head_number(Span sentence, u32 i) const {
-    const u32 head = at((sentence.start + i) * width_)[kHead];
-    return head == nobody_ ? 0 : static_cast<i32>(head / width_ - sentence.start + 1);
+  [[nodiscard]] DYNFEAT_INLINE u16* cells(u32 word) const {
+    return cells_ + word * cells_a_record_;
+  }
+  [[nodiscard]] DYNFEAT_INLINE bool has_head(u32 word) const {
+    return link(word, kHead) != nobody_;
   }
 
+  // Also sums up the rest of the sentence for each word: its next three landmarks, and whether a
+  // finite verb is to come.
   [[nodiscard]] ParserState start(Span sentence) const {
-    std::array<u32, kLinks> unlinked;
-    unlinked.fill(nobody_);
-    u32 next = nobody_;
-    for (u32 position = sentence.end(); position-- > sentence.start;) {
-      u32* cells = at(position * width_);
-      std::memcpy(cells, unlinked.data(), sizeof unlinked);
-      cells[kFlags] = cells[kRelationNumber] = cells[kLeftBits] = cells[kRightBits] = 0;
-      std::fill_n(cells + kParserCells, kOwnAttributes / 2, 0U);
-      if (!grouped_) std::fill_n(cells + kParserCells, kOwnAttributes, 0U);
-      cells[kAfter] = next;
-      cells[kSelf] = next = position * width_;
+    u32 commas = 0, quotes = 0;
+    Node fresh{};
+    fresh.links.fill(nobody_);
+    for (u32 word = sentence.start; word < sentence.end(); ++word) {
+      const u16* const record = cells(word);
+      const u32 category = record[category_cell_] % Category::kCells;
+      const u32 mark =
+          (std::min)(u32{record[mark_cell_]}, u32{kMarks} - 1) * narrow(opaque(category == 0));
+      quotes += mark == kQuotationMark ? 1 : 0;
+      commas += mark == kCommaMark ? 1 : 0;
+      Node& own = nodes_[word] = fresh;
+      own.links[kSelf] = word;
+      own.links[kAfter] = word + 1;
+      own.commas_before = static_cast<u16>(commas);
+      own.word_class = static_cast<u16>(Category(record[category_cell_]).word_class());
+      own.relation = static_cast<u16>(landmarks_[category] + kMarkLandmarks[quotes % 2][mark]);
     }
-    return {nobody_, next};
+    link(sentence.end() - 1, kAfter) = nobody_;
+    u32 next_three = 0, finite = 0;
+    for (u32 word = sentence.end(); word-- > sentence.start;) {
+      const u32 landmark = std::exchange(nodes_[word].relation, 0);
+      std::fill_n(cells(word), size_t{kDecoderCells}, u16{0});
+      cells(word)[kAhead] = static_cast<u16>(2 * next_three + finite);
+      next_three = (landmark << 9 | next_three) >> (3 * opaque(landmark != 0));
+      finite |= landmark == kFiniteVerb ? 1 : 0;
+    }
+    return {nobody_, sentence.start};
   }
 
-  [[nodiscard]] DYNFEAT_INLINE u32 get(u32 word, ParserAttribute attribute) const {
-    const u32* attributes = at(word) + kParserCells;
-    return grouped_ ? load<u16>(reinterpret_cast<const char*>(attributes) + size_t{2} * attribute)
-                    : attributes[attribute];
+  [[nodiscard]] DYNFEAT_INLINE bool has_choice(ParserState state) const {
+    return state.top != nobody_ && state.front != nobody_;
   }
 
-  // Makes every move that has no alternative, then returns the set of legal ones: two or more, or
-  // none when the tree is complete.
-  DYNFEAT_INLINE u32 next_choice(ParserState& state) const {
-    while (state.top == nobody_ || state.front == nobody_) {
-      if (state.top == state.front) return 0;
-      if (state.top == nobody_) {
-        shift(state);
-      } else if (at(state.top)[kBelow] == nobody_) {
-        return 0;
-      } else {
-        reduce(state);
-      }
+  // Makes every move that has no alternative. Returns false once the tree is complete.
+  bool make_forced_moves(ParserState& state) const {
+    while (!has_choice(state)) {
+      if (state.top == state.front || (state.top != nobody_ && link(state.top, kBelow) == nobody_))
+        return false;
+      state.top == nobody_ ? shift(state) : reduce(state);
     }
-    const u32* top = at(state.top);
-    const u32* front = at(state.front);
+    return true;
+  }
+
+  [[nodiscard]] DYNFEAT_INLINE u32 legal_moves(ParserState state) const {
+    const Node &top = nodes_[state.top], &front = nodes_[state.front];
     // Shifting the last word would only bring it back.
-    const bool shifts = (front[kAfter] != nobody_) & !was_unshifted(state.front);
-    const u32 legal = bit(kRight) | (shifts ? bit(kShift) : 0);
-    if (repairs_ == Repairs::none) return legal | bit(top[kHead] != nobody_ ? kReduce : kLeft);
-    const bool reduces =
-        (top[kHead] != nobody_) | (!was_unshifted(state.top) & (top[kBelow] != nobody_));
-    return legal | bit(kLeft) | (reduces ? bit(kReduce) : 0);
+    const bool shifts = (front.links[kAfter] != nobody_) & (front.was_unshifted == 0);
+    const bool returns = (top.was_unshifted == 0) & (top.links[kBelow] != nobody_);
+    const bool reduces = (top.links[kHead] != nobody_) | returns;
+    return bit(kLeft) | bit(kRight) | (shifts ? bit(kShift) : 0) | (reduces ? bit(kReduce) : 0);
   }
 
   DYNFEAT_INLINE void shift(ParserState& state) const {
-    at(state.front)[kBelow] = state.top;
-    state = {state.front, at(state.front)[kAfter]};
+    link(state.front, kBelow) = state.top;
+    state = {state.front, link(state.front, kAfter)};
   }
 
   DYNFEAT_INLINE void reduce(ParserState& state) const {
-    u32* top = at(state.top);
-    if (top[kHead] == nobody_) {
-      top[kAfter] = state.front;
-      top[kFlags] |= kUnshifted;
+    Node& top = nodes_[state.top];
+    if (top.links[kHead] == nobody_) {
+      top.links[kAfter] = state.front;
+      top.was_unshifted = 1;
       state.front = state.top;
     }
-    state.top = top[kBelow];
+    state.top = top.links[kBelow];
   }
 
   DYNFEAT_INLINE void left(ParserState& state, const Relation& relation) const {
-    const u32* top = at(state.top);
-    if (const u32 head = top[kHead]; head != nobody_) {
-      u32* old = at(head);
-      old[kFlags] &= ~(top[kFlags] >> kUniqueKinds & kKinds);
-      old[kRight1] = old[kRight2];
-      old[kRight2] = nobody_;
-      set(head, kRightCount, get(head, kRightCount) - 1);
-      if (repairs_ == Repairs::whole) {
-        old[kRight2] = top[kOldRight2];
-        set_bits(head, kRightBits, kRightSet, top[kOldRightBits]);
-        set(head, kMarker, top[kOldMarker]);
-      }
+    const Node& top = nodes_[state.top];
+    if (const u32 head = top.links[kHead]; head != nobody_) {
+      nodes_[head].kinds_taken &= static_cast<u16>(~top.own_kind);
+      link(head, kRight1) = std::exchange(link(head, kRight2), top.old_right2);
+      --cells(head)[kRightCount];
+      cells(head)[kRightSet] = top.old_right_set;
+      cells(head)[kMarker] = top.old_marker;
     }
-    attach(state.front, state.top, relation, kLeft1, kLeftCount, kLeftBits, kLeftSet);
-    state.top = top[kBelow];
+    attach<kLeft1, kLeft2, kLeftCount, kLeftSet>(state.front, state.top, relation);
+    state.top = top.links[kBelow];
   }
 
   DYNFEAT_INLINE void right(ParserState& state, const Relation& relation) const {
-    const u32* head = at(state.top);
-    u32* front = at(state.front);
-    front[kOldRight2] = head[kRight2];
-    front[kOldRightBits] = head[kRightBits];
-    front[kOldMarker] = get(state.top, kMarker);
-    attach(state.top, state.front, relation, kRight1, kRightCount, kRightBits, kRightSet);
+    Node& front = nodes_[state.front];
+    front.old_right2 = link(state.top, kRight2);
+    front.old_right_set = cells(state.top)[kRightSet];
+    front.old_marker = cells(state.top)[kMarker];
+    attach<kRight1, kRight2, kRightCount, kRightSet>(state.top, state.front, relation);
     shift(state);
   }
 
-  // Fills in the decision's anchors.
+  // Fills in the decision's anchors, and what it reads of the words between its two.
   DYNFEAT_INLINE void name_words(ParserState state, u32* anchors) const {
-    static constexpr std::array<u8, 12> kDistances{0, 0, 1, 2, 3, 4, 4, 5, 5, 5, 5, 6};
-    const u32 *top = at(state.top), *front = at(state.front);
-    const u32 third = at(front[kAfter])[kAfter], fourth = at(third)[kAfter];
-    const u32 grandparent = at(top[kHead])[kHead];
-    copy_links(top[kBelow], anchors + kSecond);
+    static constexpr std::array<u8, 22> kDistances{0, 0, 1, 2, 3, 4, 4, 5, 5, 5, 5,
+                                                   6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 7};
+    const Node &top = nodes_[state.top], &front = nodes_[state.front];
+    const u32 third = link(front.links[kAfter], kAfter), fourth = link(third, kAfter);
+    const u32 grandparent = link(top.links[kHead], kHead);
+    copy_links(top.links[kBelow], anchors + kSecond);
     copy_links(state.top, anchors + kTop);
     copy_links(state.front, anchors + kFront);
     anchors[kThirdInBuffer] = third;
     anchors[kFourthInBuffer] = fourth;
     anchors[kGrandparent] = grandparent;
-    const u32 gap = (std::min)(state.front - state.top, 11 * width_);
-    set(state.top, kDistance, kDistances[gap * per_width_ >> 24]);
+    cells(state.top)[kDistance] = kDistances[(std::min)(state.front - state.top, 21U)];
+    cells(state.top)[kCommas] =
+        (std::min)(static_cast<u16>(front.commas_before - top.commas_before), u16{3});
   }
 
   // Adds the anchors of the arc that the move is about to make.
-  DYNFEAT_INLINE void name_arc(ParserState state, Move move, u32* anchors) const {
+  void name_arc(ParserState state, Move move, u32* anchors) const {
     copy_links(move == kLeft ? state.front : state.top, anchors + kArcHead);
     copy_links(move == kLeft ? state.top : state.front, anchors + kArcDependent);
-    set(state.top, kDirection, to_value(move == kLeft ? kOddB : kOddC));
+    cells(state.top)[kDirection] = move == kLeft ? 0 : 1;
   }
 
  private:
-  // A word's flags: the kinds of its dependents, then its own kind, then this.
-  static constexpr u32 kKinds = (1U << kUniqueKinds) - 1, kUnshifted = 1U << (2 * kUniqueKinds);
+  enum Landmark : u8 {
+    kNone,
+    kFiniteVerb,
+    kOtherVerb,
+    kComma,
+    kCoordinator,
+    kSubordinator,
+    kCloser,
+    kOpener
+  };
+  // By whether a straight quotation mark would open one.
+  static constexpr u8 kMarkLandmarks[2][kMarks]{{kNone, kComma, kOpener, kCloser, kCloser},
+                                                {kNone, kComma, kOpener, kCloser, kOpener}};
+
+  static const u8* landmarks() {
+    static const auto kByCategory = [] {
+      std::array<u8, Category::kCells> found{};
+      for (u16 cell = 0; cell < Category::kCells; ++cell) {
+        const Category category(cell);
+        found[cell] = category.is_finite_verb() ? kFiniteVerb
+                      : category.is_verb()      ? kOtherVerb
+                      : category.coordinates()  ? kCoordinator
+                      : category.subordinates() ? kSubordinator
+                                                : kNone;
+      }
+      return found;
+    }();
+    return kByCategory.data();
+  }
 
   DYNFEAT_INLINE void copy_links(u32 word, u32* anchors) const {
-    std::memcpy(anchors, at(word), kLinks * sizeof(u32));
+    const std::array links = nodes_[word].links;
+    for (size_t i = 0; i < kLinks; ++i) anchors[i] = links[i];
   }
 
-  DYNFEAT_INLINE void set(u32 word, ParserAttribute attribute, u32 value) const {
-    u32* attributes = at(word) + kParserCells;
-    if (grouped_) {
-      std::memcpy(reinterpret_cast<char*>(attributes) + size_t{2} * attribute, &value, sizeof(u16));
-    } else {
-      attributes[attribute] = value;
-    }
+  template <Link Outermost, Link Second, DecoderCell Count, DecoderCell Set>
+  DYNFEAT_INLINE void attach(u32 head, u32 dependent, const Relation& relation) const {
+    Node &above = nodes_[head], &below = nodes_[dependent];
+    u16 *const its = cells(head), *const own = cells(dependent);
+    below.links[kHead] = head;
+    below.relation = relation.number;
+    above.kinds_taken |= below.own_kind = relation.kind_bit;
+    above.links[Second] = std::exchange(above.links[Outermost], dependent);
+    own[kDeprel] = static_cast<u16>(relation.number + 1);
+    ++its[Count];
+    its[Set] |= relation.set_bit;
+    its[kMarker] =
+        static_cast<u16>((own[word_cell_] & relation.marks) | (its[kMarker] & ~relation.marks));
   }
 
-  DYNFEAT_INLINE void set_bits(u32 word, ParserCell cell, ParserAttribute shown, u32 bits) const {
-    at(word)[cell] = bits;
-    set(word, shown, grouped_ ? static_cast<u32>(bits * kOddA >> 48) : bits);
-  }
-
-  DYNFEAT_INLINE void attach(u32 head, u32 dependent, const Relation& relation, u32 outermost,
-                             ParserAttribute count, ParserCell bits, ParserAttribute shown) const {
-    u32* cells = at(head);
-    at(dependent)[kHead] = head;
-    at(dependent)[kRelationNumber] = relation.number;
-    at(dependent)[kFlags] = (at(dependent)[kFlags] & (kKinds | kUnshifted)) | relation.kind_bit
-                                                                                  << kUniqueKinds;
-    cells[kFlags] |= relation.kind_bit;
-    set(dependent, kDeprel, relation.value);
-    cells[outermost + 1] = cells[outermost];
-    cells[outermost] = dependent;
-    set(head, count, get(head, count) + 1);
-    set_bits(head, bits, shown, cells[bits] | relation.set_bit);
-    set(head, kMarker,
-        (at(dependent)[kWord] & relation.marks) | (get(head, kMarker) & ~relation.marks));
-  }
-
-  u32* cells_;
-  u32 width_, nobody_;
-  u32 per_width_ = (1U << 24) / width_ + 1;  // spares a division
-  Repairs repairs_;
-  bool grouped_;
+  u16* cells_;
+  size_t cells_a_record_;
+  Node* nodes_ = nullptr;
+  const u8* landmarks_ = landmarks();
+  u32 nobody_, word_cell_, mark_cell_, category_cell_;
 };
-
-// The scores that a decision starts from, for each set of legal moves.
-inline constexpr auto kLegalMoves = [] {
-  std::array<std::array<i16, 8>, 1U << kMoveCount> rows{};
-  for (u32 set = 0; set < rows.size(); ++set) {
-    for (u32 lane = 0; lane < 8; ++lane) rows[set][lane] = ((set >> lane) & 1U) != 0 ? 0 : kIllegal;
-  }
-  return rows;
-}();
-
-// The scores that a decision starts from when every label is legal.
-inline AlignedVector<i16> all_legal(size_t lanes) {
-  AlignedVector<i16> row(row_width(lanes), kIllegal);
-  std::fill_n(row.begin(), lanes, i16{0});
-  return row;
-}
 
 }  // namespace dynfeat::detail

@@ -16,26 +16,21 @@
 namespace dynfeat::detail {
 
 // A label that turns a form into its lemma. Its five tab-separated fields: the casing (lower, keep,
-// title, upper), the characters to cut from the front, the text to put there, and the same two for
-// the back.
-//
-// A script is right only for words like those that taught it: "sold" to "sell" must not make "rell"
-// of "rode". Its guards, parted by tabs, list those words, or what it cuts from many of them.
+// title, upper, or lower with Turkish's dotless i), the characters to cut from the front, the text
+// to put there, and the same two for the back.
 class LemmaScript {
  public:
-  struct Scratch {
-    Spelling spelling, other_spelling;
-    PaddedText lemma;
-  };
+  char casing;
+  u32 cut_front, cut_back;
+  std::string_view front, back;
 
-  LemmaScript(std::string_view label, std::string_view guards) : guards_(guards) {
-    const std::string_view casing = take_until(label, '\t');
-    casing_ = casing.empty() ? 'k' : casing[0];
-    cut_front_ = parse_number(take_until(label, '\t')).value_or(0);
-    front_ = take_until(label, '\t');
-    cut_back_ = parse_number(take_until(label, '\t')).value_or(0);
-    back_ = label;
-    only_cuts_ = front_.empty() && back_.empty() && (casing_ == 'l' || casing_ == 'k');
+  explicit LemmaScript(std::string_view label)
+      : casing(label.empty() || label[0] == '\t' ? 'k' : label[0]) {
+    take_until(label, '\t');
+    cut_front = parse_number(take_until(label, '\t')).value_or(0);
+    front = take_until(label, '\t');
+    cut_back = parse_number(take_until(label, '\t')).value_or(0);
+    back = label;
   }
 
   // The label for a form and its lemma, both as Spelling::clean gives them. It takes the casing
@@ -45,7 +40,7 @@ class LemmaScript {
     std::u32string cased = form;
     Kept best{};
     char best_casing = 0;
-    for (const char casing : {'l', 'k', 't', 'u'}) {
+    for (const char casing : {'l', 'k', 'd', 't', 'u'}) {
       for (size_t i = 0; i < form.size(); ++i) cased[i] = recase(form[i], casing, i == 0);
       const Kept kept = shared_piece(cased, lemma);
       if (best_casing == 0 || kept.size > best.size)
@@ -59,41 +54,18 @@ class LemmaScript {
                   to_utf8(target.substr(best.in_lemma + best.size)));
   }
 
-  // The guards that follow from the clean forms that taught it; empty for one that edits nothing.
-  [[nodiscard]] std::string guards_for(const std::vector<std::string>& forms) const {
-    if (!edits()) return {};
-    std::map<std::string, std::set<std::string>> by_ends;
-    for (const std::string& form : forms) {
-      const std::string word = to_utf8(lowered(code_points(form)));
-      by_ends[concat(front_end(word), back_end(word))].insert(word);
-    }
-    // Replacing letters is the way of irregular words, so it takes more of them to be a rule.
-    const bool replaces = (cut_front_ > 0 && !front_.empty()) || (cut_back_ > 0 && !back_.empty());
-    std::string guards;
-    for (const auto& [ends, words] : by_ends) {
-      if (words.size() >= (replaces ? kWordsToReplace : kWordsToCut)) {
-        guards += concat(kEnds, ends, "\t");
-        continue;
-      }
-      for (const std::string& word : words) guards += concat(kWord, word, "\t");
-    }
-    return guards.empty() ? std::string(kWord) : guards.substr(0, guards.size() - 1);
-  }
-
-  [[nodiscard]] bool edits() const {
-    return cut_front_ > 0 || cut_back_ > 0 || !front_.empty() || !back_.empty();
-  }
+  [[nodiscard]] bool edits_front() const { return cut_front > 0 || !front.empty(); }
+  [[nodiscard]] bool edits() const { return edits_front() || cut_back > 0 || !back.empty(); }
 
   // How many characters it cuts from the end, if that is its only edit; else 0.
-  [[nodiscard]] u32 plain_cut() const {
-    return cut_front_ == 0 && front_.empty() && back_.empty() ? cut_back_ : 0;
-  }
+  [[nodiscard]] u32 plain_cut() const { return edits_front() || !back.empty() ? 0 : cut_back; }
+
   // Whether all that it does to this form is to put marks between its letters, as Korean lemmas
   // have between their morphemes.
   [[nodiscard]] bool only_divides(std::string_view form) const {
-    if (cut_front_ > 0 || !front_.empty() || cut_back_ == 0 || back_.empty()) return false;
-    std::string_view ending = last_points(form, cut_back_);
-    for (const char c : back_) {
+    if (edits_front() || cut_back == 0 || back.empty()) return false;
+    std::string_view ending = last_points(form, cut_back);
+    for (const char c : back) {
       if (ending.starts_with(c)) {
         ending.remove_prefix(1);
       } else if (c != '+' && c != '|' && c != '#') {
@@ -102,102 +74,87 @@ class LemmaScript {
     }
     return ending.empty();
   }
-  [[nodiscard]] size_t count_guards() const {
-    return static_cast<size_t>(std::ranges::count(guards_, '\t')) + 1;
-  }
-  [[nodiscard]] LemmaScript unguarded() const {
-    LemmaScript script = *this;
-    script.guards_ = {};
-    return script;
-  }
-
-  // Leaves the lemma in the scratch. Where the script does not suit the form, only its casing
-  // holds, and this returns false.
-  bool spell(std::string_view form, Scratch& scratch) const {
-    scratch.spelling.read(form);
-    std::string_view stem = scratch.spelling.clean();
-    PaddedText& lemma = scratch.lemma;
-    const bool suits = fits(count_code_points(stem)) && passes_guards(stem, lemma);
-    lemma.clear();
-    if (suits) {
-      stem.remove_prefix(first_points(stem, cut_front_).size());
-      stem.remove_suffix(last_points(stem, cut_back_).size());
-      lemma.append(front_);
-    }
-    append_recased(stem, casing_, cut_front_ == 0, lemma);
-    if (suits) lemma.append(back_);
-    return suits;
-  }
-
-  // The same edits, with another script's casing.
-  [[nodiscard]] LemmaScript cased_as(const LemmaScript& other) const {
-    LemmaScript script = *this;
-    script.casing_ = other.casing_;
-    return script;
-  }
-
-  // The lemma that `spell` left.
-  static Span store(Columns& doc, Span form, const Scratch& scratch) {
-    const std::string_view lemma = trim(scratch.lemma.view());
-    return lemma.empty() || scratch.spelling.clean().empty() ? form : doc.store_padded(lemma);
-  }
-
-  DYNFEAT_INLINE Span apply(Columns& doc, Span form, Scratch& scratch) const {
-    // Most lemmas are a piece of their form, and need no storage.
-    if (only_cuts_ && guards_.empty() && u64{cut_front_} + cut_back_ < form.size &&
-        is_plain(doc.view(form))) {
-      return {form.start + cut_front_, form.size - cut_front_ - cut_back_};
-    }
-    spell(doc.view(form), scratch);
-    return store(doc, form, scratch);
-  }
-
-  [[nodiscard]] std::string apply(std::string_view form) const {
-    Columns doc;
-    Scratch scratch;
-    return std::string(doc.view(apply(doc, doc.store(form), scratch)));
-  }
 
   // A script that would leave nothing of a word of this length was learned from another.
   [[nodiscard]] bool fits(size_t length) const {
-    const size_t cut = size_t{cut_front_} + cut_back_;
-    return cut < length || (cut == length && !(front_.empty() && back_.empty()));
+    const size_t cut = size_t{cut_front} + cut_back;
+    return cut < length || (cut == length && !(front.empty() && back.empty()));
+  }
+
+  // At each end of a word: what it cuts, or else the letter that it adds to.
+  [[nodiscard]] std::string_view front_end(std::string_view word) const {
+    return first_points(word, (std::max)(cut_front, front.empty() ? 0U : 1U));
+  }
+  [[nodiscard]] std::string_view back_end(std::string_view word) const {
+    return last_points(word, (std::max)(cut_back, back.empty() ? 0U : 1U));
+  }
+
+  // Of a form as Spelling::clean gives it. Where the script does not suit, only its casing holds.
+  void spell(std::string_view form, bool suits, PaddedText& lemma) const {
+    lemma.clear();
+    if (suits) {
+      form.remove_prefix(first_points(form, cut_front).size());
+      form.remove_suffix(last_points(form, cut_back).size());
+      lemma.append(front);
+    }
+    append_recased(form, casing, cut_front == 0, lemma);
+    if (suits) lemma.append(back);
+  }
+
+  // Empty if it does not fit.
+  [[nodiscard]] std::string apply(std::string_view form) const {
+    Spelling spelling;
+    PaddedText lemma;
+    spelling.read(form);
+    if (fits(count_code_points(spelling.clean()))) spell(spelling.clean(), true, lemma);
+    return std::string(trim(lemma.view()));
+  }
+
+  static std::string_view lowered(std::string_view form, PaddedText& lower) {
+    lower.clear();
+    append_recased(form, 'l', false, lower);
+    return lower.view();
   }
 
  private:
-  // A guard's first byte. Format 1's have none: each is a word, or one letter at each cut.
-  static constexpr std::string_view kEnds = "\x01", kWord = "\x02";
-  static constexpr size_t kWordsToCut = 2, kWordsToReplace = 5;
-
   struct Kept {
     size_t in_form, in_lemma, size;
   };
 
   static char32_t recase(char32_t point, char casing, bool first) {
     if (casing == 'k') return point;
+    if (casing == 'd' && point == 'I') return U'\u0131';
     return casing == 'u' || (casing == 't' && first) ? to_upper(point) : to_lower(point);
   }
 
+  // Eight bytes at a time. Leaves `out` as it was if the text is not ASCII.
+  static bool append_lowered_ascii(std::string_view text, PaddedText& out) {
+    constexpr u64 kOnes = 0x0101010101010101, kHigh = kOnes * 0x80;
+    char* const to = out.room(text.size());
+    copy_word(text, to);
+    for (size_t at = 0; at < text.size(); at += sizeof(u64)) {
+      u64 bytes = load<u64>(to + at) & mask_of((std::min)(text.size() - at, sizeof(u64)))[0];
+      if ((bytes & kHigh) != 0) return false;
+      bytes |= ((bytes + kOnes * (0x80 - 'A')) & ~(bytes + kOnes * (0x7F - 'Z')) & kHigh) >> 2;
+      std::memcpy(to + at, &bytes, sizeof bytes);
+    }
+    out.end_at(to + text.size());
+    return true;
+  }
+
   static void append_recased(std::string_view text, char casing, bool starts, PaddedText& out) {
+    if (casing == 'k') return out.append(text);
+    if (const size_t start = out.size();
+        (casing == 'l' || casing == 't') && append_lowered_ascii(text, out)) {
+      if (casing == 't' && starts && !text.empty())
+        out.whole_room(0)[start] = static_cast<char>(to_upper(static_cast<u8>(text[0])));
+      return;
+    }
     for (size_t at = 0; at < text.size();) {
-      const char c = text[at];
-      if (static_cast<u8>(c) < 0x80 && (casing == 'l' || casing == 'k')) {
-        out.append(static_cast<char>(casing == 'l' && c >= 'A' && c <= 'Z' ? c + 32 : c));
-        ++at;
-        continue;
-      }
       const Decoded next = decode(text, at);
       detail::encode(recase(next.point, casing, at == 0 && starts), out);
       at += next.bytes;
     }
-  }
-
-  // What it cuts, or else the letter that it adds to.
-  [[nodiscard]] std::string_view front_end(std::string_view word) const {
-    return first_points(word, (std::max)(cut_front_, front_.empty() ? 0U : 1U));
-  }
-  [[nodiscard]] std::string_view back_end(std::string_view word) const {
-    return last_points(word, (std::max)(cut_back_, back_.empty() ? 0U : 1U));
   }
 
   // Changes at the front are rare, so they need good evidence.
@@ -215,51 +172,6 @@ class LemmaScript {
     }
     return best.size > start.size + 1 ? best : start;
   }
-
-  [[nodiscard]] std::string_view front_letter(std::string_view word) const {
-    return first_points(word, front_.empty() ? 0 : 1);
-  }
-  [[nodiscard]] std::string_view back_letter(std::string_view word) const {
-    return first_points(last_points(word, (std::max)(cut_back_, 1U)), back_.empty() ? 0 : 1);
-  }
-
-  // Whether the form is short ASCII that casing and cleaning leave alone. It must be padded.
-  [[nodiscard]] DYNFEAT_INLINE bool is_plain(std::string_view form) const {
-    constexpr u64 kOnes = 0x0101010101010101, kHigh = kOnes * 0x80;
-    if (form.size() > 16 || form[0] == '`' || form[0] == '\'') return false;
-    u64 bad = 0;
-    for (const u64 bytes : load_padded(form)) {
-      const u64 capitals = (bytes + kOnes * (0x80 - 'A')) & ~(bytes + kOnes * (0x7F - 'Z'));
-      bad |= bytes | (casing_ == 'l' ? capitals : 0);
-    }
-    return (bad & kHigh) == 0;
-  }
-
-  [[nodiscard]] bool passes_guards(std::string_view word, PaddedText& lower) const {
-    if (guards_.empty()) return true;
-    lower.clear();
-    append_recased(word, 'l', false, lower);
-    word = lower.view();
-    const auto joins = [](std::string_view guard, std::string_view front, std::string_view back) {
-      return guard.size() == front.size() + back.size() && guard.starts_with(front) &&
-             guard.ends_with(back);
-    };
-    const std::string_view front = front_end(word), back = back_end(word);
-    for (std::string_view rest = guards_; !rest.empty();) {
-      const std::string_view guard = take_until(rest, '\t');
-      if (guard.starts_with(kEnds) ? joins(guard.substr(1), front, back)
-          : guard.starts_with(kWord)
-              ? guard.substr(1) == word
-              : guard == word || joins(guard, front_letter(word), back_letter(word)))
-        return true;
-    }
-    return false;
-  }
-
-  char casing_;
-  u32 cut_front_, cut_back_;
-  std::string_view front_, back_, guards_;
-  bool only_cuts_;
 };
 
 }  // namespace dynfeat::detail

@@ -1,106 +1,216 @@
-// From a word and its chosen script to its lemma.
+// Lemmas. For most words, the word and its tags give the script by one lookup. For the others, the
+// cascade chooses among the scripts that suit the word's ends. Script i has the scores 2i and 2i +
+// 1, the second for where it gives a lemma that training has seen.
 #pragma once
 
-#include <algorithm>
-#include <span>
-#include <string_view>
-#include <vector>
-
+#include "dynfeat/tasks/block.hpp"
+#include "dynfeat/tasks/labeller.hpp"
+#include "dynfeat/tasks/lemma_keys.hpp"
 #include "dynfeat/tasks/lemma_script.hpp"
 #include "dynfeat/tasks/part_model.hpp"
 
 namespace dynfeat::detail {
 
-// The lexicon's cell that says where the lemma of a word's verdict is: start << 8 | size.
-inline constexpr std::string_view kLemmaColumn = "lemma.text";
-
-class Lemmatizer {
+class Lemmatizer final : public Step {
  public:
-  Lemmatizer(const PartModel& model, const Featurizer& featurizer)
-      : dictionary_(model.dictionary ? &*model.dictionary : nullptr),
-        known_(model.known_lemmas ? &*model.known_lemmas : nullptr),
-        texts_(model.lemma_texts) {
-    for (size_t i = 0; i < model.labels.size(); ++i)
-      scripts_.emplace_back(model.labels[i], model.guards.empty() ? "" : model.guards[i]);
-    for (const LemmaScript& script : scripts_) {
-      if (script.plain_cut() > 0 && script.count_guards() >= kManyEndings)
-        open_cuts_.push_back(script.unguarded());
+  Lemmatizer(const PartModel& model, Scope scope, const Decider& decider)
+      : model_(model),
+        table_(model.candidates.value()),
+        keeps_(scope.kept.contains(Task::lemma)),
+        decider_(decider),
+        scripts_(model.labels.begin(), model.labels.end()) {
+    std::map<std::string_view, u32> numbers;
+    for (std::string_view label : model.labels) {
+      take_until(label, '\t');
+      edits_.push_back(numbers.emplace(label, narrow(numbers.size())).first->second);
     }
-    std::ranges::stable_sort(open_cuts_, {}, &LemmaScript::plain_cut);
-    if (dictionary_ != nullptr) word_ = featurizer.column("word");
-    if (dictionary_ != nullptr || known_ != nullptr) upos_ = featurizer.column("upos");
-    if (known_ != nullptr && known_->reads_xpos()) xpos_ = featurizer.column("xpos");
-    if (!texts_.empty()) text_ = featurizer.column(kLemmaColumn);
   }
 
-  // As `make`, which costs tens of times a lookup. `hash` is the form's.
-  Span recall(Columns& doc, Span form, u64 hash, u32 script, const u32* record,
-              LemmaScript::Scratch& scratch, RecentWords& recent) const {
-    constexpr size_t kCells = 8;  // its size, and then its bytes
-    const u64 tags = u64{upos_ != 0 ? record[upos_] : 0} << 32 | (xpos_ != 0 ? record[xpos_] : 0);
-    const u64 key = scramble(scramble(hash ^ identity_ ^ script) + tags);
-    const auto [cells, known] = recent.find(key, kCells);
-    char* const text = reinterpret_cast<char*>(cells + 1);
-    if (known && cells[0] != 0) return doc.store({text, cells[0]});
-    const Span lemma = make(doc, form, script, record, scratch);
-    cells[0] = lemma.size < (kCells - 1) * sizeof(u32) ? lemma.size : 0;
-    doc.view(lemma).copy(text, cells[0]);
-    return lemma;
-  }
-
-  DYNFEAT_NOINLINE Span make(Columns& doc, Span form, u32 script, const u32* record,
-                             LemmaScript::Scratch& scratch) const {
-    if (dictionary_ != nullptr) {
-      const std::string_view listed =
-          dictionary_->find(record[word_], record[upos_], doc.view(form), scratch.spelling);
-      if (!listed.empty()) return doc.store(listed);
+  void run(Block& block) const override {
+    Records& records = block.records(*model_.featurizer, true);
+    block.spans.clear();
+    block.numbers.clear();
+    block.lemmas.reserve(kEntryBytes);
+    // Each sentence's entries travel from memory while the one before it is looked up.
+    for (size_t i = 0; i <= block.sentences.size(); ++i) {
+      const Span next = i < block.sentences.size() ? records.sentences()[i] : Span();
+      for (u32 at = next.start; at < next.end(); ++at)
+        prefetch(block.lemmas.place(key_at(records, at)));
+      if (i > 0) look_up(block, records, block.sentences[i - 1], records.sentences()[i - 1]);
     }
-    const LemmaScript& chosen = scripts_[script];
-    if (known_ == nullptr) return chosen.apply(doc, form, scratch);
-    const std::span<const u32> usual = known_->usual_scripts(record[upos_], record[xpos_]);
-    if (usual.empty()) return chosen.apply(doc, form, scratch);
-    const auto is_real = [&](const LemmaScript& tried) {
-      return tried.spell(doc.view(form), scratch) &&
-             known_->has(scratch.lemma.view(), record[upos_], scratch.other_spelling);
+    const auto candidates_at = [&](u32 at) {
+      return Candidates(&block.numbers[records.labels[at]]);
     };
-    const auto is_real_instead = [&](u32 other) {
-      return other != script && is_real(scripts_[other].cased_as(chosen));
-    };
-    const auto cuts_to_real = [&](const LemmaScript& cut) {
-      return is_real(cut.cased_as(chosen)) && count_code_points(scratch.lemma.view()) > 1;
-    };
-    // A cut that leaves a real lemma rewrites no stem, so it needs no guards.
-    if (is_real(chosen.plain_cut() > 0 ? chosen.unguarded() : chosen) ||
-        std::ranges::any_of(usual, is_real_instead) ||
-        (chosen.edits() && std::ranges::any_of(open_cuts_, cuts_to_real)))
-      return LemmaScript::store(doc, form, scratch);
-    // Nor does dividing a word change its letters.
-    if (chosen.only_divides(doc.view(form))) return chosen.unguarded().apply(doc, form, scratch);
-    if (chosen.spell(doc.view(form), scratch)) return LemmaScript::store(doc, form, scratch);
-    for (const u32 other : usual) {
-      if (scripts_[other].only_divides(doc.view(form)))
-        return scripts_[other].unguarded().apply(doc, form, scratch);
+    label_words(block.spans, records, candidates_at, decider_, block.boards[0]);
+    for (const Span doubtful : block.spans) {
+      const auto [sentence, word] = block.word_at(doubtful.start);
+      block.spelling.read(sentence->doc->view(sentence->doc->forms[word]));
+      store(*sentence->doc, word, spell(block, records.labels[doubtful.start] / 2));
     }
-    return LemmaScript::store(doc, form, scratch);
   }
-
-  // What `make` gave for the word's verdict; empty if the model has not stored it.
-  [[nodiscard]] DYNFEAT_INLINE std::string_view stored(const u32* record) const {
-    const u32 start = record[text_] >> 8, size = record[text_] & 255U;
-    return start + size <= texts_.size() ? std::string_view(texts_.data() + start, size) : "";
-  }
-  [[nodiscard]] bool stores_lemmas() const { return !texts_.empty(); }
 
  private:
-  // A language that has shown so many endings of one length, as Turkish does, has more to come.
-  static constexpr size_t kManyEndings = 48;
+  // In the cache, a key is followed by a lemma's size and bytes. The size 0 means that it is not
+  // there, and one below 0 counts the candidates that follow in its place.
+  static constexpr size_t kEntryBytes = 32, kLongestCached = kEntryBytes - WordCache::kKeyBytes - 1;
+  static constexpr size_t kMostCached = kLongestCached / sizeof(u16);
+  static constexpr u32 kNoScript = ~0U;
 
-  std::vector<LemmaScript> scripts_, open_cuts_;
-  const LemmaDictionary* dictionary_;
-  const KnownLemmas* known_;
-  std::string_view texts_;
+  struct Word {
+    std::string_view clean, lower;
+    size_t length;
+    u32 upos;
+  };
+
+  [[nodiscard]] DYNFEAT_INLINE u32 hash_of_tags(const u16* record, bool all) const {
+    return load<u32>(record + model_.featurizer->category_cell() + (all ? 3 : 1));
+  }
+
+  [[nodiscard]] DYNFEAT_INLINE u64 key_at(Records& records, u32 position) const {
+    return (records.hashes[position] ^ identity_) + hash_of_tags(records[position], true) * kOddA;
+  }
+
+  // Copies the lemmas that the cache has, with no branch on which those are.
+  void look_up(Block& block, Records& records, const BlockSentence& from, Span positions) const {
+    static constexpr std::array<char, kEntryBytes> kAbsent{};
+    Columns& doc = *from.doc;
+    u32* const column = &doc.column(Task::lemma)[from.first_word()];
+    Columns::check_size(doc.buffer.size() + positions.size * kLongestCached);
+    char* to = doc.buffer.room(positions.size * kLongestCached);
+    const char* const buffer = doc.buffer.data();
+    const u32 first_label = narrow(doc.own_labels.size());
+    doc.own_labels.resize(first_label + positions.size);
+    Span* const lemmas = &doc.own_labels[first_label];
+    grow(records.unlisted, positions.size);
+    u32* const missed = records.unlisted.data();
+    size_t count = 0;
+    for (u32 i = 0; i < positions.size; ++i) {
+      if (keeps_ && column[i] != 0) continue;
+      const char* const cached =
+          block.lemmas.peek(key_at(records, positions.start + i), kAbsent.data()) +
+          WordCache::kKeyBytes;
+      const auto size = static_cast<u32>((std::max)(load<i8>(cached), i8{0}));
+      std::memcpy(to, cached + 1, kLongestCached);
+      lemmas[i] = {static_cast<u32>(to - buffer), size};
+      column[i] = (first_label + i) | kOwnLabel;
+      to += size;
+      missed[count] = i;
+      count += opaque(size == 0);
+    }
+    doc.buffer.end_at(to);
+    for (const u32 i : std::span(missed, count))
+      work_out(block, records, positions.start + i, doc, from.first_word() + i);
+  }
+
+  // Storing a lemma may move the document's text, so the records' forms are not used.
+  DYNFEAT_NOINLINE void work_out(Block& block, Records& records, u32 position, Columns& doc,
+                                 u32 word) const {
+    const auto [entry, known] = block.lemmas.find(key_at(records, position));
+    char* const cached = entry + WordCache::kKeyBytes;
+    const size_t listed = known ? static_cast<size_t>((std::max)(-load<i8>(cached), 0)) : 0;
+    const u32 start = narrow(block.numbers.size());
+    block.numbers.push_back(0);
+    for (size_t i = 0; i < listed; ++i)
+      block.numbers.push_back(load<u16>(cached + 1 + i * sizeof(u16)));
+    if (listed == 0) add_candidates(block, doc.view(doc.forms[word]), records[position]);
+    *cached = 0;
+    if (const size_t count = block.numbers.size() - start - 1; count > 1) {
+      for (size_t i = 0; i < count && count <= kMostCached && model_.scores <= 1 << 16;
+           ++i, --*cached)
+        std::memcpy(cached + 1 + i * sizeof(u16), &block.numbers[start + 1 + i], sizeof(u16));
+      Candidates::finish(block.numbers, start);
+      records.labels[position] = start;
+      return block.spans.push_back({position, 1});
+    }
+    const std::string_view lemma =
+        spell(block, block.numbers.size() - start == 2 ? block.numbers.back() / 2 : kNoScript);
+    block.numbers.resize(start);
+    store(doc, word, lemma);
+    if (lemma.size() <= kLongestCached)
+      *cached = static_cast<char>(lemma.copy(cached + 1, lemma.size()));
+  }
+
+  // The lemma of the word in the block's spelling.
+  std::string_view spell(Block& block, u32 script) const {
+    if (script == kNoScript) return block.spelling.clean();
+    scripts_[script].spell(block.spelling.clean(), true, block.other_text);
+    return trim(block.other_text.view());
+  }
+
+  static void store(Columns& doc, u32 word, std::string_view lemma) {
+    doc.column(Task::lemma)[word] = doc.own(lemma.empty() ? doc.forms[word] : doc.store(lemma));
+  }
+
+  // Pushes one score for each different lemma, and leaves the word in the block's spelling.
+  void add_candidates(Block& block, std::string_view form, const u16* record) const {
+    block.spelling.read(form);
+    const std::string_view clean = block.spelling.clean();
+    const Word word{clean, LemmaScript::lowered(clean, block.third_text), count_code_points(clean),
+                    hash_of_tags(record, false)};
+    std::vector<u32>& found = block.numbers;
+    const size_t start = found.size() - 1;
+    std::array<u64, 128> lemmas;  // the hash of each one's
+    u32 last_edit = kNoScript;
+    bool known = false;
+    const auto add = [&](std::optional<u32> answer, bool only_if_known) {
+      if (!answer) return false;
+      table_.each_label(*answer, [&](u32 script) {
+        const size_t count = found.size() - start - 1;
+        if (!scripts_[script].fits(word.length) || count == lemmas.size()) return;
+        if (std::exchange(last_edit, edits_[script]) != edits_[script])
+          known = is_known(block, word, script);
+        if (only_if_known && !known) return;
+        scripts_[script].spell(word.clean, true, block.other_text);
+        const u64 hash = lemmas[count] = hash_padded(block.other_text.view());
+        const auto same = static_cast<size_t>(std::ranges::find(lemmas, hash) - lemmas.begin());
+        if (same == count) found.push_back(2 * script + (known ? 1 : 0));
+        found[start + 1 + same] = (std::min)(found[start + 1 + same], 2 * script + (known ? 1 : 0));
+      });
+      return found.size() > start + 1;
+    };
+    const std::array keys{lemma_keys::form(clean, hash_of_tags(record, true)),
+                          lemma_keys::form(clean, word.upos),
+                          lemma_keys::any_case(word.lower, word.upos)};
+    table_.expect(keys);
+    for (const u64 key : keys) {
+      const std::optional<u32> answer = table_.find(key);
+      if (answer && table_.is_sure(*answer) &&
+          scripts_[table_.sure_label(*answer)].fits(word.length))
+        return found.push_back(2 * table_.sure_label(*answer));
+      if (add(answer, false)) return;
+    }
+    for (size_t letters = 0; letters <= (std::min)(word.length, lemma_keys::kLongestBeginning);
+         ++letters) {
+      const std::string_view front = first_points(word.lower, letters);
+      if (letters > 0 && !table_.find(lemma_keys::beginning(front, word.upos))) break;
+      for (size_t cut = 0; cut <= (std::min)(word.length, lemma_keys::kLongestEnding); ++cut) {
+        const std::string_view back = last_points(word.lower, cut);
+        if (cut > 0 && !table_.find(lemma_keys::ending(back, word.upos))) break;
+        for (const bool rare : {false, true})
+          add(table_.find(lemma_keys::ends(front, back, word.upos, rare)), rare);
+      }
+    }
+    add(table_.find(lemma_keys::open_cuts(word.upos)), true);
+  }
+
+  // In any case, so it depends on the script's edit alone.
+  bool is_known(Block& block, const Word& word, u32 script) const {
+    LemmaScript edit = scripts_[script];
+    edit.casing = 'k';
+    edit.spell(word.clean, true, block.other_text);
+    return table_
+        .find(lemma_keys::known_lemma(LemmaScript::lowered(block.other_text.view(), block.text),
+                                      word.upos))
+        .has_value();
+  }
+
+  const PartModel& model_;
+  const CandidateTable& table_;
+  bool keeps_;
+  const Decider& decider_;
+  std::vector<LemmaScript> scripts_;
+  std::vector<u32> edits_;  // scripts that differ only in their casing have one number
   u64 identity_ = next_identity();
-  u32 word_ = 0, upos_ = 0, xpos_ = 0, text_ = 0;  // cells
 };
 
 }  // namespace dynfeat::detail

@@ -47,9 +47,10 @@ class LiftedArcs {
   }
 
   // Heads count from 1. The tree stays a tree, since no word moves below itself.
-  void lower(std::span<i32> heads, std::span<const u32> relations) const {
-    if (!any_) return;
-    for (size_t word = 0; word < heads.size(); ++word) {
+  // Returns whether any did move.
+  bool lower(std::span<i32> heads, std::span<const u32> relations) const {
+    bool moved = false;
+    for (size_t word = 0; any_ && word < heads.size(); ++word) {
       if (heads[word] == 0 || wanted_[relations[word]].empty()) continue;
       size_t best = word, best_depth = kDeepest + 1;
       const size_t end = (std::min)(heads.size(), word + kFarthest);
@@ -64,7 +65,9 @@ class LiftedArcs {
         }
       }
       if (best != word) heads[word] = static_cast<i32>(best + 1);
+      moved = moved || best != word;
     }
+    return moved;
   }
 
  private:

@@ -1,217 +1,313 @@
-// The greedy parser. Each step is two decisions: the move, over tiny rows, and then the relation,
-// only if the move makes an arc. Many parses take each step together.
+// The greedy parser. It works on many sentences at once. An arc's relation is read from the prefix
+// that chose its move or, where the relations have templates of their own, by a second cascade.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <numeric>
-#include <span>
-#include <vector>
-
 #include "dynfeat/tasks/arc_eager.hpp"
+#include "dynfeat/tasks/block.hpp"
 #include "dynfeat/tasks/lifted_arcs.hpp"
 #include "dynfeat/tasks/part_model.hpp"
-#include "dynfeat/tasks/trace.hpp"
 
 namespace dynfeat::detail {
 
-// The number of sentences that the parser works on at once.
-inline constexpr u32 kParsesAtOnce = 128;
+// The relations' candidates are by an arc's direction and its two words' classes.
+inline constexpr u32 kArcContexts = 2 * Category::kClasses * Category::kClasses;
+
+constexpr u32 arc_context(Move move, u32 dependent_class, u32 head_class) {
+  return ((move == kLeft ? 0 : 1) * Category::kClasses + dependent_class) * Category::kClasses +
+         head_class;
+}
+
+// Among the moves' scores, the four moves come first, and then each relation of a left arc and each
+// of a right one.
+constexpr u32 relation_score(Move move, u32 relation, size_t relations) {
+  return kMoveCount + (move == kLeft ? 0 : narrow(relations)) + relation;
+}
 
 struct ParserScratch {
-  Scoreboard moves, relations;
-  alignas(kCacheLine) std::array<u32, size_t{kAnchorsAParse} * kParsesAtOnce> anchors{};
-  std::vector<u32> order;  // of the sentences
-  // The result, by position. A root's relation is not set.
-  std::vector<i32> heads;
-  std::vector<u32> labels;
+  AlignedVector<Node> nodes;
+  // By slot.
+  std::array<ParserState, Board::kSlots> states{};
+  std::array<u32, Board::kSlots> sentences{};
 };
 
-class Parser {
+class Parser final : public Step {
  public:
-  Parser(const PartModel& moves, const PartModel& relations, const Featurizer& words,
-         Cascade move_cascade, Cascade relation_cascade)
-      : layout_(moves.templates, relations.templates, moves.exact_templates == 0, words),
-        moves_(std::move(move_cascade)),
-        relations_(std::move(relation_cascade)),
-        move_probes_(moves.templates, moves.exact_templates, layout_, false),
-        relation_probes_(relations.templates, relations.exact_templates, layout_, true),
-        lifted_arcs_(relations.labels),
-        repairs_(moves.repairs) {
-    for (const std::string_view label : relations.labels) {
-      const size_t number = labels_.size();
-      labels_.emplace_back(label, number,
-                           relations.unique_kinds.empty() ? 0 : relations.unique_kinds[number]);
+  // `relation_decider` is null where the moves' prefix gives the relation.
+  Parser(const PartModel& moves, const PartModel& relations, u32 root, Scope scope,
+         const Decider& move_decider, const Decider* relation_decider)
+      : moves_(moves),
+        relations_(relations),
+        root_(root),
+        keeps_(scope.kept.contains(Task::parse)),
+        move_decider_(move_decider),
+        relation_decider_(relation_decider),
+        lifted_arcs_(relations.labels) {
+    for (size_t i = 0; i < relations.labels.size(); ++i)
+      labels_.emplace_back(relations.labels[i], i, relations.unique_kinds[i]);
+    std::vector<u32> starts;
+    for (u32 legal = 0; legal < move_sets_.size(); ++legal) {
+      std::vector<u32> set;
+      for (u32 move = 0; move < kMoveCount; ++move) {
+        if ((legal >> move & 1U) != 0) set.push_back(move);
+      }
+      starts.push_back(Candidates::append(set, sets_));
     }
-    for (u32 taken = 0; taken < legal_relations_.size(); ++taken) {
-      AlignedVector<i16>& legal = legal_relations_[taken] = all_legal(labels_.size());
-      const auto is_taken = [taken](const Relation& x) { return (x.kind_bit & taken) != 0; };
-      if (std::ranges::all_of(labels_, is_taken)) continue;
-      for (const Relation& relation : labels_)
-        legal[relation.number] = is_taken(relation) ? kIllegal : 0;
+    for (u32 context = 0; context < kArcContexts; ++context) {
+      for (u32 taken = 0; taken < 1U << kUniqueKinds; ++taken)
+        starts.push_back(
+            add_relation_set(context, taken, starts[starts.size() - (std::max)(taken, 1U)]));
+    }
+    auto start = starts.begin();
+    for (Candidates& set : move_sets_) set = Candidates(&sets_[*start++]);
+    for (u32 context = 0; context < kArcContexts; ++context) {
+      const u32 is_right = context / (kArcContexts / 2), head = context % Category::kClasses;
+      const u32 dependent = context / Category::kClasses % Category::kClasses;
+      for (Candidates& set : relation_sets_[is_right != 0 ? head << 5U | dependent
+                                                          : dependent << 5U | head][is_right])
+        set = Candidates(&sets_[*start++]);
     }
   }
 
-  [[nodiscard]] const ParserLayout& layout() const { return layout_; }
-
-  void run(Records& records, ParserScratch& scratch, Trace* move_trace,
-           Trace* relation_trace) const {
-    scratch.moves.prepare(kParsesAtOnce, moves_.width(), move_trace != nullptr);
-    scratch.relations.prepare(kParsesAtOnce, relations_.width(), relation_trace != nullptr);
-    grow(scratch.heads, records.size());
-    grow(scratch.labels, records.size());
-    // Long sentences go first, so that the last parses finish together.
-    const std::vector<Span>& sentences = records.sentences();
-    scratch.order.resize(sentences.size());
-    std::iota(scratch.order.begin(), scratch.order.end(), 0U);
-    std::sort(scratch.order.begin(), scratch.order.end(), [&](u32 a, u32 b) {
-      return sentences[a].size != sentences[b].size ? sentences[a].size > sentences[b].size : a < b;
-    });
-    Pass pass(*this, records, scratch);
-    while (pass.open_moves()) {
-      pass.choose_moves(move_trace);
-      pass.choose_relations(relation_trace);
-    }
+  void run(Block& block) const override {
+    Records& records = block.records(*moves_.featurizer, true);
+    Pass(*this, block, records, scratch_in<ParserScratch>(block.parser_scratch)).run();
   }
 
  private:
+  // For a pair of words: by the arc's direction, and the kinds that its head has taken.
+  using RelationSets = std::array<std::array<Candidates, 1U << kUniqueKinds>, 2>;
+
   class Pass {
    public:
-    Pass(const Parser& parser, Records& records, ParserScratch& scratch)
-        : self_(parser),
+    Pass(const Parser& parser, Block& block, Records& records, ParserScratch& scratch)
+        : parser_(parser),
+          block_(block),
           records_(records),
           s_(scratch),
-          system_(records, parser.layout_, parser.repairs_),
-          move_keys_(parser.move_probes_, records.cells(), scratch.anchors.data(), kAnchorsAParse),
-          relation_keys_(parser.relation_probes_, records.cells(), scratch.anchors.data(),
-                         kAnchorsAParse) {
-      for (; live_count_ < kParsesAtOnce && next_ < s_.order.size(); ++live_count_) {
-        live_[live_count_] = live_count_;
-        take_sentence(live_count_);
-      }
+          system_(records, scratch.nodes, *parser.moves_.featurizer),
+          moves_(block.boards[0]),
+          arcs_(block.boards[1]),
+          relation_sets_(parser.relation_sets_.data()) {
+      moves_.start(records[0], records.cells_a_record(), kArcHead, true);
+      if (parser.relation_decider_ != nullptr)
+        arcs_.start(records[0], records.cells_a_record(), kAnchorsAParse);
     }
 
-    // Brings each parse to its next real choice, with a new sentence if its own is finished.
-    bool open_moves() {
-      const ArcEager system = system_;
-      u32 kept = 0;
-      for (u32 i = 0; i < live_count_; ++i) {
-        const u32 parse = live_[i];
-        u32 legal = system.next_choice(states_[parse]);
-        while (legal == 0) {
-          finish_sentence(sentences_[parse]);
-          if (next_ == s_.order.size()) break;
-          take_sentence(parse);
-          legal = system.next_choice(states_[parse]);
-        }
-        if (legal == 0) continue;
-        system.name_words(states_[parse], anchors(parse));
-        legal_[parse] = s_.moves.from[parse] = kLegalMoves[legal].data();
-        live_[kept] = open_[kept] = parse;
-        ++kept;
-      }
-      live_count_ = kept;
-      s_.moves.tally.decisions += kept;
-      return kept > 0;
-    }
-
-    // Sorting the parses by move spares the branch that no processor could predict.
-    void choose_moves(Trace* trace) {
-      Scoreboard& board = s_.moves;
-      board.settled_count = 0;
-      self_.moves_.walk(0, move_keys_.size(), move_keys_, open_.data(), live_count_, board);
-      counts_ = {};
-      for (u32 i = 0; i < live_count_; ++i) {
-        const u32 move = board.best[i], parse = board.settled[i];
-        by_move_[move][counts_[move]++] = parse;
-        if (trace == nullptr) continue;
-        const u32 word =
-            move == kLeft || move == kReduce ? states_[parse].top : states_[parse].front;
-        subjects_[parse] = word / records_.width();
-        trace->add(board, i, 8, {subjects_[parse], 0, 0, 0, 0, legal_[parse]}, move_keys_);
-      }
-      for (const u32 parse : parses_that(kShift)) system_.shift(states_[parse]);
-      for (const u32 parse : parses_that(kReduce)) system_.reduce(states_[parse]);
-    }
-
-    void choose_relations(Trace* trace) {
-      const ArcEager system = system_;
-      Scoreboard& board = s_.relations;
-      u32 count = 0;
-      for (const Move move : {kLeft, kRight}) {
-        for (const u32 parse : parses_that(move)) {
-          system.name_arc(states_[parse], move, anchors(parse));
-          const u32 taken = system.kinds_taken(anchors(parse)[kArcHead]);
-          legal_[parse] = board.from[parse] = self_.legal_relations_[taken].data();
-          open_[count++] = parse;
-        }
-      }
-      board.settled_count = 0;
-      board.tally.decisions += count;
-      self_.relations_.walk(0, relation_keys_.size(), relation_keys_, open_.data(), count, board);
-      for (u32 i = 0; i < count; ++i) {
-        const u32 parse = board.settled[i];
-        chosen_[parse] = board.best[i];
-        if (trace == nullptr) continue;
-        trace->add(board, i, self_.relations_.width(),
-                   {subjects_[parse], 0, 0, 0, 0, legal_[parse]}, relation_keys_);
-      }
-      for (const u32 parse : parses_that(kLeft)) {
-        system.left(states_[parse], self_.labels_[chosen_[parse]]);
-      }
-      for (const u32 parse : parses_that(kRight)) {
-        system.right(states_[parse], self_.labels_[chosen_[parse]]);
+    void run() {
+      for (u32 slot = 0; slot < parser_.move_decider_.slots() && take_sentence(slot); ++slot)
+        open(slot);
+      const Decider* const relations = parser_.relation_decider_;
+      while (!moves_.open().empty() || (relations != nullptr && !arcs_.open().empty())) {
+        if (!moves_.open().empty()) choose_moves();
+        if (relations != nullptr && !arcs_.open().empty()) choose_relations(*relations);
       }
     }
 
    private:
-    [[nodiscard]] std::span<const u32> parses_that(Move move) const {
-      return {by_move_[move].data(), counts_[move]};
-    }
-
-    [[nodiscard]] u32* anchors(u32 parse) const {
-      return &s_.anchors[size_t{parse} * kAnchorsAParse];
-    }
-
-    void take_sentence(u32 parse) {
-      sentences_[parse] = records_.sentences()[s_.order[next_++]];
-      states_[parse] = system_.start(sentences_[parse]);
-    }
-
-    void finish_sentence(Span sentence) {
-      const u32 width = records_.width();
-      for (u32 position = sentence.start; position < sentence.end(); ++position) {
-        s_.labels[position] = system_.at(position * width)[kRelationNumber];
-        s_.heads[position] = system_.head_number(sentence, position - sentence.start);
+    // Sorting the parses by move spares the branch that no processor could predict.
+    void choose_moves() {
+      parser_.move_decider_.decide(moves_);
+      const ArcEager system = system_;
+      const Decision* const decisions = moves_.decisions.data();
+      std::array<std::array<u32, Board::kSlots>, kMoveCount> by_move;
+      std::array<u32, kMoveCount> counts{};
+      for (const u32 slot : moves_.settled())
+        by_move[decisions[slot].label][counts[decisions[slot].label]++] = slot;
+      const auto making = [&](Move move) { return std::span(by_move[move]).first(counts[move]); };
+      for (const u32 slot : making(kShift)) system.shift(s_.states[slot]);
+      for (const u32 slot : making(kReduce)) system.reduce(s_.states[slot]);
+      if (parser_.relation_decider_ != nullptr) {
+        for (const u32 slot : moves_.settled()) {
+          const auto move = static_cast<Move>(decisions[slot].label);
+          move == kLeft || move == kRight ? open_arc(slot, move) : open(slot);
+        }
+        return;
       }
-      self_.lifted_arcs_.lower({s_.heads.data() + sentence.start, sentence.size},
-                               {s_.labels.data() + sentence.start, sentence.size});
+      const Relation* const labels = parser_.labels_.data();
+      const u32 first_right = relation_score(kRight, 0, parser_.labels_.size());
+      for (const u32 slot : making(kLeft))
+        system.left(s_.states[slot], labels[decisions[slot].sequel - kMoveCount]);
+      for (const u32 slot : making(kRight))
+        system.right(s_.states[slot], labels[decisions[slot].sequel - first_right]);
+      open(system, moves_.settled());
     }
 
-    using ByParse = std::array<u32, kParsesAtOnce>;
-    const Parser& self_;
+    void open_arc(u32 slot, Move move) {
+      system_.name_words(s_.states[slot], arcs_.anchors(slot));
+      system_.name_arc(s_.states[slot], move, arcs_.anchors(slot));
+      arcs_.decisions[slot] = {relations_for(system_, s_.states[slot], move), {}, 0, 0, 0};
+      arcs_.open(slot);
+    }
+
+    void choose_relations(const Decider& decider) {
+      decider.decide(arcs_);
+      for (const u32 slot : arcs_.settled()) {
+        const Relation& relation = parser_.labels_[arcs_.decisions[slot].label];
+        moves_.decisions[slot].label == kLeft ? system_.left(s_.states[slot], relation)
+                                              : system_.right(s_.states[slot], relation);
+        open(slot);
+      }
+    }
+
+    [[nodiscard]] DYNFEAT_INLINE Candidates relations_for(const ArcEager& system, ParserState state,
+                                                          Move move) const {
+      const Node &top = system.node(state.top), &front = system.node(state.front);
+      return relation_sets_[top.word_class << 5U | front.word_class][move - kLeft]
+                           [(move == kLeft ? front : top).kinds_taken];
+    }
+
+    DYNFEAT_NOINLINE void open(u32 slot) { open(system_, {&slot, 1}); }
+
+    // Brings each parse to its next real choice, with a new sentence if its own is finished.
+    DYNFEAT_INLINE void open(const ArcEager& system, Board::Slots slots) {
+      const Candidates* const move_sets = parser_.move_sets_.data();
+      const bool has_sequels = parser_.relation_decider_ == nullptr;
+      Decision* const decisions = moves_.decisions.data();
+      ParserState* const states = s_.states.data();
+      u32* const anchors = moves_.anchors(0);
+      for (const u32 slot : slots) {
+        if (!system.has_choice(states[slot]) && !find_choice(slot)) [[unlikely]]
+          continue;
+        const ParserState state = states[slot];
+        Decision& decision = decisions[slot];
+        decision.candidates = move_sets[system.legal_moves(state)];
+        decision.sequels = {};
+        if (has_sequels)
+          decision.sequels = {relations_for(system, state, kLeft),
+                              relations_for(system, state, kRight)};
+        system.name_words(state, anchors + size_t{slot} * kArcHead);
+        moves_.open(slot);
+      }
+    }
+
+    DYNFEAT_NOINLINE bool find_choice(u32 slot) {
+      while (!system_.make_forced_moves(s_.states[slot])) {
+        store_tree(s_.sentences[slot]);
+        if (!take_sentence(slot)) return false;
+      }
+      return true;
+    }
+
+    DYNFEAT_NOINLINE bool take_sentence(u32 slot) {
+      while (next_ < block_.order.size()) {
+        const u32 number = s_.sentences[slot] = block_.order[next_++];
+        if (parser_.keeps_ && block_.sentences[number].has_tree()) continue;
+        s_.states[slot] = system_.start(records_.sentences()[number]);
+        return true;
+      }
+      return false;
+    }
+
+    DYNFEAT_NOINLINE void store_tree(u32 number) {
+      const BlockSentence& to = block_.sentences[number];
+      const Span words = records_.sentences()[number];
+      to.doc->heads.resize(to.doc->forms.size(), kNoHead);
+      const std::span heads(&to.doc->heads[to.first_word()], words.size);
+      const std::span relations(&to.doc->column(Task::parse)[to.first_word()], words.size);
+      bool hangs_on_punctuation = false;
+      for (u32 i = 0; i < words.size; ++i) {
+        const u32 head = system_.link(words.start + i, kHead);
+        heads[i] = head == system_.nobody() ? 0 : static_cast<i32>(head - words.start + 1);
+        relations[i] = system_.node(words.start + i).relation;
+        hangs_on_punctuation |= system_.node(head).word_class == 0 && head != system_.nobody();
+      }
+      const bool has_lowered = parser_.lifted_arcs_.lower(heads, relations);
+      if (parser_.relations_.punctuation_is_a_leaf && (hangs_on_punctuation || has_lowered))
+        free_punctuation(words.start, heads, relations);
+      const u32* const names = parser_.relations_.names[index(Task::parse)].data();
+      for (u32 i = 0; i < words.size; ++i)
+        relations[i] = heads[i] == 0 ? parser_.root_ : names[relations[i]];
+      to.row->parsed_anew = true;
+    }
+
+    // A mark's dependents go to its own head. If it is the root, the first word among them takes
+    // its place.
+    void free_punctuation(u32 first, std::span<i32> heads, std::span<u32> relations) {
+      const auto is_mark = [&](i32 id) {
+        return id > 0 && system_.node(first + static_cast<u32>(id) - 1).word_class == 0;
+      };
+      const auto head = [&](i32 id) -> i32& { return heads[static_cast<size_t>(id - 1)]; };
+      const auto size = static_cast<i32>(heads.size());
+      for (i32 id = 1; id <= size; ++id) {
+        if (!is_mark(head(id))) continue;
+        // The new head may have a subject or an object already.
+        u32& relation = relations[static_cast<size_t>(id - 1)];
+        if (parser_.labels_[relation].kind_bit != 0) relation = parser_.loose_;
+      }
+      for (i32 id = 1; id <= size; ++id) {
+        while (is_mark(head(id))) {
+          const i32 mark = head(id);
+          if (head(mark) == 0 && is_mark(id)) break;  // until a word is the root
+          if (is_mark(head(mark)) && head(head(mark)) != 0)
+            head(mark) = head(head(mark));  // keeps it linear
+          head(id) = head(mark);
+          if (head(mark) != 0) continue;
+          head(mark) = id;
+          relations[static_cast<size_t>(mark - 1)] = parser_.punctuation_;
+        }
+      }
+      for (i32 id = 1; id <= size; ++id) {
+        if (is_mark(head(id)) && head(head(id)) != 0) head(id) = head(head(id));
+      }
+    }
+
+    const Parser& parser_;
+    Block& block_;
     Records& records_;
     ParserScratch& s_;
     ArcEager system_;
-    Keys move_keys_, relation_keys_;
+    Board &moves_, &arcs_;
+    const RelationSets* relation_sets_;
     size_t next_ = 0;
-    u32 live_count_ = 0;
-    std::array<u32, kMoveCount> counts_{};
-    // Left uninitialised: clearing them would cost a lone short sentence dearly.
-    ByParse live_, open_, chosen_, subjects_;
-    std::array<ByParse, kMoveCount> by_move_;
-    std::array<ParserState, kParsesAtOnce> states_;
-    std::array<Span, kParsesAtOnce> sentences_;
-    std::array<const i16*, kParsesAtOnce> legal_;
   };
 
-  ParserLayout layout_;
-  Cascade moves_, relations_;
-  Extractor move_probes_, relation_probes_;
-  std::array<AlignedVector<i16>, 1U << kUniqueKinds> legal_relations_;  // by the kinds taken
+  // Less the kinds that the head has taken. If that leaves none, the commonest other relations
+  // stand in. Returns where it starts.
+  u32 add_relation_set(u32 context, u32 taken, u32 whole_set) {
+    constexpr size_t kStandIns = 12;
+    const Candidates all = relations_.candidates.value().set(context);
+    const Move move = context < kArcContexts / 2 ? kLeft : kRight;
+    const auto is_taken = [&](u32 relation) { return (labels_[relation].kind_bit & taken) != 0; };
+    if (taken != 0 && std::ranges::none_of(all, is_taken)) return whole_set;
+    const u32 start = narrow(sets_.size());
+    sets_.push_back(0);
+    const auto add = [&](u32 relation) {
+      if (!is_taken(relation))
+        sets_.push_back(relation_decider_ != nullptr
+                            ? relation
+                            : relation_score(move, relation, labels_.size()));
+    };
+    std::ranges::for_each(all, add);
+    const size_t stand_ins = sets_.size() == start + 1 ? (std::min)(labels_.size(), kStandIns) : 0;
+    for (u32 relation = 0; relation < stand_ins; ++relation) add(relation);
+    if (sets_.size() == start + 1) return whole_set;
+    Candidates::finish(sets_, start);
+    return start;
+  }
+
+  // The first of them that the model has, or else its commonest.
+  [[nodiscard]] u32 relation_among(std::initializer_list<std::string_view> names) const {
+    for (const std::string_view name : names) {
+      const auto found = std::ranges::find(relations_.labels, name);
+      if (found != relations_.labels.end())
+        return static_cast<u32>(found - relations_.labels.begin());
+    }
+    return 0;
+  }
+
+  const PartModel &moves_, &relations_;
+  u32 root_;  // among the model's names
+  bool keeps_;
+  const Decider& move_decider_;
+  const Decider* relation_decider_;
   std::vector<Relation> labels_;
+  u32 punctuation_ = relation_among({"punct"}),
+      loose_ = relation_among({"parataxis", "dep", "punct"});
   LiftedArcs lifted_arcs_;
-  Repairs repairs_;
+  std::vector<u32> sets_;
+  std::array<Candidates, 1U << kMoveCount> move_sets_{};  // by the legal moves
+  std::vector<RelationSets> relation_sets_ =
+      std::vector<RelationSets>(32 * 32);  // by the top's class and the front's
 };
 
 }  // namespace dynfeat::detail

@@ -1,63 +1,113 @@
+// All that a model stores about one part. Each section's reader and writer stand together.
 #pragma once
 
-#include <array>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "dynfeat/features/keys.hpp"
+#include "dynfeat/cascade/weights.hpp"
+#include "dynfeat/features/extractor.hpp"
 #include "dynfeat/tasks/arc_eager.hpp"
-#include "dynfeat/tasks/known_lemmas.hpp"
-#include "dynfeat/tasks/label_tree.hpp"
-#include "dynfeat/tasks/lemma_dictionary.hpp"
+#include "dynfeat/tasks/part_outline.hpp"
 
 namespace dynfeat::detail {
 
-inline constexpr size_t kCalibratedSpeeds = 3;
+struct PartModel : PartOutline {
+  using Margins = std::array<std::vector<i32>, kCalibratedSpeeds>;  // by stage
 
-// All that a model stores about one part.
-struct PartModel {
-  Part part = Part::upos;
-  std::vector<Template> templates;
-  u32 exact_templates = 0;  // the others are grouped
-  Weights weights;
-  std::vector<std::string_view> labels;
-  u32 first_label = 0;  // the number of labels[0] among the model's LabelNames
-  std::array<std::vector<i16>, kCalibratedSpeeds> margins;
-  // A prefix's lead divided by its temperature is about a log-odds. Early prefixes have low ones,
-  // so that they can be sure with small weights, which later templates can still outweigh.
-  std::vector<float> temperatures;
-  std::optional<LabelTree> tree;  // the parser's parts have none
-
-  // Folding (tasks/verdicts.hpp). For each word of the lexicon, a verdict may be stored, and
-  // perhaps the summed row. Format 1's verdicts are lead << 16 | lane.
-  u32 folded_templates = 0;
-  enum VerdictKind : u8 { none, lanes, targets } verdicts = none;
-  std::vector<std::string> assumed_tags;
-  const i16* folded_rows = nullptr;
-
-  std::vector<std::string_view> guards;  // of each lemma script, if the model has them
-  std::optional<LemmaDictionary> dictionary;
-  std::optional<KnownLemmas> known_lemmas;
-  std::string_view lemma_texts;  // those of the verdicts
-
-  // A parser's variant: whether later moves may repair earlier ones.
-  Repairs repairs = Repairs::none;
+  std::string_view attributes;  // the name of its featurizer
+  const Featurizer* featurizer = nullptr;
+  std::vector<Probes> probes;
+  size_t scores = 0;
+  // There are none while it is trained, nor for relations that are read from the moves' prefix.
+  std::optional<Weights> weights;
+  Margins margins;
+  // By context, or for lemmas by key. Those by word are the featurizer's.
+  std::optional<CandidateTable> candidates;
   // For each relation, its kind, of which a head takes only one; 0 for none.
   std::vector<u32> unique_kinds;
+  bool punctuation_is_a_leaf = false;
 
-  void add_needs(Needs& needs) const {
-    needs.add(part, templates);
-    if (dictionary) Needs::add_once(needs.spelling, "word");
-    for (const std::string& tag : tags_besides()) Needs::add_once(needs.others, tag);
+  // All that needs no other part.
+  PartModel(Part which, const SectionGroup& sections, const WordTables& tables) {
+    part = which;
+    read_layout(sections["layout"]);
+    read_templates(sections, tables);
+    scores = labels.size() * (part == Part::lemma ? 2 : 1);
+    if (part == Part::boundaries || part == Part::lemma || part == Part::relations)
+      candidates.emplace(sections["candidates"], labels.size());
+    if (part == Part::relations) read_rules(sections["rules"]);
   }
 
-  // The tags that it reads outside its templates.
-  [[nodiscard]] std::vector<std::string> tags_besides() const {
-    std::vector<std::string> tags;
-    if (dictionary || known_lemmas) tags.emplace_back("upos");
-    if (known_lemmas && known_lemmas->reads_xpos()) tags.emplace_back("xpos");
-    return tags;
+  // `relations` counts the parser's, for either of its parts.
+  void read_weights(const SectionGroup& sections, const Featurizer& its_featurizer,
+                    size_t relations) {
+    featurizer = &its_featurizer;
+    probes = probes_of(templates, part, its_featurizer, relations != 0 ? relations : labels.size());
+    if (!sections.has("linear") && !sections.has("rectified")) return;
+    sections["templates"].require(!templates.empty(), "no templates");
+    if (sections.has("linear")) {
+      weights.emplace(LinearWeights(sections["linear"], probes));
+    } else {
+      weights.emplace(RectifiedWeights(sections["rectified"], probes));
+    }
+    sections["layout"].require(weights->scores() == scores, "other labels than its weights");
+    if (sections.has("margins")) read_margins(sections["margins"], weights->stages());
+  }
+
+  static Section write_layout(std::string_view attributes, const std::vector<std::string>& tasks,
+                              const std::vector<std::string>& labels) {
+    ByteWriter out;
+    out.text(attributes);
+    for (const std::vector<std::string>* texts : {&tasks, &labels}) {
+      out.write(narrow(texts->size()));
+      for (const std::string& text : *texts) out.text(text);
+    }
+    return std::move(out).section();
+  }
+
+  static Section write_rules(bool punctuation_is_a_leaf, const std::vector<u32>& unique_kinds) {
+    ByteWriter out;
+    out.write(u32{punctuation_is_a_leaf ? 1U : 0U});
+    for (const u32 kind : unique_kinds) out.write(kind);
+    return std::move(out).section();
+  }
+
+  static Section write_margins(const Margins& speeds) {
+    ByteWriter out;
+    for (const std::vector<i32>& by_stage : speeds) {
+      for (const i32 margin : by_stage) out.write(margin);
+    }
+    return std::move(out).section();
+  }
+
+ private:
+  void read_layout(ByteReader in) {
+    in.version_up_to(1);
+    attributes = in.text();
+    for (u32 left = in.between(1, 3, "an impossible number of tasks"); left > 0; --left) {
+      const Task task = task_named(in.text()).value_or(Task::tokenize);
+      in.require(tasks.empty() ? task == task_of(part)
+                               : is_tagger(part) && task > task_of(part) && info(task).is_read,
+                 "a task of another part");
+      tasks.add(task);
+    }
+    read_labels(in);
+    in.require(part == Part::lemma || labels.size() <= (part == Part::relations ? 1000U : 30000U),
+               "too many labels");
+  }
+
+  void read_rules(ByteReader in) {
+    in.version_up_to(1);
+    punctuation_is_a_leaf = in.read<u32>() != 0;
+    while (unique_kinds.size() < labels.size())
+      unique_kinds.push_back(in.between(0, kUniqueKinds, "an unknown kind of relation"));
+  }
+
+  void read_margins(ByteReader in, size_t stages) {
+    in.version_up_to(1);
+    for (std::vector<i32>& by_stage : margins) {
+      while (by_stage.size() < stages)
+        in.require(by_stage.emplace_back(in.read<i32>()) >= 0, "a negative margin");
+    }
   }
 };
 

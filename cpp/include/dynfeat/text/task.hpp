@@ -68,6 +68,13 @@ class Tasks {
     return ((bits_ >> detail::index(task)) & 1U) != 0;
   }
   [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
+  [[nodiscard]] constexpr bool contains_all(Tasks others) const {
+    return (others.bits_ & ~bits_) == 0;
+  }
+  [[nodiscard]] constexpr Tasks among(Tasks others) const {
+    others.bits_ &= bits_;
+    return others;
+  }
   constexpr bool operator==(const Tasks&) const = default;
 
  private:

@@ -1,46 +1,31 @@
-// The gradient of each loss on one prefix's scores. Rows of floats are a multiple of kFloatBlock
-// long, and sums keep a fixed order, so that vector and scalar code round alike.
+// The gradient of each loss on one prefix's scores. The right candidates come first. Sums keep a
+// fixed order, so that every instruction set rounds alike.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <span>
 
 #include "dynfeat/base/types.hpp"
 
 namespace dynfeat::detail {
 
-inline constexpr size_t kFloatBlock = 8;
-inline constexpr float kImpossible = -1e30F;  // the score of an illegal label
+inline constexpr float kImpossible = -1e30F;
 
-// A parser may have several right moves; the best of them stands for y.
+// The best right candidate and the best wrong one. A parser may have several right moves, and a
+// partly labelled word several right labels; the best of them stands for the paper's y.
 struct Standing {
-  u32 gold;     // the best right lane
-  float rival;  // the best wrong score
-};
+  size_t right = 0, wrong = 0;
+  float second = kImpossible;  // the best of the other right scores
 
-DYNFEAT_INLINE Standing standing(const float* scores, const float* wrong, size_t width,
-                                 std::span<const u32> gold) {
-  std::array<float, kFloatBlock> tops;
-  tops.fill(kImpossible);
-  for (size_t start = 0; start < width; start += kFloatBlock) {
-#pragma GCC unroll 1
-    for (size_t i = 0; i < kFloatBlock; ++i) {
-      const float score = scores[start + i] + wrong[start + i];
-      tops[i] = score > tops[i] ? score : tops[i];
+  DYNFEAT_INLINE Standing(std::span<const float> scores, size_t rights) : wrong(rights) {
+    for (size_t i = 1; i < rights; ++i) {
+      second = (std::max)(second, (std::min)(scores[i], scores[right]));
+      right = scores[i] > scores[right] ? i : right;
     }
+    for (size_t i = rights + 1; i < scores.size(); ++i)
+      wrong = scores[i] > scores[wrong] ? i : wrong;
   }
-  Standing result{gold.empty() ? 0 : gold[0], tops[0]};
-  for (const float top : tops) result.rival = top > result.rival ? top : result.rival;
-  for (const u32 lane : gold) result.gold = scores[lane] > scores[result.gold] ? lane : result.gold;
-  return result;
-}
-
-DYNFEAT_INLINE u32 rival_lane(const float* scores, const float* wrong, float rival) {
-  u32 lane = 0;
-  while (scores[lane] + wrong[lane] < rival) ++lane;
-  return lane;
-}
+};
 
 // exp(x) for x <= 0, to about six digits. The library's would differ between machines.
 DYNFEAT_INLINE float exp_of_negative(float x) {
@@ -53,34 +38,34 @@ DYNFEAT_INLINE float exp_of_negative(float x) {
   return std::bit_cast<float>(std::bit_cast<u32>(series) + (std::bit_cast<u32>(shifted) << 23));
 }
 
+// Both losses turn the scores into their gradient.
+
 // onehot(y_loss) - onehot(y), for a prefix whose hinge h is above zero.
-DYNFEAT_INLINE void hinge_gradient(const float* scores, const float* wrong, size_t width,
-                                   Standing best, float weight, float* gradient) {
-  std::fill_n(gradient, width, 0.0F);
-  gradient[rival_lane(scores, wrong, best.rival)] = weight;
-  gradient[best.gold] = -weight;
+DYNFEAT_INLINE void hinge_gradient(std::span<float> scores, Standing best, float weight) {
+  std::ranges::fill(scores, 0.0F);
+  scores[best.wrong] = weight;
+  scores[best.right] = -weight;
 }
 
-// Of -log(the probability of the right lanes).
-DYNFEAT_INLINE void logistic_gradient(const float* __restrict scores, size_t width, Standing best,
-                                      std::span<const u32> gold, float sharpness,
-                                      float decisiveness, float weight,
-                                      float* __restrict gradient) {
-  const float top = (std::max)(best.rival, scores[best.gold]);
-  for (size_t i = 0; i < width; ++i) gradient[i] = exp_of_negative(sharpness * (scores[i] - top));
-  std::array<float, kFloatBlock> sums{};
-  for (size_t start = 0; start < width; start += kFloatBlock) {
+// Of -log(the probability of the right candidates). `decisiveness` is the share of the target that
+// goes to the best of those alone, since the cascade stops only when one candidate leads.
+DYNFEAT_INLINE void logistic_gradient(std::span<float> scores, size_t rights, Standing best,
+                                      float sharpness, float decisiveness, float weight) {
+  constexpr size_t kAtOnce = 8;  // the scores have so much room after them
+  const float top =
+      (std::max)(scores[best.right], scores[(std::min)(best.wrong, scores.size() - 1)]);
+  for (float* some = scores.data(); some < scores.data() + scores.size(); some += kAtOnce) {
 #pragma GCC unroll 1
-    for (size_t i = 0; i < kFloatBlock; ++i) sums[i] += gradient[start + i];
+    for (size_t i = 0; i < kAtOnce; ++i)
+      some[i] = exp_of_negative((std::min)(sharpness * (some[i] - top), 0.0F));
   }
-  const float scale = weight / (((sums[0] + sums[1]) + (sums[2] + sums[3])) +
-                                ((sums[4] + sums[5]) + (sums[6] + sums[7])));
-  float right = 0;
-  for (const u32 lane : gold) right += gradient[lane];
-  for (size_t i = 0; i < width; ++i) gradient[i] *= scale;
-  for (const u32 lane : gold)
-    gradient[lane] -= weight * (1 - decisiveness) * gradient[lane] / (right * scale);
-  gradient[best.gold] -= weight * decisiveness;
+  float right = 0, wrong = 0;
+  for (const float power : scores.first(rights)) right += power;
+  for (const float power : scores.subspan(rights)) wrong += power;
+  const float scale = weight / (right + wrong), target = weight * (1 - decisiveness) / right;
+  for (float& power : scores.first(rights)) power *= scale - target;
+  for (float& power : scores.subspan(rights)) power *= scale;
+  scores[best.right] -= weight * decisiveness;
 }
 
 }  // namespace dynfeat::detail

@@ -16,6 +16,12 @@ class Random {
   bool chance(float probability) {
     return static_cast<float>(next() >> 40) < probability * static_cast<float>(1U << 24);
   }
+  // Nearly so: the sum of four even ones.
+  float normal() {
+    const u64 bits = next();
+    const u64 sum = (bits & 0xFFFF) + (bits >> 16 & 0xFFFF) + (bits >> 32 & 0xFFFF) + (bits >> 48);
+    return (static_cast<float>(sum) / 65535 - 2) * 1.7320508F;
+  }
   std::vector<u32> permutation(size_t size) {
     std::vector<u32> order(size);
     std::iota(order.begin(), order.end(), 0U);

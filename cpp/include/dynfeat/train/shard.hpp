@@ -21,13 +21,22 @@ inline constexpr size_t kNamedColumns = kContextColumn + 1;
 // For each part: 100 less a teacher's confidence in percent.
 constexpr size_t doubt_column(Part part) { return kNamedColumns + index(part); }
 
+// For each task that later ones read: its gold tags, and those that a model gave, with the same
+// names.
+constexpr size_t tag_column(Task task) {
+  return index(Part::upos) + index(task) - index(Task::upos);
+}
+constexpr size_t predicted_column(Task task) {
+  return kNamedColumns + kAllParts.size() + index(task) - index(Task::upos);
+}
+
 // What the numbers in each named column stand for.
 using Vocabularies = std::array<Vocabulary, kNamedColumns>;
 
 // Sequences of words, of units or of tokens. A column may stop short, and is then all zeros.
 struct Shard {
   std::vector<u32> ends;
-  std::array<std::vector<u32>, kNamedColumns + kAllParts.size()> columns;
+  std::array<std::vector<u32>, predicted_column(kTagTasks.back()) + 1> columns;
 
   [[nodiscard]] u32 size() const { return narrow(columns[kFormColumn].size()); }
   [[nodiscard]] Span sequence(size_t number) const {
@@ -37,9 +46,10 @@ struct Shard {
   [[nodiscard]] u32 at(size_t column, size_t position) const {
     return position < columns[column].size() ? columns[column][position] : 0;
   }
-  [[nodiscard]] bool has(Part part, Span sequence) const {
+  [[nodiscard]] bool has(Part part, Span sequence) const { return has(index(part), sequence); }
+  [[nodiscard]] bool has(size_t column, Span sequence) const {
     for (u32 position = sequence.start; position < sequence.end(); ++position) {
-      if (at(index(part), position) != 0) return true;
+      if (at(column, position) != 0) return true;
     }
     return false;
   }
