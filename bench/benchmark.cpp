@@ -45,17 +45,17 @@ void report_rate(benchmark::State& state, const Corpus& corpus) {
   state.counters["words/s"] = Counter(corpus.words(), Counter::kIsRate);
 }
 
-void report_templates(benchmark::State& state, Task task, const Statistics& statistics) {
-  double decisions = 0, templates = 0, rows = 0;
-  for (const Part part : kAllParts) {
-    if (task_of(part) != task) continue;
-    const Tally& tally = statistics.tallies[index(part)];
-    if (part != Part::relations) decisions += static_cast<double>(tally.decisions);
-    templates += static_cast<double>(tally.templates);
-    rows += static_cast<double>(tally.rows);
-  }
-  state.counters["templates"] = templates / std::max(decisions, 1.0);
-  state.counters["rows"] = rows / std::max(decisions, 1.0);
+// A tagger's work counts under its first task.
+void report_work(benchmark::State& state, const Corpus& corpus, const Pipeline& nlp, Task task,
+                 const Statistics& statistics) {
+  task = task_of(nlp.detail().model->labeller_of(task)->part);
+  const Tally& tally = statistics.tallies[index(task)];
+  const bool by_decision = task == Task::tokenize || task == Task::parse;
+  state.counters["templates"] =
+      static_cast<double>(tally.templates) /
+      (by_decision ? std::max(static_cast<double>(tally.decisions), 1.0) : corpus.words());
+  state.counters["cascade_words/s"] = corpus.words() / statistics.seconds[index(task)];
+  report_rate(state, corpus);
 }
 
 // Calls use(piece) for pieces of about the size that the command reads.
@@ -86,10 +86,7 @@ void time_task(benchmark::State& state, const Corpus& corpus, const Pipeline& nl
       doc.clear();
     }
   }
-  report_rate(state, corpus);
-  report_templates(state, task, scratch.detail().statistics);
-  state.counters["cascade_words/s"] =
-      corpus.words() / scratch.detail().statistics.seconds[index(task)];
+  report_work(state, corpus, nlp, task, scratch.detail().statistics);
 }
 
 // Nanoseconds a word for each stage, from raw text to CoNLL-U.

@@ -18,6 +18,7 @@ from tables import print_table
 import dynfeat
 
 SPEEDS = ("full", "conservative", "aggressive", "very-aggressive")
+READOUTS = ("linear", "rectified")
 METHODS = ("wrapper", "gomp", "group-lasso")
 PREFIXES = (2, 4, 8, 16)
 _LAPS, _CHARACTERS = 7, 1_000_000
@@ -29,6 +30,7 @@ DYNAMIC = "dynamic, logistic"
 
 @dataclass
 class Experiment:
+    readout: str
     task: str
     train: Path
     dev: Path
@@ -36,7 +38,6 @@ class Experiment:
     text: Path | None  # raw English, for timing; else the corpus's own words are timed
     work: Path
     silver: Path | None = None
-    templates: Path | None = None  # in the preset's place
 
     @cached_property
     def tasks(self) -> list[str]:
@@ -45,10 +46,10 @@ class Experiment:
         return [*tags, self.task] if self.task == "parse" else [self.task]
 
     def model(
-        self, name: str, rate: float = 1, method: str = "", **settings: Any
+        self, name: str, rate: float = 1.0, method: str = "", **settings: Any
     ) -> dynfeat.Pipeline:
         """`rate` is a multiple of the default."""
-        path = self.work / f"{self.task}-{name.replace(' ', '-')}-{rate}.dyn"
+        path = self.work / f"{self.readout}-{self.task}-{name.replace(' ', '-')}-{rate}.dyn"
         if not path.exists():
             if rate != 1:
                 usual = self.model("static", training="static").info["tasks"][self.task]["settings"]
@@ -60,20 +61,18 @@ class Experiment:
                     self.dev,
                     task=self.task,
                     method=method,
-                    templates=self.templates,
                     output=order,
                     sample=_ORDER_SAMPLE,
                 )
-            templates = order if method else self.templates
             dynfeat.train(
                 self.train,
                 self.dev,
                 tasks=self.tasks,
                 silver=self.silver,
-                templates={self.task: templates} if templates else {},
-                checkpoint=self.work / f"{self.task}.checkpoint",
+                templates={self.task: order} if method else {},
+                checkpoint=self.work / f"{self.readout}-{self.task}.checkpoint",
                 progress=True,
-                fold=False,
+                readout=self.readout,
                 **{f"{self.task}.{key}": value for key, value in settings.items()},
             ).save(path)
         return dynfeat.load(path, tasks=[self.task])
@@ -117,8 +116,8 @@ class Experiment:
             for speed, rates in zip(SPEEDS, best[1:], strict=True)
         }
 
-    def rows(self, models: dict[str, dynfeat.Pipeline]) -> Iterator[list[object]]:
-        ratios = self.speeds(models["static"], models[DYNAMIC])
+    def rows(self, models: dict[str, dynfeat.Pipeline], timed: bool) -> Iterator[list[object]]:
+        ratios = self.speeds(models["static"], models[DYNAMIC]) if timed else {}
         best = dynfeat.evaluate(models["static"], self.test)[self.task]["score"]
         for name, nlp in models.items():
             fixed = name.startswith(("static", "fixed"))
@@ -130,7 +129,7 @@ class Experiment:
                     scores["score"],
                     best - scores["score"],
                     f"{scores['templates']:.1f}",
-                    *(ratios[speed] if name == DYNAMIC else ["", ""]),
+                    *([] if not timed else ratios[speed] if name == DYNAMIC else ["", ""]),
                 ]
 
     def draw(self, models: dict[str, dynfeat.Pipeline], panels: Any) -> None:
@@ -173,10 +172,12 @@ class Experiment:
 @click.option("--corpus", type=(str, Path, Path, Path), metavar="TASK TRAIN DEV TEST")
 @click.option("--only", multiple=True, metavar="TASK")
 @click.option(
-    "--silver", type=Path, help="Model-labelled data for every model; name another --work."
+    "--silver", type=Path, help="Model-labelled data, but for the Danish; name another --work."
 )
-@click.option("--templates", type=Path, help="For the task of --only; name another --work.")
-@click.option("--no-baselines", is_flag=True, help="Only the static and the dynamic model.")
+@click.option("--readout", "readouts", type=click.Choice(READOUTS), multiple=True, default=READOUTS)
+@click.option(
+    "--baselines", is_flag=True, help="Other trainings and orders, of the linear readout."
+)
 @click.option("--train-only", is_flag=True, help="So that several tasks can train side by side.")
 @click.option("--work", type=Path, default="build/paper")
 @click.option("--plot", type=Path, default="build/paper/paper.png")
@@ -185,8 +186,8 @@ def main(
     corpus: tuple[str, Path, Path, Path] | None,
     only: tuple[str, ...],
     silver: Path | None,
-    templates: Path | None,
-    no_baselines: bool,
+    readouts: tuple[str, ...],
+    baselines: bool,
     train_only: bool,
     work: Path,
     plot: Path,
@@ -194,48 +195,36 @@ def main(
     from matplotlib.figure import Figure
 
     work.mkdir(parents=True, exist_ok=True)
+    corpora: list[Any]
     if corpus:
-        experiments = [Experiment(*corpus, None, work, silver, templates)]
+        corpora = [(*corpus, None, work, silver)]
     elif data:
-        experiments = [
-            Experiment(
-                task,
-                *(data / pattern.format(split) for split in ("train", "dev", "test")),
-                text,
-                work,
-                silver,
-                templates,
-            )  # type: ignore[call-arg]
-            for task, pattern, text in [
-                ("upos", "en_ewt/{}.conllu", data / "text/sotu.txt"),
-                ("parse", "en_ewt/{}.conllu", data / "text/sotu.txt"),
-                ("ner", "ner_da_ddt/{}.iob2", None),
-            ]
-            if task in only or not only
-        ]
+        text, splits = data / "text/sotu.txt", ("train", "dev", "test")
+        english = [*(data / f"en_ewt/{split}.conllu" for split in splits), text, work, silver]
+        danish = [*(data / f"ner_da_ddt/{split}.iob2" for split in splits), None, work]
+        corpora = [("upos", *english), ("parse", *english), ("ner", *danish)]
     else:
         raise click.UsageError("give DATA or --corpus")
-    trained = [(experiment, experiment.models(not no_baselines)) for experiment in experiments]
+    experiments = [
+        Experiment(readout, *own)
+        for own in corpora
+        for readout in (["linear"] if baselines else readouts)
+        if own[0] in only or not only
+    ]
+    trained = [(experiment, experiment.models(baselines)) for experiment in experiments]
     if train_only:
         return
     figure = Figure((10, 3.3 * len(trained)), layout="constrained")
     for (experiment, models), panels in zip(
         trained, figure.subplots(len(trained), 2, squeeze=False), strict=True
     ):
-        header = [
-            "model",
-            "speed",
-            "score",
-            "loss",
-            "templates",
-            "faster, cascade",
-            "faster, from strings",
-        ]
-        title = f"{experiment.task}, {experiment.train.parent.name}"
-        print_table(header, experiment.rows(models), title)
-        if not no_baselines:
+        header = ["model", "speed", "score", "loss", "templates"]
+        header += [] if baselines else ["faster, cascade", "faster, from strings"]
+        title = f"{experiment.task}, {experiment.train.parent.name}, {experiment.readout}"
+        print_table(header, experiment.rows(models, timed=not baselines), title)
+        if baselines:
             experiment.draw(models, panels)
-    if not no_baselines:
+    if baselines:
         figure.savefig(plot, dpi=90)
 
 

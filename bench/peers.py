@@ -20,18 +20,14 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import click
 import rivals
-from release import Release
+from release import PARSE, TAG, Release, works
 from rivals import seconds
 from tables import print_table
 
 import dynfeat
 
-TAG, BARE, PARSE, COMMAND = (
-    "UPOS, nlp.tag",
-    "UPOS, C++, fastest margin",
-    "tags and parse from tokens",
-    "dynfeat annotate",
-)
+BARE, COMMAND = "UPOS, C++, fastest margin", "dynfeat annotate"
+OTHER = "other release: "
 # Words a second, if known, then UPOS and LAS. These two were scored from raw text. Stanza's rate
 # is from spaCy's benchmark.
 Point = tuple[float | None, float, float]
@@ -47,7 +43,6 @@ COMPARISONS = [
     (PARSE, "UDPipe from tokens"),
     (COMMAND, "UDPipe from text"),
     (COMMAND, "spaCy"),
-    *((ours, f"other release: {ours}") for ours in (TAG, PARSE, COMMAND)),
 ]
 
 
@@ -96,8 +91,8 @@ class Race:
         command = self.command(self.text)
         self.add(COMMAND, lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True))
         self.score(COMMAND, self.nlp, raw=True)
-        if "ner" in self.nlp.tasks:
-            self.add("entities, nlp.tag", lambda: self.nlp.tag(self.tokens, "ner"))
+        for name, work in works(self.nlp, self.tokens).items():
+            self.add(name, work)
 
     def add_tagger(self, name: str, tagger: rivals.CrfSuite | rivals.Nltk, every: int) -> float:
         """Returns its accuracy on dev."""
@@ -136,13 +131,13 @@ class Race:
     def add_release(self, python: Path) -> None:
         python = python.absolute()
         release = Release(python, self.tokens, self.work)
-        self.runners[f"other release: {TAG}"] = lambda: self.words / release.seconds("tag")
-        self.runners[f"other release: {PARSE}"] = lambda: self.words / release.seconds("parse")
+        for name in works(self.nlp, self.tokens):
+            self.runners[OTHER + name] = lambda name=name: self.words / release.seconds(name)  # type: ignore[misc]
         flags = ["-m", "dynfeat", "annotate", "-q", "--tasks", UD_TASKS, str(self.text.resolve())]
         self.add(
-            f"other release: {COMMAND}",
+            OTHER + COMMAND,
             lambda: subprocess.run(
-                [python, *flags], stdout=subprocess.DEVNULL, check=True, cwd=self.work
+                [python, "-E", *flags], stdout=subprocess.DEVNULL, check=True, cwd=self.work
             ),
         )
 
@@ -278,9 +273,10 @@ def main(data: Path, model: str, work: Path, rounds: int, **given: Any) -> None:
     print_table(
         ["work", "words/s", "UPOS", "LAS"], rows, f"{race.words:,} words; {race.nlp.info['isa']}"
     )
+    pairs = [*COMPARISONS, *((name, OTHER + name) for name in rates)]
     print_table(
         ["ours", "peer", "times as fast"],
-        ([a, b, rates[a] / rates[b]] for a, b in COMPARISONS if a in rates and b in rates),
+        ([a, b, rates[a] / rates[b]] for a, b in pairs if a in rates and b in rates),
     )
     if not given["rates_only"]:
         whole_process(race, given["spacy"] if "spaCy" in rates else None, rounds)

@@ -22,7 +22,7 @@ _TAGS = "upos,xpos,feats"
 def _run(python: str, work: str, *arguments: object) -> tuple[float, float, int]:
     """Seconds, busy cores, and peak megabytes."""
     start = time.perf_counter()
-    command = [python, "-m", "dynfeat", "train", "-q", *map(str, arguments)]
+    command = [python, "-E", "-m", "dynfeat", "train", "-q", *map(str, arguments)]
     process = subprocess.Popen(command, cwd=work)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
