@@ -81,6 +81,19 @@ def label(data: Path, teacher: Path, tokenizer: Path, work: Path, parts: int) ->
     return paths
 
 
+def label_with_model(data: Path, model: Path, work: Path, parts: int) -> list[Path]:
+    """By a dynfeat model, in a minute."""
+    folder = work / hashlib.sha256(model.read_bytes()).hexdigest()[:12]
+    folder.mkdir(parents=True, exist_ok=True)
+    nlp = dynfeat.load(model, speed="full")
+    paths = [folder / f"silver-{number:02}.conllu.gz" for number in range(parts)]
+    for path, part in zip(paths, mixed_parts(data), strict=False):
+        if not path.exists():
+            labelled = nlp("\n\n".join(part)).to_conllu()
+            write_whole(path, gzip.compress(labelled.encode(), 3, mtime=0))
+    return paths
+
+
 def letters_of(forms: Iterable[str]) -> str:
     """The same for a sentence in any case, however it is divided."""
     return "".join(forms).lower()

@@ -21,41 +21,12 @@ LICENCE = "CC BY-SA 4.0, with the notices in dynfeat/models/LICENSE.md"
 CREDIT = (
     "UD English-EWT 2.16 (Silveira, Dozat, de Marneffe, Bowman, Connor, Bauer and Manning, and "
     "later contributors); Universal NER English-EWT (Mayhew et al.); text model-labelled by a "
-    "teacher made from distilroberta-base; WordNet 3.0 (Princeton University); GeoNames; word "
-    "vectors by Explosion; and others"
+    "teacher made from distilroberta-base, or by its student; WordNet 3.0 (Princeton University); "
+    "GeoNames; word vectors by Explosion; and others"
 )
 ONTONOTES_CREDIT = "text model-labelled by spaCy's en_core_web_lg (Explosion)"
-SETTINGS: dict[str, Any] = {
-    "silver_weight": 0.8,
-    "epochs": 8,
-    "steps": 63,
-    # So much data calls for higher rates, and needs less dropout, than a treebank alone.
-    "upos.rate": 0.35,
-    "upos.dropout": 0.05,
-    "upos.admission": 4,
-    "upos.epochs": 10,
-    "upos.silver_weight": 0.6,
-    "upos.room": 1.4,
-    "upos.budget": 0.6,
-    "xpos.rate": 0.3,
-    "xpos.dropout": 0.05,
-    "xpos.admission": 15,
-    "xpos.room": 1.2,
-    "xpos.budget": 2,
-    "parse.rate": 0.3,
-    "parse.dropout": 0.07,
-    "parse.admission": 1.7,
-    "parse.relation_thrift": 7,
-    "parse.room": 1.7,
-    "feats.admission": 10,
-    "feats.budget": 2,
-    "lemma.admission": 5,
-    "ner.rate": 0.3,
-    "ner.dropout": 0.3,
-    "ner.admission": 2.5,
-    "ner.silver_weight": 0.4,
-}
-ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 3, "rate": 0.3, "admission": 16, "steps": 63}
+SETTINGS: dict[str, Any] = {"readout": "rectified"}
+ONTONOTES_SETTINGS: dict[str, Any] = SETTINGS | {"epochs": 3}
 _ONTONOTES_PARTS = 14  # the last two are dev and test
 
 
@@ -95,7 +66,7 @@ def train_tokenizer(data: Path, work: Path) -> Path:
     if not path.exists():
         gold, dev = (data / f"en_ewt/{name}.conllu" for name in ("train", "dev"))
         text = _silver.sources(data)
-        dynfeat.train(gold, dev, tasks="tokenize", text=text, progress=True).save(path)
+        dynfeat.train(gold, dev, tasks="tokenize", text=text, progress=True, **SETTINGS).save(path)
     return path
 
 
@@ -155,13 +126,24 @@ def train_ontonotes(files: list[Path], english: Path) -> dynfeat.Pipeline:
     default=_silver.PARTS,
     help="Label and learn from only so many parts of the text.",
 )
+@click.option("--labeller", type=Path, help="A dynfeat model, to label in the teacher's place.")
 @click.option("--label-only", is_flag=True, help="Stop once the teacher has labelled the text.")
 def main(
-    data: Path, out: Path, work: Path, wordnet: Path, spacy: str, parts: int, label_only: bool
+    data: Path,
+    out: Path,
+    work: Path,
+    wordnet: Path,
+    spacy: str,
+    parts: int,
+    labeller: Path | None,
+    label_only: bool,
 ) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    tokenizer = train_tokenizer(data, work)
-    silver = _silver.label(data, _teacher.train(data, work), tokenizer, work / "silver", parts)
+    tokenizer = labeller or train_tokenizer(data, work)
+    if labeller:
+        silver = _silver.label_with_model(data, labeller, work / "silver", parts)
+    else:
+        silver = _silver.label(data, _teacher.train(data, work), tokenizer, work / "silver", parts)
     if label_only:
         return
     train_english(data, work, silver, wordnet, spacy).save(out)
