@@ -149,6 +149,9 @@ def explain(
         with whole_file(html) as file:
             file.write(found.to_html().encode())
     for decision in () if html else found.decisions:
+        if not decision.steps:
+            click.echo(f"{decision.form} -> {decision.label}: it can have no other label")
+            continue
         rows = []
         for step in decision.steps:
             largest = sorted(step.added.items(), key=lambda item: -abs(item[1]))[:3]

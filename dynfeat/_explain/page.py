@@ -50,6 +50,12 @@ def _cell(weight: float, largest: float) -> str:
 
 
 def grid(decision: Decision, opened: bool = True) -> str:
+    choice = f"<b>{escape(decision.form)}</b> → {escape(decision.label)}"
+    if not decision.steps:
+        return (
+            f'<details><summary>{choice} <span class="quiet">{decision.part}: no templates</span>'
+            "</summary><p>This word can have no other label.</p></details>"
+        )
     totals: Counter[str] = Counter()
     for step in decision.steps:
         totals.update(step.added)
@@ -74,7 +80,7 @@ def grid(decision: Decision, opened: bool = True) -> str:
     )
     return (
         f"<details{' open' * (opened and count <= 30)}><summary>"
-        f'<b>{escape(decision.form)}</b> → {escape(decision.label)} <span class="quiet">'
+        f'{choice} <span class="quiet">'
         f"{decision.part}: {count} of {count + len(decision.skipped)} templates</span></summary>"
         f"<table><thead><tr><th>template</th><th>words read</th>{head}<th>lead</th></tr></thead>"
         f'<tbody>{rows}</tbody><tfoot><tr><td colspan="2">score</td>{sums}<td>{ending}</td></tr>'
