@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dynfeat/legacy/records.hpp"
+#include "dynfeat/simd/scalar.hpp"
 #include "dynfeat/tasks/block.hpp"
 
 namespace dynfeat::detail::legacy {
