@@ -49,12 +49,17 @@ def test_records_and_tables_have_the_same_spans(nlp):
     assert set(null.values()) == {None}
 
 
-def test_errors_agree_with_a_count(nlp, held_out):
-    (gold,) = dynfeat.read(held_out)
-    weak = nlp.with_options(margin=0)
-    tags = weak.tag([[w.form for w in sentence] for sentence in gold.sentences], "xpos")
+def test_errors_agree_with_a_count(nlp, held_out, tmp_path):
+    rows = [line.split("\t") for line in held_out.read_text("utf-8").split("\n")]
+    words = [row for row in rows if row[0].isdigit()][:100]  # the report lists 30 confusions
+    for one, other in zip(words[::7], words[3::7], strict=False):
+        one[4], other[4] = other[4], one[4]
+    swapped = tmp_path / "swapped.conllu"
+    swapped.write_text("\n".join(map("\t".join, rows)), "utf-8")
+    (gold,) = dynfeat.read(swapped)
+    tags = nlp.tag([[w.form for w in sentence] for sentence in gold.sentences], "xpos")
     pairs = Counter(zip((w.xpos for w in gold), (x for row in tags for x in row), strict=True))
-    errors = dynfeat.evaluate(weak, held_out, errors=True)["xpos"]["errors"]
+    errors = dynfeat.evaluate(nlp, swapped, errors=True)["xpos"]["errors"]
     wrong = {pair: count for pair, count in pairs.items() if pair[0] != pair[1]}
     assert {(x["gold"], x["predicted"]): x["count"] for x in errors["confusions"]} == wrong != {}
     for label, scores in errors["labels"].items():

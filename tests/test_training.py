@@ -496,4 +496,5 @@ def test_a_real_treebank_reaches_its_floors_and_each_speed_keeps_its_budget(data
         for budget, found in zip(budgets, scores.values(), strict=True):
             chance += budget * (task == "feats")  # a tagger's later tags may lose twice as much
             assert full[task]["score"] - found[task]["score"] < 1.25 * budget + chance, task
-            assert found[task]["templates"] < full[task]["templates"] / 2
+            # Most lemmas read no template at any speed.
+            assert found[task]["templates"] < max(full[task]["templates"] / 2, 1), task
