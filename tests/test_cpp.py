@@ -94,7 +94,7 @@ def test_the_library_agrees_with_python(tmp_path, nlp, long_text, compiler, flag
         *STRICT,
         *flags,
         "-pthread",
-        *LIBRARY_TEST[: 1 if emulated else 2],
+        *LIBRARY_TEST[: 2 if compiler == "clang++" else 1],  # one link of two units is enough
         "-o",
         tmp_path / "test",
     )
