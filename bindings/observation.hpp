@@ -32,8 +32,7 @@ class Observation {
     const size_t last = weights.stages() - 1;
     std::array<u32, kMaxTemplates> firsts{}, sequels{};
     const auto sequel_of = [&](size_t stage) {
-      const u32 label = decision.candidates[firsts[stage]];
-      return label - 1 < 2 ? decision.sequels[label - 1] : Candidates();
+      return decision.sequels_of(decision.candidates[firsts[stage]]);
     };
     const auto choose = [&](size_t stage, Candidates candidates, u32& best) {
       const Choice choice = choice_among(replay_.scores(stage, candidates), std::equal_to());

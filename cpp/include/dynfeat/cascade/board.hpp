@@ -29,6 +29,11 @@ struct Decision {
   // The answer.
   u32 label, sequel;
   u32 stage;  // the last that was read
+
+  // None, unless that label has a sequel.
+  [[nodiscard]] Candidates sequels_of(u32 winner) const {
+    return winner - 1 < sequels.size() ? sequels[winner - 1] : Candidates();
+  }
 };
 
 // Many decisions are open at once, so that their cache misses overlap. Each has a slot.

@@ -22,8 +22,8 @@ class Reporter {
     for (const Task task : kAllTasks) {
       if (tasks.contains(task)) report(seen, task);
     }
-    if (decision.label - 1 >= 2 || !decision.sequels[0]) return;
-    seen.candidates = decision.sequels[decision.label - 1];
+    seen.candidates = decision.sequels_of(decision.label);
+    if (!seen.candidates) return;
     seen.is_sequel = true;
     report(seen, Task::parse);
   }

@@ -168,15 +168,15 @@ class Trainer {
            parts_.at(Part::relations)
                .rights.of(*shard_, items_[arc == kLeft ? state.top : state.front]))
         scores_.push_back(relation_score(arc, relation, relations));
-      if (!scores_.empty()) example.sequel.ask(decision.sequels[arc - 1], scores_);
+      if (!scores_.empty()) example.sequel.ask(decision.sequels_of(arc), scores_);
     }
     const Answer answer = learner.learn(example);
     const bool explores = random_.chance(exploration_);
     decision.label = explores ? answer.predicted : answer.best_right;
-    if (decision.label - 1 >= 2 || !decision.sequels[0]) return;
+    const Candidates sequels = decision.sequels_of(decision.label);
+    if (!sequels) return;
     const bool is_told = !explores && decision.label == arc && !example.sequel.labels.empty();
-    decision.sequel =
-        is_told ? example.sequel.labels[0] : learner.best(decision.sequels[decision.label - 1]);
+    decision.sequel = is_told ? example.sequel.labels[0] : learner.best(sequels);
   }
 
   const Vocabularies& names_;
