@@ -136,9 +136,7 @@ class Featurizer {
 
   // Writes `tag_cells()` cells.
   void describe_tags(WordTags tags, u16* cells) const {
-    for (size_t i = 0; i < tags.size(); ++i) {
-      if (!tags_.contains(kTagTasks[i]) || tags[i] == "_") tags[i] = {};
-    }
+    tags = tags_among(tags, tags_);
     for (const Attribute& attribute : attributes_) {
       if (!attribute.of_spelling)
         cells[attribute.cell - kDecoderCells] =

@@ -12,6 +12,14 @@ namespace dynfeat::detail {
 // A word's UPOS, XPOS and features. An empty one is unknown, or no features.
 using WordTags = std::array<std::string_view, kTagTasks.size()>;
 
+// As a featurizer that reads these tasks sees them.
+inline WordTags tags_among(WordTags tags, Tasks read) {
+  for (size_t i = 0; i < tags.size(); ++i) {
+    if (!read.contains(kTagTasks[i]) || tags[i] == "_") tags[i] = {};
+  }
+  return tags;
+}
+
 // The tasks that an attribute such as `upos`, `feats.Case` or `upos+xpos` reads; none for any
 // other.
 inline Tasks tags_read_by(std::string_view attribute) {

@@ -58,8 +58,7 @@ class LemmaCandidates {
 
   void add(std::string_view form, WordTags tags, Tasks read, u32 number, const Count& count,
            bool is_listed) {
-    for (size_t i = 0; i < tags.size(); ++i)
-      tags[i] = read.contains(kTagTasks[i]) && tags[i] != "_" ? tags[i] : "";
+    tags = tags_among(tags, read);
     const u32 upos = tag_value("upos", tags);
     const LemmaScript script(scripts_.at(number));
     spelling_.read(form);
