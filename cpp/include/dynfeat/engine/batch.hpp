@@ -69,9 +69,9 @@ class Batch {
   }
 
   void observe(Board& board, Part part) {
-    board.observer = [this, part](const Cascade& cascade, const Board& settled, u32 slot) {
+    const Tasks tasks = plan_.scope_of(part).written;
+    board.observer = [this, part, tasks](const Cascade& cascade, const Board& settled, u32 slot) {
       if (s_.observer) return s_.observer(part, cascade.weights(), settled, slot);
-      const Tasks tasks = plan_.scope_of(part).written;
       s_.reporter.report(*plan_.model, *plan_.model->find(part), tasks, cascade.weights(), settled,
                          slot, block_);
     };
