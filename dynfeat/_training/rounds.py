@@ -11,14 +11,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import dynfeat
-from dynfeat._names import PARTS, TAGS, TASKS
 from dynfeat._progress import Progress
 from dynfeat._threads import available_cores
 from dynfeat._training.checkpoint import Slot
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.kinds import kind_of
 from dynfeat._training.plan import TaskPlan, TrainingPlan
-from dynfeat._training.sections import Sections, open_model, without
+from dynfeat._training.sections import Sections, open_model, with_taggers_alone, without
 from dynfeat._training.tagging import tagged
 from dynfeat._training.task import RECORDS, train_task
 from dynfeat._training.trainer import Advance
@@ -62,7 +61,7 @@ class Rounds:
 
     def _tag(self, task: TaskPlan) -> None:
         """A fold's words are looked up in tables that have not counted them, as new text is."""
-        model = without(self.model, (x for name in TASKS if name not in TAGS for x in PARTS[name]))
+        model = with_taggers_alone(self.model)
         tables, candidates = self.dataset.fold_tables, kind_of(task).candidates(task, self.dataset)
         self.dataset = tagged(
             self.dataset, task.tasks, lambda fold: open_model(model, tables[fold], candidates[fold])

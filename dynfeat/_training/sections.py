@@ -8,6 +8,7 @@ from typing import Any
 
 from dynfeat import _core
 from dynfeat._info import parts_of, stored_info
+from dynfeat._names import PARTS, TAGS, TASKS
 from dynfeat._training.templates import names_in
 
 Section = tuple[int, bytes]  # its version, and its content
@@ -40,6 +41,11 @@ def without(sections: Sections, owners: Iterable[str]) -> dict[str, Section]:
     """An owner is a part or a featurizer."""
     gone = set(owners)
     return {name: x for name, x in sections.items() if name.partition(".")[0] not in gone}
+
+
+def with_taggers_alone(sections: Sections) -> dict[str, Section]:
+    """No task reads the labels of any other part."""
+    return without(sections, (part for task in TASKS if task not in TAGS for part in PARTS[task]))
 
 
 def kept_of(base: Sections, replaced: Sequence[str]) -> dict[str, Section]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dynfeat import _core
 from dynfeat._corpus import Sentence
 from dynfeat._info import parts_of
-from dynfeat._names import PARTS, SPEEDS, TAGS, TASKS
+from dynfeat._names import SPEEDS
 from dynfeat._pipeline import Pipeline
 from dynfeat._scoring.evaluate import evaluate_sentences
 from dynfeat._training.calibrate import calibrate, rescaled
@@ -16,7 +16,7 @@ from dynfeat._training.checkpoint import Slot
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.kinds import kind_of
 from dynfeat._training.plan import TaskPlan
-from dynfeat._training.sections import Section, Sections, open_model, without
+from dynfeat._training.sections import Section, Sections, open_model, with_taggers_alone
 from dynfeat._training.trainer import Advance, Trainer, fold_models
 
 RECORDS = "records"
@@ -34,7 +34,7 @@ def train_task(
 
     Among the sections is RECORDS, with what the model is to say of each task.
     """
-    model = without(model, (part for name in TASKS if name not in TAGS for part in PARTS[name]))
+    model = with_taggers_alone(model)
     candidates = kind_of(task).candidates(task, dataset)
     trainer = Trainer(task, dataset, fold_models(task, dataset, model, candidates), seed)
     sections = {
