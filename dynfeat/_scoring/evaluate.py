@@ -102,14 +102,14 @@ def evaluate_sentences(
         scores, alignment = compare(gold, predicted)
         results["tokenize"] = scores | work_done("tokenize", measured, len(doc))
     parts = parts_of(runtime_of(nlp).model)
+    work: dict[tuple[str, ...], Scores] = {}  # a tagger's serves all its tasks
     for task in tasks:
-        # Timed alone, over the labels that its prerequisites have just left.
-        together = next((part.tasks for part in parts_for(task, parts)), [task])
-        alone = (
-            runtime_of(nlp).engine([x for x in together if x in tasks], keep).measure(doc.copy())
-        )
-        results[task] = score_task(task, gold, predicted, alignment)
-        results[task] |= work_done(together[0], alone, len(doc))
+        together = tuple(next((part.tasks for part in parts_for(task, parts)), [task]))
+        if together not in work:
+            # Timed alone, over the labels that its prerequisites have just left.
+            alone = runtime_of(nlp).engine([x for x in together if x in tasks], keep)
+            work[together] = work_done(together[0], alone.measure(doc.copy()), len(doc))
+        results[task] = score_task(task, gold, predicted, alignment) | work[together]
         if errors:
             results[task]["errors"] = analyse(task, gold, predicted, alignment)
     return results
