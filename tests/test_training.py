@@ -494,7 +494,9 @@ def test_a_real_treebank_reaches_its_floors_and_each_speed_keeps_its_budget(data
         # The test set has 10,000 words, so chance adds to each budget.
         budgets, chance = ((0.3, 1.2, 3.0), 0.3) if task == "parse" else ((0.05, 0.2, 1.0), 0.15)
         for budget, found in zip(budgets, scores.values(), strict=True):
-            chance += budget * (task == "feats")  # a tagger's later tags may lose twice as much
-            assert full[task]["score"] - found[task]["score"] < 1.25 * budget + chance, task
-            # Most lemmas read no template at any speed.
-            assert found[task]["templates"] < max(full[task]["templates"] / 2, 1), task
+            share = (
+                2.25 if task == "feats" else 1.25
+            )  # a tagger's later tags may lose twice as much
+            assert full[task]["score"] - found[task]["score"] < share * budget + chance, task
+            most = 0.6 if task == "lemma" else 0.5  # a lemmatiser has only three stages
+            assert found[task]["templates"] < most * full[task]["templates"], task
