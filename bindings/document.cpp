@@ -70,14 +70,17 @@ std::vector<std::array<size_t, 5>> spans(const Columns& doc, const std::vector<R
   return found;
 }
 
-// Of another library's words, each with its head's number: the first word and the end of each.
-std::vector<std::pair<u32, u32>> noun_chunks(
-    const std::vector<std::tuple<std::string, std::string, size_t>>& words) {
+// Another library's word: its form, UPOS, relation and head's number.
+using ForeignWord = std::tuple<std::string, std::string, std::string, size_t>;
+
+// The first word and the end of each.
+std::vector<std::pair<u32, u32>> noun_chunks(const std::vector<ForeignWord>& words) {
   struct Tree {
-    const std::vector<std::tuple<std::string, std::string, size_t>>& words;
-    [[nodiscard]] std::string_view upos(u32 word) const { return get<0>(words[word]); }
-    [[nodiscard]] std::string_view relation(u32 word) const { return get<1>(words[word]); }
-    [[nodiscard]] size_t head(u32 word) const { return get<2>(words[word]); }
+    const std::vector<ForeignWord>& words;
+    [[nodiscard]] std::string_view form(u32 word) const { return get<0>(words[word]); }
+    [[nodiscard]] std::string_view upos(u32 word) const { return get<1>(words[word]); }
+    [[nodiscard]] std::string_view relation(u32 word) const { return get<2>(words[word]); }
+    [[nodiscard]] size_t head(u32 word) const { return get<3>(words[word]); }
   };
   std::vector<ChunkRow> rows;
   ChunkFinder().find({0, narrow(words.size())}, Tree{words}, rows);

@@ -28,6 +28,33 @@ def test_noun_chunks_are_the_toy_grammars_noun_phrases(held_out):
     assert [chunk.root.start for chunk in doc.noun_chunks] == [word.start for word in heads]
 
 
+@pytest.mark.parametrize(
+    ("words", "chunk"),
+    [
+        ('the/det "/punct big/amod dog "/punct', 'the " big dog "'),
+        ('the/det "/punct big/amod dog now/advmod "/punct', "big dog"),
+        ("big/amod )/punct old/amod dog", "old dog"),
+        ("a/det (/punct big/amod )/punct dog", "a ( big ) dog"),
+        ("dog (/punct Rex/flat now/advmod", "dog"),
+        ("and/det ,/punct big/amod dog", "big dog"),
+        ("Jo/nmod:poss '/case dog", "Jo ' dog"),
+    ],
+)
+def test_a_chunk_has_no_stray_mark_or_conjunction(tmp_path, words, chunk):
+    pairs = [[*x.split("/"), "root"][:2] for x in words.split()]
+    root = [form for form, _ in pairs].index("dog") + 1
+    tags = {"root": "NOUN", "punct": "PUNCT"}
+    (tmp_path / "a.conllu").write_text(
+        "".join(
+            f"{i}\t{form}\t_\t{'CCONJ' if form == 'and' else tags.get(relation, 'X')}\t_\t_\t"
+            f"{root * (i != root)}\t{relation}\t_\t_\n"
+            for i, (form, relation) in enumerate(pairs, 1)
+        )
+    )
+    (doc,) = dynfeat.read(tmp_path / "a.conllu")
+    assert [" ".join(word.form for word in x.words) for x in doc.noun_chunks] == [chunk]
+
+
 def test_records_and_tables_have_the_same_spans(nlp):
     text = "Zoë Lee's old dog saw Oslo. It left."
     doc = nlp(text)

@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "dynfeat/base/strings.hpp"
 #include "dynfeat/text/columns.hpp"
+#include "dynfeat/text/utf8.hpp"
 
 namespace dynfeat::detail {
 
@@ -17,7 +19,7 @@ struct ChunkRow {
 
 class ChunkFinder {
  public:
-  // Appends those of one sentence. `tree` gives upos(word), relation(word) and head(word), which is
+  // Appends those of one sentence. `tree` gives a word's form, upos, relation and head, which is
   // a word's number, or any number outside the sentence for none.
   template <class Tree>
   void find(Span sentence, const Tree& tree, std::vector<ChunkRow>& chunks) {
@@ -39,8 +41,10 @@ class ChunkFinder {
       if (word.modifies || word.start < taken ||
           (upos != "NOUN" && upos != "PROPN" && upos != "PRON"))
         continue;
-      chunks.push_back({{sentence.start + word.start, word.end - word.start}, sentence.start + i});
-      taken = word.end;
+      u32 start = sentence.start + word.start, end = sentence.start + word.end;
+      if (end - start > 1) tidy(tree, sentence.start + i, sentence.end(), start, end);
+      chunks.push_back({{start, end - start}, sentence.start + i});
+      taken = end - sentence.start;
     }
   }
 
@@ -48,6 +52,7 @@ class ChunkFinder {
     struct Tree {
       const Columns& doc;
       size_t first;
+      [[nodiscard]] std::string_view form(u32 word) const { return doc.view(doc.forms[word]); }
       [[nodiscard]] std::string_view upos(u32 word) const { return doc.label(Task::upos, word); }
       [[nodiscard]] std::string_view relation(u32 word) const {
         return doc.label(Task::parse, word);
@@ -77,7 +82,57 @@ class ChunkFinder {
            relation == "goeswith" || relation == "det:poss" || relation == "flat:name";
   }
 
+  // A chunk takes the mark that closes one of its own, if that comes next. It is cut at any other
+  // mark that lacks its partner, and starts with neither a conjunction nor a loose mark.
+  template <class Tree>
+  void tidy(const Tree& tree, u32 root, u32 limit, u32& start, u32& end) {
+    const auto pair_at = [&](u32 word) { return pair_of(tree.form(word), tree.upos(word)); };
+    const auto leave_out = [&](u32 word) {
+      if (word < root) start = (std::max)(start, word + 1);
+      if (word > root) end = (std::min)(end, word);
+    };
+    open_.clear();
+    for (u32 word = start; word < end || (word == end && word < limit && !open_.empty()); ++word) {
+      const Pair mark = pair_at(word);
+      if (mark.closes && !open_.empty() && pair_at(open_.back()).kind == mark.kind) {
+        open_.pop_back();
+        end = (std::max)(end, word + 1);
+      } else if (word < end && mark.opens) {
+        open_.push_back(word);
+      } else if (word < end && mark.closes) {
+        leave_out(word);
+      }
+    }
+    std::ranges::for_each(open_, leave_out);
+    const auto is_loose = [&](u32 word) {
+      return tree.upos(word) == "CCONJ" || (tree.upos(word) == "PUNCT" && !pair_at(word).opens);
+    };
+    while (start < root && is_loose(start)) ++start;
+  }
+
+  struct Pair {
+    size_t kind;
+    bool opens, closes;
+  };
+
+  // Languages disagree on which quotation mark opens, so any may do either.
+  static Pair pair_of(std::string_view form, std::string_view upos) {
+    constexpr std::u32string_view kBrackets = U"()[]{}\uFF08\uFF09";
+    constexpr std::u32string_view kDouble = U"\"\u201C\u201D\u201E\u00AB\u00BB";
+    constexpr std::u32string_view kSingle = U"'`\u2018\u2019\u201A";
+    if (form.empty() || is_ascii_letter(form[0])) return {};
+    const Decoded mark = decode(form, 0);
+    const bool alone = mark.bytes == form.size();
+    if (const size_t at = kBrackets.find(mark.point); alone && at < kBrackets.size())
+      return {at / 2, at % 2 == 0, at % 2 == 1};
+    if ((alone && kDouble.find(mark.point) < kDouble.size()) || form == "``" || form == "''")
+      return {kBrackets.size(), true, true};
+    const bool is_quote = alone && upos == "PUNCT" && kSingle.find(mark.point) < kSingle.size();
+    return {kBrackets.size() + 1, is_quote, is_quote};
+  }
+
   std::vector<Extent> words_;
+  std::vector<u32> open_;
 };
 
 }  // namespace dynfeat::detail
