@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from dynfeat import _core
@@ -24,8 +24,18 @@ def _listed(task: TaskPlan, dataset: Dataset) -> list[Entry]:
     return [(form, upos, x) for (form, upos, _), x in zip(kept, scripts, strict=True) if x]
 
 
+def _dotless(dataset: Dataset) -> dict[str, str]:
+    """Where the treebank lowers I as Turkish does, so does every script that lowers."""
+    scripts, forms = map(dataset.vocabularies.texts, ("lemma", "form"))
+    pairs = dataset.count("lemma", "form").items()
+    casings = Counter(scripts[x][:1] for (x, form, _), _, _ in pairs if "I" in forms[form][:1])
+    is_dotless = casings["d"] > casings["l"]
+    return {x: "d" + x[1:] for x in scripts if is_dotless and x.startswith("l")}
+
+
 def layouts(task: TaskPlan, dataset: Dataset) -> list[Layout]:
-    seen = [script for script, _ in label_counts(dataset, "lemma").most_common()]
+    stand_ins = _dotless(dataset)
+    seen = [stand_ins.get(x, x) for x, _ in label_counts(dataset, "lemma").most_common()]
     listed = [script for _, _, script in _listed(task, dataset)]
     scripts = task.with_base_labels("lemma", [*seen, _UNCHANGED, *listed])
     # A script has a second score, for where it gives a known lemma.
@@ -34,7 +44,7 @@ def layouts(task: TaskPlan, dataset: Dataset) -> list[Layout]:
         for script in scripts
         for known in (False, True)
     ]
-    return [replace(Layout.of_column("lemma", scripts, dataset, {}), summands=summands)]
+    return [replace(Layout.of_column("lemma", scripts, dataset, stand_ins), summands=summands)]
 
 
 def candidates(task: TaskPlan, dataset: Dataset) -> list[Sections]:

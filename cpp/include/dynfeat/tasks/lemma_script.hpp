@@ -54,6 +54,7 @@ class LemmaScript {
                   to_utf8(target.substr(best.in_lemma + best.size)));
   }
 
+  [[nodiscard]] bool capitalises() const { return casing == 't' || casing == 'u'; }
   [[nodiscard]] bool edits_front() const { return cut_front > 0 || !front.empty(); }
   [[nodiscard]] bool edits() const { return edits_front() || cut_back > 0 || !back.empty(); }
 
@@ -73,6 +74,11 @@ class LemmaScript {
       }
     }
     return ending.empty();
+  }
+
+  // Whether it only cuts an ending that an apostrophe sets off, as on a Turkish name.
+  [[nodiscard]] bool cuts_at_apostrophe(std::string_view form) const {
+    return last_points(form, plain_cut()).starts_with('\'');
   }
 
   // A script that would leave nothing of a word of this length was learned from another.

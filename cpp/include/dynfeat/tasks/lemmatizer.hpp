@@ -21,7 +21,7 @@ class Lemmatizer final : public Step {
         scripts_(model.labels.begin(), model.labels.end()) {
     std::map<std::string_view, u32> numbers;
     for (std::string_view label : model.labels) {
-      take_until(label, '\t');
+      if (!label.starts_with('d')) take_until(label, '\t');
       edits_.push_back(numbers.emplace(label, narrow(numbers.size())).first->second);
     }
   }
@@ -152,11 +152,13 @@ class Lemmatizer final : public Step {
     std::array<u64, 128> lemmas;  // the hash of each one's
     u32 last_edit = kNoScript;
     bool known = false;
+    bool may_capitalise = true;
     const auto add = [&](std::optional<u32> answer, bool only_if_known) {
       if (!answer) return false;
       table_.each_label(*answer, [&](u32 script) {
         const size_t count = found.size() - start - 1;
         if (!scripts_[script].fits(word.length) || count == lemmas.size()) return;
+        if (scripts_[script].capitalises() && !may_capitalise) return;
         if (std::exchange(last_edit, edits_[script]) != edits_[script])
           known = is_known(block, word, script);
         if (only_if_known && !known) return;
@@ -179,6 +181,7 @@ class Lemmatizer final : public Step {
         return found.push_back(2 * table_.sure_label(*answer));
       if (add(answer, false)) return;
     }
+    may_capitalise = clean != word.lower;  // only a known word gets a capital that it lacks
     for (size_t letters = 0; letters <= (std::min)(word.length, lemma_keys::kLongestBeginning);
          ++letters) {
       const std::string_view front = first_points(word.lower, letters);
@@ -193,10 +196,10 @@ class Lemmatizer final : public Step {
     add(table_.find(lemma_keys::open_cuts(word.upos)), true);
   }
 
-  // In any case, so it depends on the script's edit alone.
+  // In any case, so it depends on the script's edit alone, and on what becomes of a Turkish I.
   bool is_known(Block& block, const Word& word, u32 script) const {
     LemmaScript edit = scripts_[script];
-    edit.casing = 'k';
+    if (edit.casing != 'd') edit.casing = 'k';
     edit.spell(word.clean, true, block.other_text);
     return table_
         .find(lemma_keys::known_lemma(LemmaScript::lowered(block.other_text.view(), block.text),

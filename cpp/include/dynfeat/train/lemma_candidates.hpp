@@ -49,7 +49,7 @@ class LemmaCandidates {
   struct Word {
     u32 script, upos;
     Count count;
-    bool is_listed, has_capital, keeps_case, only_divides;
+    bool is_listed, has_capital, keeps_case, is_harmless;
     // Its keys.
     u64 by_tags, by_upos, any_case, lemma;
     std::array<u64, 2> ends;  // and if they are rare
@@ -73,7 +73,7 @@ class LemmaCandidates {
          is_listed,
          clean != lower,
          script.casing == 'k',
-         script.only_divides(clean),
+         script.only_divides(clean) || script.cuts_at_apostrophe(clean),
          lemma_keys::form(clean, tag_value("upos+xpos+feats", tags)),
          lemma_keys::form(clean, upos),
          lemma_keys::any_case(lower, upos),
@@ -141,7 +141,7 @@ class LemmaCandidates {
       if (!is_trusted || !counted.emplace(word->any_case, word->script).second) continue;
       for (const u64 key : word->marks) sets.add(key, {0});
       ++by_ends[word->ends][word->script];
-      if (word->only_divides) harmless.insert(word->script);
+      if (word->is_harmless) harmless.insert(word->script);
       taught.push_back(word);
     }
     // Where new endings keep coming, as in Turkish, any cut may serve that leaves a known lemma.
