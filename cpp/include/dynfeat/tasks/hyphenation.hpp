@@ -1,4 +1,5 @@
-// Joins the words that typesetting has broken at the end of a line, as in "ap-" and "proved".
+// Joins the words that typesetting has broken at the end of a line: "ap-" and "proved", or any two
+// letters of a script without spaces.
 #pragma once
 
 #include <algorithm>
@@ -23,18 +24,29 @@ class Dehyphenator {
     const char line_end = text.find('\n') != std::string_view::npos ? '\n' : '\r';
     const u32 start = narrow(doc.buffer.size());
     size_t copied = 0;
+    bool after_hyphen = false;
     const auto copy_up_to = [&](size_t end) {
-      copies_.push_back({start + narrow(copy_.size()), passage.start + narrow(copied)});
+      const size_t before = copy_.size();
+      copies_.push_back({start + narrow(before), passage.start + narrow(copied)});
       copy_.append(text.substr(copied, end - copied));
+      // The line now ends after the word, so that it keeps its length.
+      if (const size_t gap = copy_.find_first_of(" \r\n", before);
+          after_hyphen && gap < copy_.size())
+        copy_[gap] = line_end;
     };
     copy_.clear();
     for (size_t at = text.find(line_end); at < text.size(); at = text.find(line_end, at + 1)) {
       const std::string_view line = text.substr(0, text.find_last_not_of(" \t\r", at - 1) + 1);
       const std::string_view hyphen = last_points(line, 1);
-      if (hyphen != "-" && hyphen != kHyphen && hyphen != kSoftHyphen) continue;
-      const size_t cut = line.size() - hyphen.size(), next = skip_blank(text, at);
-      if (!breaks_a_word(text.substr(0, cut), hyphen, text.substr(next), tables)) continue;
+      const bool has_hyphen = hyphen == "-" || hyphen == kHyphen || hyphen == kSoftHyphen;
+      if (!has_hyphen && !is_unspaced(hyphen)) continue;
+      const size_t cut = line.size() - (has_hyphen ? hyphen.size() : 0);
+      const size_t next = skip_blank(text, at);
+      if (has_hyphen ? !breaks_a_word(text.substr(0, cut), hyphen, text.substr(next), tables)
+                     : !wraps(line, text.substr(next), line_end))
+        continue;
       copy_up_to(cut);
+      after_hyphen = has_hyphen;
       copied = at = next;
     }
     if (copied == 0) return passage;
@@ -67,6 +79,16 @@ class Dehyphenator {
   }
   static bool is_capital(std::string_view text) {
     return CharProperties(decode(text, 0).point).kind() == CharKind::upper;
+  }
+
+  static bool is_unspaced(std::string_view text) {
+    return !text.empty() && CharProperties(decode(text, 0).point).unspaced();
+  }
+
+  // A line that is much shorter than the next is a heading.
+  static bool wraps(std::string_view before, std::string_view after, char line_end) {
+    const size_t size = before.size() - (before.rfind(line_end) + 1);
+    return is_unspaced(after) && 3 * size >= 2 * after.substr(0, after.find(line_end)).size();
   }
 
   // A hyphen is the word's own where it stands between two words that make no third.
