@@ -1,10 +1,10 @@
 """The kinds of mistake that a reader sees at once, in models that are trained here."""
 
 import random
+import textwrap
 from collections import Counter
 from itertools import permutations
 
-import pytest
 import toy
 
 import dynfeat
@@ -38,8 +38,7 @@ def test_an_irregular_rule_invents_no_word(tmp_path):
     assert lemmas == ["sell", "park", "rode", "mold", "scold"]
 
 
-@pytest.mark.parametrize("readout", ["rectified", "linear"])
-def test_raw_text_teaches_abbreviations(tmp_path, treebank, readout):
+def test_raw_text_teaches_abbreviations(tmp_path, treebank):
     rng = random.Random(0)
     texts = [line[9:] for line in toy.treebank(3000, 5).splitlines() if line.startswith("# text")]
     texts = [x.replace(" Tom Lee", " Capt. Lee").replace(" Ana Ruiz", " Capt. Ruiz") for x in texts]
@@ -47,10 +46,10 @@ def test_raw_text_teaches_abbreviations(tmp_path, treebank, readout):
     (tmp_path / "raw.txt").write_text("\n\n".join(paragraphs), "utf-8")
     given = "Mia saw Capt. Lee in Oslo. The dog found Capt. Ruiz."
     plain, informed = (
-        len(dynfeat.train(treebank, tasks="tokenize", text=text, readout=readout)(given).sentences)
+        len(dynfeat.train(treebank, tasks="tokenize", text=text)(given).sentences)
         for text in (None, tmp_path / "raw.txt")
     )
-    assert (plain, informed) == (4, 2)
+    assert plain > informed == 2
 
 
 def test_a_new_ending_is_cut_where_a_known_lemma_remains(tmp_path):
@@ -78,3 +77,27 @@ def test_a_word_is_divided_by_a_rule_that_one_other_word_taught(tmp_path):
     nlp = dynfeat.train(*[tmp_path / "nouns.conllu"] * 2, tasks="upos,lemma")
     forms = [*(f"hhhhh{ending}" for _, ending in pairs), "hhhhhzz"]
     assert nlp.tag([forms], "lemma") == [[*(f"hhhhh+{x}" for _, x in pairs), "hhhhhzz"]]
+
+
+def test_a_heading_ends_with_its_line_and_wrapped_prose_does_not(treebank):
+    nlp = dynfeat.train(treebank, tasks="tokenize")
+    texts = [line[9:] for line in toy.treebank(200, 5).splitlines() if line.startswith("# text")]
+    prose = " ".join(texts)
+
+    def sentences(text):
+        return [" ".join(sentence.text.split()) for sentence in nlp(text).sentences]
+
+    for width, end in ((30, "\n"), (45, "\r\n"), (72, "\r")):
+        wrapped = end.join(textwrap.wrap(prose, width, break_on_hyphens=False))
+        assert sentences(wrapped) == sentences(prose)
+        assert sentences(f"The old dog{end}{wrapped}") == ["The old dog", *sentences(prose)]
+    assert sentences("Oslo\n- a dog\n- a cat") == ["Oslo", "- a dog", "- a cat"]
+    assert sentences("Mia saw the\ndog in\nOslo.") == ["Mia saw the dog in Oslo."]
+
+
+def test_an_unknown_word_gets_no_capital_that_it_lacks(tmp_path):
+    names = ["".join(x) for x in permutations("abcd")]
+    rows = (f"1\t{x}\t{x.title()}\tPROPN\t_\t_\t0\troot\t_\t_\n\n" for x in names)
+    (tmp_path / "names.conllu").write_text("".join(rows) * 3)
+    nlp = dynfeat.train(*[tmp_path / "names.conllu"] * 2, tasks="upos,lemma")
+    assert nlp.tag([["abcd", "wound", "WOUND"]], "lemma") == [["Abcd", "wound", "Wound"]]

@@ -193,5 +193,5 @@ def _calibrate_tokenizer(
             ) / 2 <= STRUCTURE_BUDGETS[speed]:
                 chosen[speed] = margin
     # Dev data is tidier than real text, whose abbreviations only later templates know.
-    chosen[0] = max(chosen[0], widest / 3)
+    chosen[0] = max(chosen[0], widest / 2)
     return [{x.name: _scaled([m] * len(x.units), x.units) for x in parts} for m in chosen]

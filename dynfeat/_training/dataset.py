@@ -49,7 +49,7 @@ class Dataset:
     digest: str
     # The dev data too, where a search needs it. Its fold is the last.
     dev_shards: Sequence[Shard] = ()
-    # Training sentences with their text as it was typed, where the tokeniser learns from --text.
+    # Training sentences with their text as it was typed, for the tokeniser's extra examples.
     typed_sample: Sequence[Sentence] = ()
     # For each fold, the word tables that were counted without it; and last, those of the whole.
     fold_tables: Sequence[Sections] = ()

@@ -12,6 +12,7 @@ from dynfeat._training.sections import Sections
 
 # As in text/units.hpp.
 _KINDS, _TERMINAL, _CLOSER, _SEALED = 8, 3, 4, 7
+_SPACINGS, _LINE_BREAK = 3, 2
 _JOIN, _TOKEN, _SENTENCE = range(3)
 # A rarer outcome than this in its context is beyond the model, so it is not worth asking.
 _WORTH_ASKING = 0.001
@@ -60,12 +61,14 @@ def _boundaries_in_doubt(dataset: Dataset) -> list[list[int]]:
     for (label, context, _), gold, silver in dataset.count("boundaries", "context").items():
         if label and (gold or silver > 1):
             seen[context][_core.BOUNDARIES.index(texts[label])] = gold + silver
-    for context in range(2 * _KINDS * _KINDS):
+    for context in range(_SPACINGS * _KINDS**2):
         counts = seen[context]
         spaced, before, after = context // _KINDS**2, context // _KINDS % _KINDS, context % _KINDS
         labels = {x for x, n in counts.items() if n >= _WORTH_ASKING * counts.total()}
         if counts.total() < 100:
             labels |= {_TOKEN, _SENTENCE} if spaced and before in (_TERMINAL, _CLOSER) else {_TOKEN}
+        if spaced == _LINE_BREAK:
+            labels |= {_TOKEN, _SENTENCE}
         if _SEALED in (before, after):
             labels = (labels | {_TOKEN}) - {_JOIN}
         sets.append(sorted(labels))

@@ -102,6 +102,7 @@ class Evidence:
             yield from self._in_place(word, stops)
         titles = [word for word, stops in found.items() if _is_title(stops)]
         yield from self._before_names(gold, titles, each)
+        yield from self._citations(gold, [x for x in found if x not in titles], each)
         yield from self._units(gold, each)
         yield from self._speech(2 * each)
 
@@ -124,6 +125,20 @@ class Evidence:
             if self._forms.get(title, 0) + self._forms.get(title.lower(), 0) > 20:
                 title = pick(titles)
             yield [name.before, Whole(title + "."), Mark.TOKEN, " ", name.text, name.after]
+
+    def _citations(self, gold: Gold, abbreviations: list[str], count: int) -> Iterator[Marked]:
+        """The text's abbreviations, and made-up ones, before a number."""
+        rng, pick = self._rng, self._rng.choice
+        for _ in range(2 * count if gold.nouns and abbreviations else 0):
+            noun, year = pick(gold.nouns), rng.randint(1950, 2030)
+            word = pick(gold.nouns).text[: pick([2, 3, 3, 4, 4])]
+            if self._forms.get(word.lower(), 0) > 50 or rng.random() < 0.3:
+                word = pick(abbreviations)
+            number = pick(
+                [*(str(rng.randint(1, x)) for x in (9, 30, 500)), f"[{year}]", f"({year})"]
+            )
+            stopped: Marked = [Whole(word + "."), Mark.TOKEN, " ", number, Mark.TOKEN]
+            yield [noun.before, *stopped, noun.after]
 
     def _units(self, gold: Gold, count: int) -> Iterator[Marked]:
         """Short words that mostly follow a number and a space, here with no space."""

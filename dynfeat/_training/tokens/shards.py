@@ -11,14 +11,18 @@ from dataclasses import replace
 
 from dynfeat import _core
 from dynfeat._training.dataset import ITEMS_A_SHARD, Dataset, Shard
+from dynfeat._training.tokens import patterns
 from dynfeat._training.tokens.evidence import Evidence
+from dynfeat._training.tokens.lines import Lines
 from dynfeat._training.tokens.marks import Mark, Marked, Token, Whole, encode
 from dynfeat._training.tokens.noise import Gold, Noise, clitics
 
-_MOST_OF_A_KIND = 400
+_MOST_OF_A_KIND = 800
 _MOST_WHOLE_WORDS = 30_000
 # Where more of the rare words are cut between two letters, that is grammar and not mistyping.
 _MISTYPED = 0.02
+_CAREFUL = re.compile(r"[^a-z].*\w['\u2019]\w.*[.?!]\W?$")
+_MOST_PLACES = 150
 
 # Tokens in a row, each with its words; none where they are unknown.
 _Row = Sequence[tuple[str, Sequence[str]]]
@@ -31,16 +35,30 @@ def with_token_examples(
     rng, gold = random.Random(seed), Gold(dataset.typed_sample)
     share = min(1, sum(map(len, texts)) / max(sum(len(x) * n for x, n in forms.items()), 1))
     evidence = Evidence({form: count * share for form, count in forms.items()}, rng)
-    for text in texts:
-        for paragraph in re.split(r"\n\s*\n", text.decode()):
-            evidence.add(" ".join(paragraph.split()))
+    for paragraph in _paragraphs(texts):
+        evidence.add(paragraph)
     each = min(_MOST_OF_A_KIND, len(dataset.typed_sample) // 4)
-    examples = [*Noise(gold, rng).examples(each), *evidence.examples(gold, each)]
-    rows = list(_whole_words(dataset, gold, forms, rng))
-    for host, words in clitics(gold, rng, 2 * each):
-        examples.append([host.before, Whole("".join(words)), Mark.TOKEN, host.after])
-        rows.append(_in_place(host, "".join(words), words))
+    sample = dataset.typed_sample
+    examples = [
+        *Lines(gold, rng).examples(each),
+        *patterns.quotations(sample, rng, each),
+        *patterns.junctions(sample, rng, 6 * each),
+        *patterns.hyphened_clitics(gold, rng, each),
+    ]
+    divided = list(patterns.infixed_clitics(gold, sample, rng, each // 2))
+    rows: list[_Row] = []
+    if texts:
+        examples += [*Noise(gold, rng).examples(each), *evidence.examples(gold, each)]
+        rows += _whole_words(dataset, gold, texts, forms, rng)
+        divided += ((x, "".join(words), words) for x, words in clitics(gold, rng, 2 * each))
+    for place, token, words in divided:
+        examples.append([place.before, Whole(token), Mark.TOKEN, place.after])
+        rows.append(_in_place(place, token, words))
     return _added(dataset, examples, rows)
+
+
+def _paragraphs(texts: Sequence[bytes]) -> Iterator[str]:
+    return (" ".join(x.split()) for text in texts for x in re.split(r"\n\s*\n", text.decode()))
 
 
 def _in_place(place: Token, token: str, words: Sequence[str]) -> _Row:
@@ -49,7 +67,11 @@ def _in_place(place: Token, token: str, words: Sequence[str]) -> _Row:
 
 
 def _whole_words(
-    dataset: Dataset, gold: Gold, forms: Mapping[str, int], rng: random.Random
+    dataset: Dataset,
+    gold: Gold,
+    texts: Sequence[bytes],
+    forms: Mapping[str, int],
+    rng: random.Random,
 ) -> Iterator[_Row]:
     """The text's common words are whole, whatever a few typing mistakes in the treebank suggest."""
     rules, names = (dataset.vocabularies.texts(column) for column in ("splits", "form"))
@@ -69,6 +91,19 @@ def _whole_words(
         if lower not in respelled and (cut[lower] < 3 or cut[lower] < kept[lower]):
             for _ in range(1 + 2 * cut[lower] if cut[lower] or not kept[lower] else 0):
                 yield _in_place(rng.choice(gold.words), word, [word])
+    yield from _in_careful_text({x for x in cut if kept[x]} - respelled, texts)
+
+
+def _in_careful_text(doubtful: set[str], texts: Sequence[bytes]) -> Iterator[_Row]:
+    """A word such as "its" is what it seems where the writer does type apostrophes."""
+    taken: Counter[str] = Counter()
+    for paragraph in filter(_CAREFUL.match, _paragraphs(texts)):
+        tokens = re.findall(r"[\w'\u2019]+|\S", paragraph)
+        for at, token in enumerate(tokens):
+            if token.lower() in doubtful and taken[token] < _MOST_PLACES:
+                taken[token] += 1
+                near = range(max(at - 2, 0), min(at + 3, len(tokens)))
+                yield [(tokens[i], [token] * (i == at)) for i in near]
 
 
 def _added(dataset: Dataset, examples: Sequence[Marked], rows: Sequence[_Row]) -> Dataset:

@@ -41,7 +41,7 @@ struct DecoderAttribute {
 
 inline constexpr auto kDecoderAttributes = std::to_array<DecoderAttribute>({
     {"boundaries", Part::boundaries, Part::boundaries, kDecided, DecoderAttribute::kByLabel},
-    {"space", Part::boundaries, Part::boundaries, kSpace, 3},
+    {"space", Part::boundaries, Part::boundaries, kSpace, 4},
     {"ahead", Part::upos, Part::feats, kAhead, 16},
     {"ahead", Part::moves, Part::relations, kAhead, 1024},
     {"distance", Part::moves, Part::relations, kDistance, 8},

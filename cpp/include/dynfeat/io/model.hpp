@@ -76,7 +76,7 @@ class Model {
     return pointer_to(older_parts_[index(part)]);
   }
 
-  // Whose labels the task gives. Of two taggers that have it, the later.
+  // Whose labels the task gives.
   [[nodiscard]] const PartOutline* labeller_of(Task task) const {
     for (size_t i = outlines_.size(); i-- > 0;) {
       if (outlines_[i] != nullptr && outlines_[i]->tasks.contains(task)) return outlines_[i];
@@ -138,8 +138,11 @@ class Model {
     }
     if (part.part == Part::boundaries || part.part == Part::relations) {
       const size_t contexts = part.part == Part::boundaries ? kBoundaryContexts : kArcContexts;
-      sections["candidates"].require(part.candidates.value().sets() == contexts,
-                                     "the wrong number of sets");
+      // The bundled tokeniser has no sets for line breaks.
+      const size_t sets = part.candidates.value().sets();
+      sections["candidates"].require(
+          sets == contexts || (part.part == Part::boundaries && sets == kLineBreak * kKindPairs),
+          "the wrong number of sets");
     }
     const Featurizer& featurizer = featurizer_named(part.attributes);
     part.read_weights(sections, featurizer, relations != nullptr ? relations->labels.size() : 0);

@@ -30,6 +30,7 @@ class Tokens final : public TokenDecider {
     for (size_t first = 0, end = 0; first < s.units.size(); first = end) {
       while (!s.units[end++].ends_passage) continue;
       const std::span units = std::span(s.units).subspan(first, end - first);
+      for (Unit& unit : units) unit.ends_line = false;  // to these models it is a space
       const u32 start = describe(doc, units, records, s);
       for (u32 i = 0; i + 1 < units.size(); ++i)
         s.boundaries[first + i] = static_cast<Boundary>(

@@ -16,6 +16,8 @@ namespace dynfeat::detail {
 //   words, lengths...      a multiword token; lengths are in graphemes, and 0 is the rest
 //   tokens, lengths...     the same, as separate tokens
 //   replace, end, words... a multiword token whose end is respelled, as "du" to "de le"
+//   infix, end, mark       the second word lies between two marks, after a piece with that end, as
+//                          in "dir-lhe-ia" of "diria lhe"
 class SplitRule {
  public:
   struct Scratch {
@@ -39,6 +41,10 @@ class SplitRule {
     if (words.size() == 1 || single.view().find(' ') != std::string_view::npos) return "keep";
     std::string joined, rules;
     for (const std::string_view word : words) joined += word;
+    if (const auto [first, second, third] = thirds(token, '-');
+        words.size() == 2 && words[0] == concat(first, third) && words[1] == second &&
+        !third.empty())
+      return concat("infix\t", last_points(first, 1), "\t-");
     if (joined != token) return encode_respelled(token, words);
     // Any one word may be "the rest".
     for (size_t rest = 0; rest < words.size(); ++rest) {
@@ -58,8 +64,10 @@ class SplitRule {
   // Adds the token's words, or returns false where the rule does not fit it.
   bool apply(Columns& doc, Span token, Scratch& scratch) const {
     const u32 first = narrow(doc.forms.size());
-    if (!(kind_ == "replace" ? replace(doc, token, scratch) : cut(doc, token, scratch)))
-      return false;
+    const bool fits = kind_ == "replace" ? replace(doc, token, scratch)
+                      : kind_ == "infix" ? take_out_infix(doc, token)
+                                         : cut(doc, token, scratch);
+    if (!fits) return false;
     if (kind_ == "tokens") {
       doc.places.insert(doc.places.end(), doc.forms.begin() + first, doc.forms.end());
     } else {
@@ -70,6 +78,22 @@ class SplitRule {
   }
 
  private:
+  static std::array<std::string_view, 3> thirds(std::string_view token, char mark) {
+    const std::string_view first = take_until(token, mark), second = take_until(token, mark);
+    return {first, second, token};
+  }
+
+  bool take_out_infix(Columns& doc, Span token) const {
+    const char mark = fields_[1].empty() ? '-' : fields_[1][0];
+    const auto [first, second, third] = thirds(doc.view(token), mark);
+    if (!first.ends_with(fields_[0]) || first.empty() || second.empty() || third.empty() ||
+        third.find(mark) < third.size())
+      return false;
+    const Span infix{token.start + narrow(first.size()) + 1, narrow(second.size())};
+    doc.forms.insert(doc.forms.end(), {doc.store(concat(first, third)), infix});
+    return true;
+  }
+
   static std::string encode_respelled(std::string_view token,
                                       std::span<const std::string_view> words) {
     Spelling spelling;

@@ -18,7 +18,7 @@ class TokenCascades final : public TokenDecider {
         boundary_decider_(boundary_decider),
         split_decider_(split_decider),
         reach_(reach_of(boundaries.templates)) {
-    for (u32 context = 0; context < kBoundaryContexts; ++context) {
+    for (u32 context = 0; context < contexts_.sets(); ++context) {
       const Candidates set = contexts_.set(context);
       sure_boundaries_[context] = static_cast<u8>(set.size() == 1 ? set[0] : kDoubt);
     }
@@ -35,6 +35,8 @@ class TokenCascades final : public TokenDecider {
   }
 
   void decide_boundaries(const Columns& doc, TokenizerScratch& s) const override {
+    for (size_t i = 0; contexts_.sets() < kBoundaryContexts && i < s.units.size(); ++i)
+      s.units[i].ends_line = false;
     s.lattice.clear();
     for (size_t first = 0, end = 0; known_tokens_ != nullptr && first < s.units.size();
          first = end) {
@@ -132,7 +134,8 @@ class TokenCascades final : public TokenDecider {
         return !units[i].ends_passage && units[i].place.end() == units[i + 1].place.start;
       };
       for (size_t i = 0; i < passage.size; ++i)
-        cells[i * step + kSpace] = static_cast<u16>(1 + opaque(touches_next(i)));
+        cells[i * step + kSpace] =
+            static_cast<u16>(1 + opaque(touches_next(i)) + 2 * u32{units[i].ends_line});
       for (size_t i = 0; known_tokens_ != nullptr && i < passage.size; ++i) {
         for (size_t kind = 0; kind < TokenLattice::kNames.size(); ++kind)
           cells[i * step + kFirstLatticeCell + kind] =

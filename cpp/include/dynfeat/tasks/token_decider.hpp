@@ -9,12 +9,11 @@
 #include "dynfeat/features/token_lattice.hpp"
 #include "dynfeat/tasks/hyphenation.hpp"
 #include "dynfeat/tasks/split_rule.hpp"
+#include "dynfeat/text/line_breaks.hpp"
 #include "dynfeat/text/phrases.hpp"
 #include "dynfeat/text/units.hpp"
 
 namespace dynfeat::detail {
-
-inline constexpr u32 kBoundaryContexts = 2 * kUnitKinds * kUnitKinds;
 
 struct Token {
   static constexpr u32 kUnsure = ~0U;
@@ -44,6 +43,7 @@ struct TokenizerScratch {
   TokenLattice lattice;
   SentenceCues cues;
   Dehyphenator dehyphenator;
+  LineBreaks line_breaks;
   std::any own_scratch;
 };
 

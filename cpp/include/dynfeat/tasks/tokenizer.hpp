@@ -82,6 +82,7 @@ class Tokenizer {
     if (units.size() > first) {
       units[first].starts_paragraph = starts_paragraph;
       units.back().ends_passage = true;
+      s.line_breaks.mark(doc.view(text), text.start, std::span(units).subspan(first));
     }
     return at + narrow(passage.end);
   }

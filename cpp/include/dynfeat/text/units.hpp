@@ -25,18 +25,24 @@ struct Unit {
   Span place;
   UnitKind kind;
   bool starts_paragraph = false, ends_passage = false;
+  bool ends_line = false;  // as text/line_breaks.hpp has it
 };
 
 enum Boundary : u8 { kJoin, kTokenEnd, kSentenceEnd, kBoundaryCount };  // after a unit
 
+enum Spacing : u8 { kTouching, kSpaced, kLineBreak, kSpacings };
+
+inline constexpr u32 kKindPairs = kUnitKinds * kUnitKinds;
+inline constexpr u32 kBoundaryContexts = kSpacings * kKindPairs;
+
 // What is known about the boundary after a unit without asking the model.
 inline u32 boundary_context(const Unit& unit, const Unit& next) {
-  const u32 spaced = unit.place.end() == next.place.start ? 0 : 1;
-  return (spaced * kUnitKinds + static_cast<u32>(unit.kind)) * kUnitKinds +
+  const u32 spacing = u32{unit.place.end() != next.place.start} + u32{unit.ends_line};
+  return (spacing * kUnitKinds + static_cast<u32>(unit.kind)) * kUnitKinds +
          static_cast<u32>(next.kind);
 }
 
-constexpr bool is_spaced(u32 context) { return context >= kUnitKinds * kUnitKinds; }
+constexpr Spacing spacing_in(u32 context) { return static_cast<Spacing>(context / kKindPairs); }
 
 class UnitSplitter {
  public:

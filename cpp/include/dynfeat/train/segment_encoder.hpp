@@ -45,6 +45,7 @@ class SegmentEncoder {
   void add_marked(std::string_view text, const std::map<u32, u8>& known) {
     std::vector<Unit> units;
     UnitSplitter::split(text, 0, units);
+    LineBreaks().mark(text, 0, units);
     add_units(text, units, [&](size_t i) {
       const auto found = known.find(units[i].place.end());
       return found != known.end() ? kBoundaryNames.at(found->second) : "";

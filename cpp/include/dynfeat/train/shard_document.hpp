@@ -53,8 +53,9 @@ inline void read_units(const Shard& shard, const Vocabularies& names, Columns& d
           (last && at > from.start ? shard.at(kContextColumn, at - 1) : context / kUnitKinds) %
           kUnitKinds;
       const Span place = doc.store(names[kFormColumn][shard.at(kFormColumn, at)]);
-      if (is_spaced(context)) doc.store(" ");
-      s.units.push_back({place, static_cast<UnitKind>(kind), false, last});
+      const Spacing spacing = spacing_in(context);
+      if (spacing != kTouching) doc.store(" ");
+      s.units.push_back({place, static_cast<UnitKind>(kind), false, last, spacing == kLineBreak});
       s.token_room.push_back({place, Token::kUnsure, false, false, false, last});
     }
   }
