@@ -123,7 +123,6 @@ class Runtime:
         self.files = [os.path.abspath(path) for path in read if path]
         self._rules = _compiled(rules) if rules else None
         by_rule = ["ner"] * bool(self._rules and self._rules.has_entities())
-        self.tokenizes = "tokenize" in model.tasks()
         options["tasks"] = self.tasks = task_list(options["tasks"]) or task_list(
             [*model.tasks(), *by_rule]
         )
@@ -154,14 +153,6 @@ class Runtime:
                 rules=self._rules,
             )
         return engine
-
-    def text_engine(self, lines: bool) -> _core.Pipeline:
-        if not self.tokenizes:
-            raise Error(
-                "the model has no task 'tokenize', so it cannot read raw text; "
-                "use from_tokens or tag, or train it on a base model"
-            )
-        return self.engine(lines=lines)
 
 
 def runtime_of(nlp: Pipeline) -> Runtime:
@@ -217,7 +208,7 @@ class Pipeline:
         """
         if isinstance(text, list | tuple):
             raise TypeError("expected one text, not a list; see pipe and from_tokens")
-        return Doc(self._runtime.text_engine(lines).annotate_texts([_prose(text, input)], 0)[0])
+        return Doc(self._runtime.engine(lines=lines).annotate_texts([_prose(text, input)], 0)[0])
 
     def pipe(
         self, texts: Iterable[str], threads: int = 1, *, lines: bool = False, input: str = "text"
@@ -225,7 +216,7 @@ class Pipeline:
         """One Doc for each text, lazily and in order. Faster than a call for each."""
         if isinstance(texts, str | bytes):
             raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
-        engine = self._runtime.text_engine(lines)
+        engine = self._runtime.engine(lines=lines)
         if check_choice("input", input, _INPUTS) != "text":
             texts = (_prose(text, input) for text in texts)
 

@@ -34,7 +34,8 @@ def _noun_chunks(span: Any) -> Iterator[tuple[int, int, int]]:
     label, first, end = span.doc.vocab.strings.add("NP"), span[0].i, span[-1].i + 1
     whole = span.doc[span[0].sent.start : span[-1].sent.end]
     words = [
-        (x.pos_, x.dep_, len(whole) if x.head.i == x.i else x.head.i - whole.start) for x in whole
+        (x.text, x.pos_, x.dep_, len(whole) if x.head.i == x.i else x.head.i - whole.start)
+        for x in whole
     ]
     for a, b in _core.noun_chunks(words):
         if first <= whole.start + a and whole.start + b <= end:
@@ -83,7 +84,7 @@ class Component:
     def _sentence_starts(self, doc: Any, words: list[Any]) -> list[int]:
         """What a token says of itself holds. Where it says nothing, dynfeat's tokeniser decides."""
         found: set[int] = set()
-        if runtime_of(self.nlp).tokenizes and any(word.is_sent_start is None for word in words):
+        if any(word.is_sent_start is None for word in words):
             core = _core.Document()
             runtime_of(self.nlp).engine().tokenize(doc.text, core)
             offsets = core.offsets()
@@ -283,7 +284,7 @@ def load(
 ) -> Any:
     """A spaCy pipeline that does all its work with dynfeat. A built model knows its own `lang`."""
     runtime = runtime_of(load_pipeline(model))
-    tokenizes = runtime.tokenizes
+    tokenizes = "tokenize" in runtime.model.tasks()
     if lang == "en":
         lang = stored_info(runtime.model).get("language", lang)
         try:

@@ -138,11 +138,6 @@ def _checked(job: Job, opened: Opened, output: str) -> Opened:
         raise Error("--confidence needs --output jsonl, and input other than records")
     if output == "parquet" and format not in RECORDS:
         raise Error(f"{name}: Parquet output needs JSON Lines or Parquet input, or CSV")
-    if format in ("text", "lines", *RECORDS, *MARKUPS) and not runtime.tokenizes:
-        raise Error(
-            f"{name}: the model has no task 'tokenize', so it cannot read raw text; "
-            "for one sentence a line, split at spaces, pass --input tokens"
-        )
     if job.misc and (output != "conllu" or format in ("tokens", "conllu", "bio", "vrt")):
         raise Error(f"{name}: --misc is for CoNLL-U output from raw text")
     return opened

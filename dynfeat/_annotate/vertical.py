@@ -167,12 +167,9 @@ class _Reader:
 
 def _sentence_ends(job: Job, run: _Run) -> list[int]:
     """As the tokeniser finds them in the run's text."""
-    runtime, size = runtime_of(job.nlp), len(run.forms)
+    size = len(run.forms)
     if run.is_sentence:
         return [size]
-    if not runtime.tokenizes:
-        longest = runtime.options["max_sentence_length"]
-        return [*range(longest, size, longest), size]
     pieces = [
         form if glued or _CLINGS.fullmatch(form) else " " + form
         for form, glued in zip(run.forms, run.glued, strict=True)

@@ -51,17 +51,11 @@ class Explanation:
 
 
 def explain(nlp: Pipeline, text: str, task: str | None = None) -> Explanation:
-    """By default, of the pipeline's first task. A model with no tokeniser splits at white space."""
+    """By default, of the pipeline's first task."""
     task = task or next((name for name in nlp.tasks if name != "tokenize"), "upos")
     check_choice("task to explain", task, TASKS[1:])
-    doc = annotated(nlp, text)
+    doc = nlp(text)
     return Explanation(task, doc, list(decisions(nlp, doc._core, task)))
-
-
-def annotated(nlp: Pipeline, text: str) -> Doc:
-    if runtime_of(nlp).tokenizes:
-        return nlp(text)
-    return nlp.from_tokens(map(str.split, text.splitlines()))
 
 
 def decisions(

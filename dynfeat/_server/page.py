@@ -10,7 +10,7 @@ from dynfeat import _core, _html
 from dynfeat._doc import Doc
 from dynfeat._errors import Error
 from dynfeat._explain import page as explanations
-from dynfeat._explain.decisions import annotated, decisions
+from dynfeat._explain.decisions import decisions
 from dynfeat._names import DEFAULT_SPEED, SPEEDS, TASKS
 from dynfeat._pipeline import Pipeline
 from dynfeat._server.models import Models
@@ -63,7 +63,7 @@ def _results(nlp: Pipeline, text: str, task: str) -> Iterator[str]:
         raise Error(
             f"This page takes up to {_MOST_CHARACTERS:,} characters. Send more to /annotate."
         )
-    if not (doc := annotated(nlp, text)):
+    if not (doc := nlp(text)):
         return
     if "ner" in nlp.tasks:
         spans = ((x.start, x.end, x.label) for x in doc.entities)

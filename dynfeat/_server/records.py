@@ -33,8 +33,6 @@ def annotate(models: Models, given: Mapping[str, Any]) -> Iterator[bytes]:
     texts = given["texts"] if "texts" in given else [given["text"]]
     if not isinstance(texts, list) or len(texts) > _MOST_TEXTS:
         raise Error(f"'texts' must be a list of at most {_MOST_TEXTS} strings")
-    if not runtime.tokenizes:
-        raise Error(f"the model {name} has no tokeniser; give 'tokens', a list of sentences")
     encoded = [_utf8(text, f"text {number}") for number, text in enumerate(texts)]
     if "text" in given:
         yield from _records(runtime, [start], encoded)

@@ -78,7 +78,7 @@ class Pipeline {
       try {
         tokenize(text, *doc, scratch);
       } catch (const Error& error) {
-        if (docs.size() == 1 || !plan_->tokenizer) throw;
+        if (docs.size() == 1) throw;
         detail::fail("text ", doc - docs.begin(), ": ", error.what());
       }
       ++doc;
@@ -114,10 +114,6 @@ class Pipeline {
 
   // Sentences and words only.
   void tokenize(std::string_view text, Document& doc, Workspace& scratch) const {
-    if (!plan_->tokenizer) {
-      detail::fail("the model has no task 'tokenize', so it needs tokens and not raw text; it has ",
-                   detail::list_tasks(model_tasks()));
-    }
     detail::Scratch& s = scratch.detail();
     const detail::Stopwatch watch(s.clock(Task::tokenize));
     check_utf8(text);

@@ -7,6 +7,7 @@
 #include "dynfeat/engine/steps.hpp"
 #include "dynfeat/legacy/parser.hpp"
 #include "dynfeat/legacy/tokens.hpp"
+#include "dynfeat/tasks/neutral_tokens.hpp"
 #include "dynfeat/tasks/tokenizer.hpp"
 
 namespace dynfeat::detail {
@@ -49,7 +50,7 @@ class Plan {
                                    ? make_step(*model, part, scope, deciders_)
                                    : older_step(part, scope, words));
     }
-    if (running.contains(Task::tokenize)) add_tokenizer();
+    add_tokenizer();
   }
 
   Plan(const Plan&) = delete;
@@ -66,8 +67,7 @@ class Plan {
     for (const Task task : kAllTasks) {
       const PartOutline* own = model->outline(part);
       if (own == nullptr || !own->tasks.contains(task)) continue;
-      if (running.contains(task) && (!is_tagger(part) || model->labeller_of(task) == own))
-        scope.written.add(task);
+      if (running.contains(task)) scope.written.add(task);
       if (options.keep.contains(task) || (running.contains(task) && !overwrites(task)))
         scope.kept.add(task);
     }
@@ -176,8 +176,10 @@ class Plan {
     if (const legacy::Part* older = model->find_older(Part::boundaries)) {
       decider = std::make_unique<legacy::Tokens>(*older, model->find_older(Part::splits),
                                                  model->tables(), pace());
-    } else {
+    } else if (model->find(Part::boundaries) != nullptr) {
       decider = make_token_decider(*model, deciders_);
+    } else {
+      decider = std::make_unique<NeutralTokens>();
     }
     const PartOutline* splits = model->outline(Part::splits);
     tokenizer = std::make_unique<Tokenizer>(
