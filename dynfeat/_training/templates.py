@@ -110,7 +110,7 @@ class Chooser:
         task, is_joint = self.tasks[0], self.readout == "rectified" and part in TAGS
         path = (
             PRESETS
-            / ("linear" if part == "splits" else self.readout)
+            / ("linear" if task == "tokenize" else self.readout)
             / f"{'tags' if is_joint else task}.txt"
         )
         first, *others = re.split(r"\[(\w+)\]", path.read_text(encoding="utf-8"))
@@ -138,7 +138,9 @@ class Chooser:
         if "+" in names:
             own = [x for x in names.split("+") if x in self.tasks]
             own = own or [x for x in self.tasks if x in TAGS]
-            joined = "+".join(own or [x for x in names.split("+") if x in self.tags])
+            joined = "+".join(
+                own or [x for x in names.split("+") if x.partition(".")[0] in self.tags]
+            )
             return joined and joined + at + position
         usable = {*self.tables, *self.tags}
         lacking = {*COUNTED, *FROM_TEXT, *TAGS} - usable - {*self.tasks}

@@ -26,8 +26,9 @@ inline Tasks tags_read_by(std::string_view attribute) {
   Tasks tasks;
   for (std::string_view rest = attribute; !rest.empty();) {
     const std::string_view piece = take_until(rest, '+');
-    const auto task =
-        piece.starts_with("feats.") && piece.size() > 6 ? Task::feats : task_named(piece);
+    std::optional<Task> task = task_named(piece);
+    if (piece.starts_with("feats.") && piece.size() > 6) task = Task::feats;
+    if (piece == "xpos.first" || piece == "xpos.last") task = Task::xpos;
     if (!task || !info(*task).is_read || attribute.ends_with('+')) return {};
     tasks.add(*task);
   }
@@ -49,8 +50,12 @@ inline u32 tag_value(std::string_view attribute, const WordTags& tags) {
   while (!attribute.empty()) {
     std::string_view feature = take_until(attribute, '+');
     const std::string_view task = take_until(feature, '.');
-    const std::string_view tag = tags[task == "upos" ? 0 : task == "xpos" ? 1 : 2];
-    hash = scramble(hash + hash_text(feature.empty() ? tag : feature_item(tag, feature)));
+    std::string_view tag = tags[task == "upos" ? 0 : task == "xpos" ? 1 : 2];
+    // Korean's XPOS has a tag for each morpheme, as in NNG+JKS.
+    if (task == "xpos" && feature == "first") tag = tag.substr(0, tag.find('+'));
+    if (task == "xpos" && feature == "last") tag.remove_prefix(tag.rfind('+') + 1);
+    if (task == "feats" && !feature.empty()) tag = feature_item(tag, feature);
+    hash = scramble(hash + hash_text(tag));
   }
   return to_value(hash);
 }
