@@ -115,6 +115,7 @@ void register_learner(py::module_& module) {
       .def_readwrite("admission", &LearnerSettings::admission)
       .def_readwrite("max_bytes", &LearnerSettings::max_bytes)
       .def_readwrite("rates", &LearnerSettings::rates)
+      .def_readwrite("noise", &LearnerSettings::noise)
       .def_readwrite("readout_rate", &LearnerSettings::readout_rate)
       .def_readwrite("remaining", &LearnerSettings::remaining)
       .def_readwrite("dropout", &LearnerSettings::dropout)

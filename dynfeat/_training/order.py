@@ -148,7 +148,7 @@ class _Treebank(NamedTuple):
         shards = [shard for shard in shards if part in shard.sizes]
         for shard in random.Random(seed).sample(shards, len(shards)):
             if len(logs[part]) < most:
-                trainer.learn(dataset.spool.read(shard.place), shard.fold, 1, 0, seed)
+                trainer.learn(dataset.spool.read(shard.place), shard.fold, 1, 0, 0, seed)
         if not len(logs[part]):
             raise Error(f"{dataset.name} leaves {part} no decision to make")
         return logs[part].arrays()

@@ -62,6 +62,8 @@ class Settings:
     # Of the rectified readout.
     readout_rate: float = 0.002
     hash_bits: int = 11
+    noise: float = 0.0
+    swaps: float = 0.0  # the chance that a phrase or an entity gives way to another
     plenty: float = 0.0  # of the data: from 0 for a treebank to 1 for a million words and more
 
     def to_record(self) -> dict[str, Any]:
@@ -74,10 +76,8 @@ class Settings:
 
     def for_learner(self, stages: int) -> _core.LearnerSettings:
         made, numbers = _core.LearnerSettings(), range(1, stages + 1)
-        shared = (
-            "margin delta l2 dropout admission dual_averaging decisiveness inertia readout_rate"
-        )
-        for name in shared.split():
+        shared = "margin delta l2 dropout admission dual_averaging decisiveness inertia"
+        for name in (*shared.split(), "readout_rate", "noise"):
             setattr(made, name, getattr(self, name))
         made.hinge, made.max_bytes = self.loss == "hinge", self.max_megabytes << 20
         made.rates = [self.rate * (1 + self.rate_boost / i) for i in numbers]
@@ -91,7 +91,8 @@ class Settings:
 # A pair is for a treebank alone, and for plenty of data.
 _RECTIFIED: dict[str, dict[str, Any]] = {
     "tags": {
-        "epochs": (15, 8),
+        "epochs": (20, 8),
+        "swaps": (0.15, 0),
         "rate": (0.15, 0.2),
         "readout_rate": (0.001, 0.004),
         "dropout": (0.25, 0.08),
@@ -99,20 +100,33 @@ _RECTIFIED: dict[str, dict[str, Any]] = {
         "delta": 1.0,
         "silver_weight": 0.6,
     },
+    "tokenize": {"rate": 0.2, "delta": 1.0},
     "lemma": {"epochs": (10, 4), "rate": 0.2, "delta": 1.0, "silver_passes": 1, "hash_bits": 10},
     "parse": {
-        "epochs": (15, 8),
-        "rate": (0.4, 0.5),
+        "epochs": (25, 8),
+        "swaps": (0.2, 0),
+        "margin": (6.0, 8.0),
+        "readout_rate": (0.001, 0.002),
+        "rate": (0.25, 0.5),
         "dropout": (0.2, 0.1),
-        "prefix_weight": (0.15, 0.35),
+        "prefix_weight": (0.04, 0.35),
         "decisiveness": 0.3,
         "weight_boost": 1.0,
         "delta": 10.0,
         "silver_weight": 0.8,
-        "budget": 3.0,
+        "budget": (1.0, 3.0),
     },
-    "ner": {"epochs": (15, 8), "rate": 0.2, "delta": 1.0, "dropout": 0.25, "silver_passes": 2},
-    "tokenize": {"epochs": 16, "rate": 0.2, "delta": 1.0, "dropout": 0.35, "silver_weight": 1.0},
+    "ner": {
+        "epochs": (40, 8),
+        "swaps": (0.3, 0),
+        "noise": (2.0, 0),
+        "margin": (12.0, 8.0),
+        "hash_bits": (13, 11),
+        "rate": 0.2,
+        "delta": 1.0,
+        "dropout": 0.25,
+        "silver_passes": 2,
+    },
 }
 _EARLY = {"rate_boost": 3.0, "weight_boost": 8.0}
 # These tasks must remember words that they have seen just once.
@@ -130,7 +144,8 @@ _LINEAR: dict[str, dict[str, Any]] = {
         "admission": 4.0,
     },
     "ner": _BY_HEART,
-    "tokenize": _BY_HEART | {"margin": 12.0, "dropout": 0.3, "silver_weight": 0.3},
+    "tokenize": _BY_HEART
+    | {"margin": 12.0, "rate": 0.15, "dropout": 0.2, "prefix_weight": 0.03, "silver_weight": 0.3},
 }
 # The paper's loss and optimiser.
 _HINGE = {
@@ -153,7 +168,7 @@ def _defaults(task: str, readout: str, training: str, loss: str, words: int) -> 
     plenty = min(max(math.log(max(words, 1) / _A_TREEBANK, _PLENTY / _A_TREEBANK), 0), 1)
     values: dict[str, Any]
     if readout == "rectified":
-        values = {"decisiveness": 0.0, "inertia": 10.0}
+        values = {"decisiveness": 0.0, "inertia": 10.0, "noise": round(1 - plenty, 5)}
         values |= {name: _for_data(x, plenty) for name, x in _RECTIFIED[kind].items()}
         values |= {"margin": 3.0} if loss == "hinge" else {}
     else:
@@ -172,7 +187,7 @@ def _for_data(default: float | tuple[float, float], plenty: float) -> float:
     if not isinstance(default, tuple):
         return default
     few, many = default
-    value: float = few * (many / few) ** plenty
+    value: float = few * (many / few) ** plenty if many else few * (1 - plenty)
     return round(value) if isinstance(few, int) else round(value, 5)
 
 
@@ -205,7 +220,8 @@ class Choices:
         return {**self.changes[""], **self.changes[task]}
 
     def readout(self, task: str) -> str:
-        return str(self._of(task).get("readout", "linear"))
+        """A tokeniser must learn a word from one example, which takes a row for each feature."""
+        return "linear" if task == "tokenize" else str(self._of(task).get("readout", "rectified"))
 
     def for_task(self, task: str, readout: str, words: int) -> Settings:
         own = self._of(task)
@@ -228,7 +244,10 @@ class Choices:
             # The first templates hold the most, but a new label must win before they stop.
             values |= {"rate": 0.5} if has_new_labels else {"rate": 0.2, "prefix_weight": 0.015}
         else:
-            values |= {"readout_rate": start.readout_rate / 4}
+            values |= {"readout_rate": 0.0005, "swaps": 0.0}
+            values |= {} if has_new_labels else {"dropout": 0.1, "inertia": round(2.5 * inertia)}
+            weight = recorded.get("prefix_weight", start.prefix_weight)
+            values |= {"prefix_weight": max(weight, 0.3 * has_new_labels)}
         own = {name: value for name, value in self._of(task).items() if name not in _WAYS}
         return replace(start, **values | own)
 

@@ -18,6 +18,7 @@ _EXPLORATION = 0.9
 _BEFORE_EXPLORING = (
     0.06  # of training: a parser that knows nothing learns nothing from its mistakes
 )
+_NEGATIVES = 1_000_000  # at most, however few the sentences with a new entity type
 _SECONDS_A_CHECKPOINT = 20  # a quicker epoch is not worth saving
 
 # Told the share of the work that each step was; it may raise to stop.
@@ -55,6 +56,10 @@ class Trainer:
         self._stages = {x.part: len(x.settings.stages(len(x.templates))) for x in task.learning}
         self._learners = {x.part: self._make_learner(x, models[-1]) for x in task.learning}
         self._core = core_trainer(task, dataset, models, self._learners)
+        old, last = task.base_part("ner"), task.layouts[-1]
+        if task.base and old and last.part == "ner" and len(last.labels) > len(old.labels):
+            words = sum(shard.sizes["ner"] for shard in self._shards) * task.settings.epochs
+            self._core.add_negatives(task.base, -(-_NEGATIVES // words))
 
     def _make_learner(self, layout: Layout, model: _core.Model) -> _Learner:
         task, old = self._task, self._task.base_part(layout.part)
@@ -119,6 +124,7 @@ class Trainer:
                 shard.fold,
                 1.0 if shard.gold else settings.silver_weight,
                 _EXPLORATION * explores,
+                settings.swaps,
                 seeds.getrandbits(64),
             )
             advance(1 / (total * len(shards)))

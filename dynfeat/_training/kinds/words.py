@@ -33,4 +33,6 @@ def word_candidates(
     )
     base = task.base if task.base_part(layout.part) else None
     name = f"{task.attributes}.{layout.part}"
+    if base:  # a word that it is sure of would otherwise never be asked about
+        return [{name: words.write(_core.FOLDS, base, layout.part)}] * len(FOLDS_AND_WHOLE)
     return [{name: words.write(fold, base, layout.part)} for fold in FOLDS_AND_WHOLE]

@@ -164,6 +164,13 @@ class Featurizer {
     }
   }
 
+  // A cell of the lexicon's word in some slot; 0 if there is none.
+  [[nodiscard]] u16 listed(u64 any_slot, u32 cell) const {
+    if (lexicon_.slots() == 0) return 0;
+    const char* const entry = lexicon_.row(narrow(any_slot % lexicon_.slots()));
+    return load<u16>(entry + (cell - spelling_) * sizeof(u16));
+  }
+
   // Keeps it apart from others that share a cache.
   [[nodiscard]] u64 identity() const { return identity_; }
 

@@ -16,6 +16,10 @@ class Random {
   bool chance(float probability) {
     return static_cast<float>(next() >> 40) < probability * static_cast<float>(1U << 24);
   }
+  template <class Item>
+  const Item& choice(const std::vector<Item>& items) {
+    return items[next() % items.size()];
+  }
   // Nearly so: the sum of four even ones.
   float normal() {
     const u64 bits = next();

@@ -60,11 +60,11 @@ class RectifiedRows {
 
   DYNFEAT_INLINE void start(const u32* keys) {
     std::copy_n(keys, stages() * kStageTemplates, keys_.begin());
-    prefix_ = {};
   }
 
   DYNFEAT_INLINE bool add(size_t stage, float dropout, Random& random) {
     if (stage + 1 < stages()) expect(&keys_[(stage + 1) * kStageTemplates]);
+    if (stage == 0) disturb(dropout > 0 ? settings_.noise : 0, random);
     u64 bytes = random.next();
     Vector sum = prefix_;
     for (u32& key : keys_of(stage)) {
@@ -74,7 +74,7 @@ class RectifiedRows {
       for (size_t i = 0; i < kWidth; ++i) sum[i] += row[i];
     }
     for (size_t i = 0; i < kWidth; ++i) prefix_[i] = within(sum[i], -kLargest, kLargest);
-    for (size_t i = 0; i < kWidth; ++i) rectified_[i] = within(sum[i], 0, kLargest);
+    for (size_t i = 0; i < kWidth; ++i) rectified_[i] = mask_[i] * within(sum[i], 0, kLargest);
     slopes_[stage] = {};
     return true;
   }
@@ -120,8 +120,8 @@ class RectifiedRows {
     // A sum that is too large may still fall.
     Vector& total = slopes_[stage];
     for (size_t i = 0; i < kWidth; ++i) {
-      const float open = rectified[i] < kLargest ? slope[i] : within(slope[i], 0, 1e9F);
-      total[i] += rectified[i] > 0 ? open : 0;
+      const float open = prefix_[i] < kLargest ? slope[i] : within(slope[i], 0, 1e9F);
+      total[i] += prefix_[i] > 0 ? mask_[i] * open : 0;
     }
   }
 
@@ -208,6 +208,22 @@ class RectifiedRows {
     return (fewer[0] + fewer[2]) + (fewer[1] + fewer[3]);
   }
 
+  // The prefix starts from a little noise, and some of its sums are dropped.
+  DYNFEAT_INLINE void disturb(float noise, Random& random) {
+    constexpr float kMostDropped = 0.15F, kLargestStart = 0.87F;
+    prefix_ = {};
+    mask_.fill(1);
+    if (noise == 0) return;
+    std::array<u64, kWidth / 4> words;
+    for (u64& word : words) word = random.next();
+    const auto bytes = std::bit_cast<std::array<u8, 2 * kWidth>>(words);
+    const float dropped = kMostDropped * noise, kept = 1 / (1 - dropped);
+    for (size_t i = 0; i < kWidth; ++i) {
+      prefix_[i] = noise * kLargestStart * (static_cast<float>(bytes[i]) / 127.5F - 1);
+      mask_[i] = static_cast<float>(bytes[kWidth + i]) < dropped * 256 ? 0 : kept;
+    }
+  }
+
   // One attribute has a row for each value. Several have one for each combination if dropping the
   // rarer half of their values makes that few enough, and are otherwise hashed.
   static std::vector<RowIndex::Block> plan_blocks(const RectifiedShape& shape) {
@@ -264,19 +280,23 @@ class RectifiedRows {
       for (u64 i = 0, first = index_.first_row(number); i < has; ++i) {
         load_row(base.rows() + (base.index().first_row(number) + (std::min)(i, had - 1)) * kWidth,
                  kRowSteps, rows_[first + i]);
+        // One attribute's values are in order of frequency, and the base saw less of a rare one.
+        const bool is_ranked = index_.blocks()[number].limits.size() == 1 && i + 1 < has;
+        const float seen = is_ranked ? (std::min)(1.0F, 30 / static_cast<float>(i + 1)) : 1;
         squares_[first + i] =
-            i + 1 < had || i + 1 == has ? settings_.inertia * settings_.inertia : 0;
+            i + 1 < had || i + 1 == has ? seen * settings_.inertia * settings_.inertia : 0;
       }
     }
-    // A new label has to catch up with the base's.
-    constexpr float kCatchingUp = 64;
+    // A new label has to catch up with the base's, whose readouts are held as its rows are.
+    constexpr float kCatchingUp = 64, kLeastInertia = 2;
+    const float held = kLeastInertia / (std::max)(settings_.inertia, kLeastInertia);
     std::ranges::fill(gains_, kCatchingUp);
     for (size_t stage = 0; stage < stages(); ++stage) {
       for (size_t score = 0; score < summands_.size(); ++score) {
         const auto old = static_cast<size_t>(base_scores.at(score)),
                    at = stage * seen_.size() + summands_[score][0];
         if (old >= base.scores()) continue;
-        for (const u32 summand : summands_[score]) gains_[summand] = 1;
+        for (const u32 summand : summands_[score]) gains_[summand] = held;
         load_row(base.readout(stage).rows + old * kWidth, kReadoutSteps, readouts_[at]);
         biases_[at] =
             static_cast<float>(base.readout(stage).biases[old]) / (kRowSteps * kReadoutSteps);
@@ -319,7 +339,7 @@ class RectifiedRows {
   std::vector<float> gains_;  // by summand: of its readout's rate
   // Of the present example. A key that is dropped becomes 0, the row of zeros.
   std::array<u32, kMaxTemplates> keys_{};
-  Vector prefix_{}, rectified_{};
+  Vector prefix_{}, mask_{}, rectified_{};
   std::vector<Vector> slopes_;  // by stage: the gradient of its loss on the prefix
   std::vector<Seen> seen_;
   std::vector<u32> used_;

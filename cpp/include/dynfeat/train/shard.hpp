@@ -64,6 +64,12 @@ struct Shard {
     columns[kFormColumn].push_back(form);
     return size() - 1;
   }
+  u32 add_item(const Shard& from, u32 item) {
+    const u32 position = add_item(0);
+    for (size_t column = 0; column < columns.size(); ++column)
+      set(column, position, from.at(column, item));
+    return position;
+  }
   void end_sequence() { ends.push_back(size()); }
 
   // The sequences in a random order, in shards of about so many items.
@@ -71,15 +77,9 @@ struct Shard {
     std::vector<Shard> pieces;
     for (const u32 number : Random(seed).permutation(ends.size())) {
       if (pieces.empty() || pieces.back().size() >= items) pieces.emplace_back();
-      Shard& piece = pieces.back();
       const Span from = sequence(number);
-      const size_t start = piece.size();
-      piece.columns[kFormColumn].resize(start + from.size);
-      for (size_t column = 0; column < columns.size(); ++column) {
-        for (u32 i = 0; i < from.size && from.start + i < columns[column].size(); ++i)
-          piece.set(column, start + i, columns[column][from.start + i]);
-      }
-      piece.end_sequence();
+      for (u32 item = from.start; item < from.end(); ++item) pieces.back().add_item(*this, item);
+      pieces.back().end_sequence();
     }
     return pieces;
   }

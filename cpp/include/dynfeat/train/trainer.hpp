@@ -4,8 +4,10 @@
 
 #include "dynfeat/train/counts.hpp"
 #include "dynfeat/train/learner.hpp"
+#include "dynfeat/train/negatives.hpp"
 #include "dynfeat/train/oracle.hpp"
 #include "dynfeat/train/shard_document.hpp"
+#include "dynfeat/train/swaps.hpp"
 
 namespace dynfeat::detail {
 
@@ -43,18 +45,26 @@ class Trainer {
   }
 
   // With the chance `exploration`, the parser makes its own move even if that is wrong.
-  void learn(const Shard& shard, size_t fold, float weight, float exploration, u64 seed) {
+  void learn(Shard shard, size_t fold, float weight, float exploration, float swaps, u64 seed) {
     shard_ = &shard;
     model_ = &model_of(first_, fold);
     weight_ = weight;
     exploration_ = exploration;
     random_ = Random(seed);
+    if (swaps > 0)
+      shard = first_ == Part::ner ? swap_entities(shard, names_[index(Part::ner)], swaps, random_)
+                                  : PhraseSwaps(shard).made(swaps, random_);
     if (task_of(first_) != Task::tokenize) return learn_words(*steps_[fold]);
     read_units(shard, names_, doc_, tokenizer_);
     const bool has_tokens = shard.has(Part::splits, {0, shard.size()});
     if (!has_tokens) token_deciders_[fold]->decide_boundaries(doc_, tokenizer_);
     if (has_tokens && parts_.contains(Part::splits))
       token_deciders_[fold]->decide_splits(doc_, tokenizer_);
+  }
+
+  // Each decision then has so many more.
+  void add_negatives(const PartModel& base, u32 each) {
+    negatives_.emplace(*base.featurizer, narrow(base.labels.size()), each);
   }
 
  private:
@@ -127,6 +137,9 @@ class Trainer {
     example.sequel.labels.clear();
     example.weight = weight_of(part, item);
     const Answer answer = training.learner->learn(example);
+    if (negatives_)
+      negatives_->teach(*training.learner, *model_->featurizer, block_.records(),
+                        board.inputs(slot), example, random_);
     // Later words see the learner's own label, so that it learns to live with its mistakes. Entity
     // tags constrain each other, so there they see the right one.
     decision.label =
@@ -184,6 +197,7 @@ class Trainer {
   std::map<Part, PartTraining> parts_;
   Part first_;
   Deciders deciders_;
+  std::optional<Negatives> negatives_;
   // By fold.
   std::vector<std::unique_ptr<const Step>> steps_;
   std::vector<std::unique_ptr<const TokenDecider>> token_deciders_;
