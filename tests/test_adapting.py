@@ -1,11 +1,10 @@
 """Training on top of a base model."""
 
 import re
-import warnings
 
 import pytest
 import toy
-from conftest import TOY_MODEL, cli, output_of, refusal
+from conftest import TOY_MODEL, refusal
 
 import dynfeat
 
@@ -25,7 +24,7 @@ def with_new_labels(text):
 @pytest.fixture(scope="module", params=["rectified", "linear"])
 def adapted(request, tmp_path_factory, trained):
     path = write(tmp_path_factory.mktemp("new"), "a.conllu", with_new_labels(toy.treebank(300, 7)))
-    return dynfeat.train(path, base=trained[request.param], adapt=True)
+    return dynfeat.train(path, base=trained[request.param])
 
 
 def test_adapting_learns_new_labels_for_every_task(adapted):
@@ -54,39 +53,45 @@ def test_a_tagger_of_several_tasks_takes_new_labels_for_one(nlp):
 
 def test_weights_of_an_older_format_are_not_adapted(treebank):
     with pytest.raises(dynfeat.Error, match=r"from a release before 3\.0.*train that model again"):
-        dynfeat.train(treebank, base=TOY_MODEL, adapt=True)
+        dynfeat.train(treebank, base=TOY_MODEL)
 
 
 def test_fifty_sentences_do_the_bundled_model_no_harm(nlp, data, tmp_path):
     sentences = (data / "en_ewt/dev.conllu").read_text("utf-8").split("\n\n")
     fifty = write(tmp_path, "fifty.conllu", "\n\n".join(sentences[:50]))
     rest = write(tmp_path, "rest.conllu", "\n\n".join(sentences[50:]))
-    before, after = (
-        dynfeat.evaluate(x, rest) for x in (nlp, dynfeat.train(fifty, base=nlp, adapt=True))
-    )
+    before, after = (dynfeat.evaluate(x, rest) for x in (nlp, dynfeat.train(fifty, base=nlp)))
     for task, scores in before.items():
         assert after[task]["score"] > scores["score"] - 0.2, task
 
 
-def test_replacing_a_task_warns_even_when_quiet(tmp_path):
-    coarse = write(tmp_path, "a.conllu", toy.treebank(20).replace("\tPROPN\t", "\tNOUN\t"))
-    arguments = (
-        "train",
-        coarse,
-        "--base",
-        TOY_MODEL,
-        "--tasks",
-        "upos",
-        "-q",
-        "-o",
-        tmp_path / "m",
-    )
-    first, second = cli(*arguments).stderr.splitlines()
-    assert re.match("dynfeat: warning: the base model's xpos, .*parse.* may get much worse", first)
-    assert "pass --adapt" in second
-    tasks = dynfeat.load(tmp_path / "m").info["tasks"]
-    assert [task for task in tasks if "dev" in tasks[task]] == ["tokenize", "upos"]
-    assert "very-aggressive" in output_of("info", tmp_path / "m")
+def test_a_new_entity_type_takes_nothing_from_the_old_ones(nlp, data):
+    """The sentences leave their person unlabelled, as a user who wants only minerals would."""
+    names = ["feldspar", "gypsum", "mica", "olivine", "pyrite", "quartz", "talc", "zircon"]
+    frames = ["Anna found X there .", "X is soft .", "They mine X .", "The rock holds X and water"]
+    pairs = [
+        (
+            frame.replace("X", name).split(),
+            ["B-MINERAL" if x == "X" else "O" for x in frame.split()],
+        )
+        for name in names
+        for frame in frames
+    ]
+    adapted, dev = dynfeat.train(pairs, base=nlp), data / "ner_en_ewt/dev.iob2"
+    before, after = (dynfeat.evaluate(x, dev)["ner"]["score"] for x in (nlp, adapted))
+    assert after > before - 1
+    doc = adapted(" ".join(f"Maria sold some {name} to a museum." for name in names))
+    found = [(x.text, x.label) for x in doc.entities]
+    assert found.count(("Maria", "PER")) == len(names)
+    assert sum((name, "MINERAL") in found for name in names) >= 6
+
+
+def test_tags_that_kept_tasks_read_are_not_replaced(tmp_path, treebank, trained, held_out):
+    flags = ["--base", TOY_MODEL, "--no-adapt", "--tasks", "upos", "-o", tmp_path / "m"]
+    assert re.search("xpos, .*parse.* would be spoilt", refusal("train", treebank, *flags))
+    tasks = "upos,xpos,feats,lemma,parse,ner"
+    anew = dynfeat.train(treebank, tasks=tasks, base=trained["linear"], adapt=False, epochs=3)
+    assert dynfeat.evaluate(anew, held_out, raw=True)["parse"]["score"] > 90
 
 
 def test_adapting_needs_a_base_and_keeps_its_templates(tmp_path, treebank, trained):
@@ -101,9 +106,8 @@ def test_adapting_needs_a_base_and_keeps_its_templates(tmp_path, treebank, train
 
 
 def test_presets_read_the_bases_tables(nlp, tmp_path):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        trained = dynfeat.train(write(tmp_path, "a.bio", toy.columns(30)), base=nlp, epochs=1)
+    entities = write(tmp_path, "a.bio", toy.columns(30))
+    trained = dynfeat.train(entities, base=nlp, adapt=False, epochs=1)
     read = " ".join(trained.info["tasks"]["ner"]["parts"]["ner"]["templates"])
     assert all(f"{table}@" in read for table in ("wordnet", "places", "cluster", "context"))
 

@@ -105,7 +105,7 @@ def test_in_place_keeps_each_files_format(here):
 def test_save_is_guarded_too(here):
     shutil.copy(TOY_MODEL.with_name("format-2.dyn"), "m.dyn")
     before = contents(here)
-    nlp = dynfeat.train("e.bio", base="m.dyn", epochs=1)
+    nlp = dynfeat.train("e.bio", base="m.dyn", adapt=False, epochs=1)
     for path, base in [("m.dyn", "m.dyn"), ("m.dyn", None), ("g.conllu", None)]:
         with pytest.raises(dynfeat.Error, match="would be lost"):
             nlp.save(path, base=base)

@@ -14,7 +14,7 @@ from dynfeat._training.settings import Settings
 
 RECORDS = sorted(TOY_MODEL.parent.glob("interface-*.json"))
 STABLE_SETTINGS = ["epochs", "margin", "rate", "l2", "dropout", "max_templates"]
-GONE = {"fold"}  # the changelog gives the upgrade step
+GONE = {"fold", "train(adapt KEYWORD_ONLY False)"}  # the changelog gives the upgrade step
 EXTRAS = {
     "dynfeat.arrow": "pyarrow",
     "dynfeat.nltk": "nltk",

@@ -164,7 +164,10 @@ def test_an_unknown_capability_is_refused_and_an_unknown_section_ignored():
 
 def test_a_released_model_serves_as_a_base_unchanged(tmp_path, text):
     (tmp_path / "a.bio").write_text(toy.columns(200), "utf-8")
-    old, new = dynfeat.load(TOY_MODEL), dynfeat.train(tmp_path / "a.bio", base=TOY_MODEL, epochs=1)
+    old, new = (
+        dynfeat.load(TOY_MODEL),
+        dynfeat.train(tmp_path / "a.bio", base=TOY_MODEL, adapt=False),
+    )
     assert (old.info["format_version"], new.info["format_version"]) == (1, 3)
     old, new = (nlp.with_options(tasks="lemma,parse")(text).to_conllu() for nlp in (old, new))
     assert new == old

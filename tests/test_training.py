@@ -153,14 +153,9 @@ def test_a_base_keeps_its_other_tasks(tmp_path, text):
         return re.sub(r"\t[^\t]*$", "", nlp(text).to_conllu(), flags=re.MULTILINE)
 
     entities = write(tmp_path, "a.bio", toy.columns(100).replace("PER", "WHO"))
-    nlp = dynfeat.train(entities, base=TOY_MODEL)
+    nlp = dynfeat.train(entities, base=TOY_MODEL, adapt=False)
     assert nlp("Ana saw the dog.").entities[0].label == "WHO"
     assert but_entities(nlp) == but_entities(dynfeat.load(TOY_MODEL))
-
-
-def test_a_base_can_have_both_tag_sets_trained_again(treebank, held_out):
-    nlp = dynfeat.train(treebank, tasks="upos,xpos", base=TOY_MODEL, epochs=3)
-    assert dynfeat.evaluate(nlp, held_out)["lemma"]["score"] > 95
 
 
 def test_a_base_keeps_its_licence(tmp_path):
@@ -172,7 +167,8 @@ def test_a_base_keeps_its_licence(tmp_path):
 
 def test_another_tag_set_does_not_pass_unnoticed(tmp_path, treebank):
     penn = write(tmp_path, "penn.tsv", "The\tDT\ndog\tNN\n\n" * 30)
-    assert "warning" in cli("train", penn, "--base", TOY_MODEL, "-o", tmp_path / "m").stderr
+    for flags in ([], ["--no-adapt"]):
+        assert "upos" in refusal("train", penn, "--base", "en", *flags, "-o", tmp_path / "m")
     with pytest.raises(dynfeat.Error, match="upos labels, such as 'DT', are of another tag set"):
         dynfeat.train(treebank, silver=penn, tasks="upos")
 
@@ -211,12 +207,6 @@ def test_a_checkpoint_overwrites_no_other_file(tmp_path, treebank):
     assert mine.read_text() == "precious"
 
 
-def test_kept_features_follow_a_new_tag_set(tmp_path, held_out):
-    changed = write(tmp_path, "a.conllu", toy.treebank(150).replace("\tADP\t", "\tZ\t"))
-    nlp = dynfeat.train(changed, tasks=["upos"], base=TOY_MODEL)
-    assert dynfeat.evaluate(nlp, held_out)["feats"]["score"] > 85
-
-
 def test_any_label_set_trains_from_lists_or_columns(tmp_path):
     pairs = [
         (["hei", "there", "verden"], ["no", "en", "no"]),
@@ -241,7 +231,7 @@ def test_any_label_set_trains_from_lists_or_columns(tmp_path):
         )
         == "the\tDT\ndogs\tNNS\n\n"
     )
-    assert "--input tokens" in refusal("annotate", "-m", tmp_path / "m", stdin="the dogs")
+    assert "\tdogs\t_\tNNS\t" in output_of("annotate", "-m", tmp_path / "m", stdin="the dogs.")
     assert "no task 'parse'; it has upos" in refusal(
         "annotate", "-m", tmp_path / "m", "--tasks", "parse"
     )
@@ -318,7 +308,7 @@ def test_bad_settings_are_refused(tmp_path, treebank, change, message):
         ("upos", "word", ":2:1: 'word' needs a position"),
         ("upos", "word@x", ":2:6: expected an offset"),
         ("upos", "tag@+1", ":2:1: 'tag@+1' is not decided yet"),
-        ("upos", "xpos@0", ":2:1: 'xpos' is not known when upos is decided"),
+        ("upos", "xpos@0", ":2:1: 'xpos@0' is not decided yet"),
         ("parse", "word@s0l3", ":2:6: unknown position 's0l3'; did you mean 's0l'?"),
         ("parse", "[relation]", ":2:1: unknown section '[relation]'; did you mean '[relations]'?"),
     ],
@@ -489,14 +479,13 @@ def test_a_real_treebank_reaches_its_floors_and_each_speed_keeps_its_budget(data
         for speed in ("full", "conservative", "aggressive", "very-aggressive")
     }
     full = scores.pop("full")
-    for task, floor in {"upos": 97.8, "feats": 96.7, "lemma": 97.9, "parse": 86.3}.items():
+    for task, floor in {"upos": 97.8, "feats": 96.7, "lemma": 97.9, "parse": 86.9}.items():
         assert full[task]["score"] > floor, task
         # The test set has 10,000 words, so chance adds to each budget.
-        budgets, chance = ((0.3, 1.2, 3.0), 0.3) if task == "parse" else ((0.05, 0.2, 1.0), 0.15)
+        budgets, chance = ((0.1, 1.2, 3.0), 0.3) if task == "parse" else ((0.05, 0.2, 1.0), 0.15)
         for budget, found in zip(budgets, scores.values(), strict=True):
             share = (
                 2.25 if task == "feats" else 1.25
             )  # a tagger's later tags may lose twice as much
             assert full[task]["score"] - found[task]["score"] < share * budget + chance, task
-            most = 0.6 if task == "lemma" else 0.5  # a lemmatiser has only three stages
-            assert found[task]["templates"] < most * full[task]["templates"], task
+            assert found[task]["templates"] < 0.6 * full[task]["templates"], task

@@ -33,14 +33,16 @@ _dev = click.option("--dev", metavar="FILE", help="By default, some training dat
     "--templates", multiple=True, metavar="TASK=FILE", help="In place of the task's preset."
 )
 @click.option(
-    "--readout", type=click.Choice(READOUTS), help="By default linear; rectified is faster."
+    "--readout", type=click.Choice(READOUTS), help="By default rectified; linear is the paper's."
 )
 @click.option("--training", type=click.Choice(TRAININGS), default="dynamic")
 @click.option("--loss", type=click.Choice(LOSSES), default="logistic")
 @options.settings
 @click.option("--base", metavar="MODEL", help="Keep this model's other tasks.")
 @click.option(
-    "--adapt", is_flag=True, help="Go on from the base's weights, and stay close to them."
+    "--adapt/--no-adapt",
+    default=None,
+    help="Go on from the base's weights, as by default, or learn its tasks from nothing.",
 )
 @options.silver
 @options.text

@@ -17,7 +17,7 @@ from dynfeat._errors import Error, check_choice, require
 from dynfeat._io.chunks import Reading
 from dynfeat._io.guard import Guard
 from dynfeat._io.kinds import LABELS
-from dynfeat._names import UNIVERSAL_TAGS, StrPath
+from dynfeat._names import TAGS, UNIVERSAL_TAGS, StrPath
 from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
 from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
@@ -114,7 +114,7 @@ def distill(
             name,
             [os.path.basename(path) for path in paths],
         )
-        request = Request(choices, [task], seed, base=runtime_of(nlp).model)
+        request = Request(choices, [task], seed, base=runtime_of(nlp).model, adapt=task in TAGS)
         student = train_model(request, sources, shown)
         agreement = evaluate(
             student.with_options(tasks=[task]), files["test"], token_column=1, label_column=2

@@ -19,7 +19,6 @@ from dynfeat._training.request import Request, check_labels, choose_tasks, with_
 from dynfeat._training.settings import Settings
 from dynfeat._training.templates import FROM_TEXT, Chooser, Template, lists_among, sources_of
 
-_USUAL_WORDS = 40_000  # of a base that does not record its own
 _MOST_LINEAR_TAGS = 124  # a row of two cache lines
 
 
@@ -50,10 +49,10 @@ class _Planner:
     def plan(self) -> TrainingPlan:
         request = self._request
         self._add_tags_that_templates_read()
+        self._check_replacements()
         plans = list(self._with_featurizers([self._plan(task) for task in self._groups()]))
         for task in self._tasks:
             check_labels(task, self._dataset, self.notes)
-        self._check_replacements()
         used = sources_of(x for task in plans for own in task.layouts for x in own.templates)
         made = {name: known for known, name in self._new_tables.items() if name in used}
         ours = {name: known for name, known in made.items() if known not in request.tables}
@@ -61,12 +60,11 @@ class _Planner:
         if request.text and not from_text:
             self.warnings.append("no template reads what --text gives, so it changes no label")
         read = {tag for task in plans for tag in task.tags}
-        replaced = [part for task in plans for part in PARTS[task.tasks[0]]]
-        replaced += [task for task in self._tasks if task in TAGS and not self._adapts(task)]
+        replaced = [part for task in plans for name in task.tasks for part in PARTS[name]]
         return TrainingPlan(
             request.seed,
             plans,
-            sections.kept_of(self._base, replaced),
+            sections.without(self._base, replaced),
             [tag for tag in TAGS if tag in read and tag in self._in_base],
             {name: known for name, known in ours.items() if known not in FROM_TEXT},
             from_text,
@@ -75,14 +73,16 @@ class _Planner:
         )
 
     def _adapts(self, task: str) -> bool:
-        if task not in self._in_base or not self._request.adapt:
+        adapt, has_templates = self._request.adapt, task in self._request.templates
+        if task not in self._in_base or adapt is False or (adapt is None and has_templates):
             return False
         if not parts_for(task, self._parts)[0].readout:
             raise Error(
                 f"the base's {task} is from a release before 3.0, whose weights cannot be trained "
-                "further; train that model again with this release, and adapt the new one"
+                "further; train that model again with this release, and adapt the new one, or pass "
+                "--no-adapt to learn the task from nothing"
             )
-        if task in self._request.templates:
+        if has_templates:
             raise Error(f"templates are given for {task}, but --adapt keeps the base's")
         return True
 
@@ -151,10 +151,13 @@ class _Planner:
         words = sum(origin.words[name] for origin in origins)
         if (old := task.base_part(layout.part)) and old.readout:
             recorded = self._records.get(name, {}).get("settings", {})
-            grown = len(layout.labels) > len(old.labels)
+            grown = any(
+                len(x.labels) > len(self._parts[x.part].labels)
+                for x in layouts
+                if x.part in self._parts
+            )
             return choices.for_adapting(name, old.readout, words, recorded, grown)
-        # Splits are rare, so their speed is no matter, and they must be learned from one example.
-        wanted = "linear" if layout.part == "splits" else choices.readout(name)
+        wanted = choices.readout(name)
         # A linear row has a weight for each label, so it suits only so many.
         most = _MOST_LINEAR_TAGS if name in TAGS else _core.MOST_LINEAR_LABELS * (name != "lemma")
         fits = all(len(x.labels) <= most for x in (layouts if name == "parse" else [layout]))
@@ -193,21 +196,19 @@ class _Planner:
     def _check_replacements(self) -> None:
         replaced = [x for x in self._tasks if x in self._in_base and not self._adapts(x)]
         if readers := self._readers(replaced):
-            self.warnings.append(
+            raise Error(
                 f"the base model's {', '.join(readers)} learned from its own "
-                f"{', '.join(task for task in replaced if task in TAGS)}, which is being replaced, "
-                "so they may get much worse; train them again too, or pass --adapt"
+                f"{', '.join(task for task in replaced if task in TAGS)}, and would be spoilt by "
+                "new tags; train those tasks too, or adapt the base's tags"
             )
-        for task in (task for task in replaced if not self._dataset.has_silver(task)):
-            words, data = (
-                self._dataset.gold.words[task],
-                self._records.get(task, {}).get("data", ()),
-            )
-            had = sum(entry.get("words", 0) for entry in data)
-            if 2 * words < min(had or _USUAL_WORDS, _USUAL_WORDS):
-                self.warnings.append(
-                    f"the base model's {task} is thrown away, and learned from nothing on "
-                    f"{words:,} words; pass --adapt to go on from what the base knows"
+        for task in (x for x in ("upos", "xpos") if x in self._tasks and self._adapts(x)):
+            assert self._request.base
+            counts, known = label_counts(self._dataset, task), self._request.base.labels(task)
+            if 2 * sum(counts[x] for x in known) < counts.total() and self._readers([task]):
+                raise Error(
+                    f"{self._dataset.name}: its {task} labels, such as "
+                    f"{max(counts.keys() - known, key=counts.__getitem__)!r}, are of another tag "
+                    "set than the base's; name their task with --tasks, or train with no base"
                 )
 
     def _dictionary(self) -> list[Entry]:

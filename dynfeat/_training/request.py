@@ -21,7 +21,7 @@ class Request:
     seed: int = 0
     templates: Mapping[str, StrPath] = field(default_factory=dict)
     base: _core.Model | None = None
-    adapt: bool = False
+    adapt: bool | None = None  # by default, where the base has the task
     tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     text: Sequence[str] = ()
     dictionary: StrPath | None = None

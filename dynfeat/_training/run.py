@@ -48,7 +48,7 @@ def train(
     training: str = "dynamic",
     loss: str = "logistic",
     base: Pipeline | StrPath | None = None,
-    adapt: bool = False,
+    adapt: bool | None = None,
     silver: Data | None = None,
     model_labelled: bool = False,
     text: StrPath | Iterable[StrPath] | None = None,
@@ -68,6 +68,7 @@ def train(
     """Trains a model from files (CoNLL-U or columns), or from (tokens, labels) pairs.
 
     Without `tasks`, it trains all that the data supports; without `dev`, it holds some data out.
+    A task that `base` has goes on from its weights, unless `adapt` is False.
     Other keywords are settings, such as `epochs=5` or `parse_rate=0.1`. See docs/training.md.
     """
     kept = None if base is None else runtime_of(as_pipeline(base))
@@ -115,8 +116,8 @@ class Prepared(NamedTuple):
 @contextlib.contextmanager
 def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[Prepared]:
     with contextlib.closing(Spool()) as spool:
-        plain, typed = PlainLabels.for_tasks(request.tasks), _TYPED_SAMPLE * bool(request.text)
-        dataset, remarks = read_dataset(sources, plain, spool, progress, typed)
+        plain = PlainLabels.for_tasks(request.tasks)
+        dataset, remarks = read_dataset(sources, plain, spool, progress, _TYPED_SAMPLE)
         plan, notes, warnings = make_plan(request, dataset)
         for note in (*remarks, *notes):
             progress.say(note)
@@ -124,6 +125,7 @@ def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[
             progress.warn(warning)
         tables = {name: word_table(request.tables[x]) for name, x in plan.user_tables.items()}
         in_text: dict[str, int] = {}
+        texts: list[bytes] = []
         if request.text:
             counts, texts = count_text(
                 request.text, dataset.vocabularies, sources.reading, progress
@@ -131,10 +133,11 @@ def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[
             made = text_tables(counts, plan.text_tables.values(), progress)
             tables |= {name: made[known] for name, known in plan.text_tables.items()}
             in_text = dict(zip(*counts.forms(), strict=True))
-            if plan.tasks[0].name == "tokenize":
-                dataset = with_token_examples(dataset, texts, in_text, plan.seed)
-                plan = make_plan(request, dataset)[0]  # they bring labels of their own
-            del counts, texts
+            del counts
+        if plan.tasks[0].name == "tokenize":
+            dataset = with_token_examples(dataset, texts, in_text, plan.seed)
+            plan = make_plan(request, dataset)[0]  # they bring labels of their own
+        del texts
         dataset = replace(dataset, fold_tables=count_tables(dataset, plan.counted_tables))
         if (base := request.base) and plan.borrowed:
             dataset = tagged(dataset, plan.borrowed, lambda _: base)

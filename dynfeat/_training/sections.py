@@ -48,14 +48,6 @@ def with_taggers_alone(sections: Sections) -> dict[str, Section]:
     return without(sections, (part for task in TASKS if task not in TAGS for part in PARTS[task]))
 
 
-def kept_of(base: Sections, replaced: Sequence[str]) -> dict[str, Section]:
-    """Features in an older format go on needing the UPOS labels that they had (legacy/part.hpp)."""
-    kept = without(base, replaced)
-    if "feats.decoder" in kept and "upos.decoder" in base.keys() - kept.keys():
-        kept["feats.upos"] = base["upos.decoder"]
-    return kept
-
-
 def free_name(name: str, taken: Iterable[str]) -> str:
     names = set(taken)
     return next(x for i in range(1, 9999) if (x := name + f"_{i}" * (i > 1)) not in names)

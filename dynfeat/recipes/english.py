@@ -97,6 +97,7 @@ def train_ontonotes(files: list[Path], english: Path) -> dynfeat.Pipeline:
         training,
         dev,
         base=english,
+        adapt=False,
         model_labelled=True,
         templates={"ner": TEMPLATES / "ontonotes/ner.txt"},
         credit=ONTONOTES_CREDIT,

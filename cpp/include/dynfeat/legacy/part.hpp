@@ -54,8 +54,7 @@ struct Part : PartOutline {
     if (part == detail::Part::lemma && lemmas.emplace(sections, labels).reads_upos())
       reads.add(Task::upos);
     if (lemmas && lemmas->reads_xpos()) reads.add(Task::xpos);
-    if (part == detail::Part::feats)
-      read_contexts(SectionGroup(all, sections.has("upos") ? "feats" : "upos"));
+    if (part == detail::Part::feats) read_contexts(SectionGroup(all, "upos"));
   }
 
   [[nodiscard]] u32 start(u32 context) const {
@@ -85,13 +84,11 @@ struct Part : PartOutline {
                "the wrong number of labels");
   }
 
-  // The features that are legal for a word depend on its UPOS. Where a new tagger has replaced the
-  // old one, the old one's `upos.decoder` is kept as `feats.upos`.
+  // The features that are legal for a word depend on its UPOS.
   void read_contexts(const SectionGroup& sections) {
-    const std::string_view name = sections.has("upos") ? "upos" : "decoder";
-    if (!sections.has(name)) return;
+    if (!sections.has("decoder")) return;
     PartOutline tagger;
-    ByteReader in = sections[name];
+    ByteReader in = sections["decoder"];
     tagger.read_labels(in);
     for (const std::string_view label : tagger.labels) contexts.push_back(text_value(label));
     reads.add(Task::upos);
