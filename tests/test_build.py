@@ -5,6 +5,7 @@ import http.server
 import io
 import json
 import pickle
+import re
 import ssl
 import subprocess
 import tarfile
@@ -29,6 +30,17 @@ def files_of(code, dev=True):
         f"not-to-release/{code}-ud-train.conllu": "This is no treebank.",
         "README.md": "Contributors: The Toy Grammar\n",
     }
+
+
+def without_entities(code):
+    return {
+        name: re.sub(r"NER=[\w-]+", "_", x).replace("\t_|", "\t").replace("|_", "")
+        for name, x in files_of(code).items()
+    }
+
+
+def entities_of(code):
+    return {f"{code}-ud-{split}.iob2": toy.columns(80) for split in ("train", "dev", "test")}
 
 
 def archive(title, files):
@@ -65,6 +77,9 @@ def host(tmp_path_factory):
         "Turkish-IMST": archive("Turkish-IMST", files_of("tr_imst", dev=False)),
         "Italian-ISDT": archive("Italian-ISDT", files_of("it_isdt")),
         "Danish-DDT": german,
+        "Slovak-SNK": archive("Slovak-SNK", without_entities("sk_snk")),
+        "Serbian-SET": archive("Serbian-SET", without_entities("sr_set")),
+        "UNER_Slovak-SNK": archive("Slovak-SNK", entities_of("sk_snk")),
         "French-GSD": german[:-200],
         "Vietnamese-VTB": b"<html>Sign in</html>",
     }.items():
@@ -81,6 +96,7 @@ def host(tmp_path_factory):
 def home(tmp_path, host, monkeypatch):
     monkeypatch.setenv("DYNFEAT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("DYNFEAT_UD_URL", host)
+    monkeypatch.setenv("DYNFEAT_UNER_URL", host.replace("{treebank}", "UNER_{treebank}"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     return tmp_path / "home"
 
@@ -239,3 +255,26 @@ def test_a_certificate_that_fails_is_named(tmp_path, monkeypatch):
         threading.Thread(target=server.handle_request, daemon=True).start()
         monkeypatch.setenv("DYNFEAT_UD_URL", f"https://127.0.0.1:{server.server_port}/")
         assert "certificate" in refusal("build", "de", "-q")
+
+
+def test_entities_come_from_universal_ner_where_it_has_them(tmp_path):
+    assert "entity F1" in output_of("build", "sk", "-q")
+    assert [x.label for x in dynfeat.load("sk")("Mia saw the dog in Oslo.").entities] == [
+        "PER",
+        "LOC",
+    ]
+    assert "Universal NER" in dynfeat.load("sk").info["credit"]
+    assert "sr is built without entities" in cli("build", "sr", "-q", *QUICK).stderr
+    listed = {model["name"]: model["entities"] for model in dynfeat.models(all=True)}
+    assert [listed[name] for name in ("en", "sk", "sr", "sv", "de")] == [
+        True,
+        True,
+        False,
+        True,
+        False,
+    ]
+    for folder, files in [("UD_", without_entities("sr_set")), ("UNER_", entities_of("sr_set"))]:
+        (tmp_path / f"{folder}Serbian-SET/not-to-release").mkdir(parents=True)
+        for name, text in files.items():
+            (tmp_path / f"{folder}Serbian-SET" / name).write_text(text, "utf-8")
+    assert "ner" in dynfeat.build("sr", tmp_path / "UD_Serbian-SET", force=True, epochs=2).tasks

@@ -34,7 +34,7 @@ def build(name: str, changes: tuple[str, ...], quiet: bool, **given: Any) -> Non
     info = dynfeat.build(name, **given, progress=not quiet, **options.read_settings(changes)).info
     if scores := info["test"]:
         start = "raw text" if "words" in scores else "gold tokens"
-        names = [{"parse": "LAS"}.get(task, task) for task in scores]
+        names = [{"parse": "LAS", "ner": "entity F1"}.get(task, task) for task in scores]
         print_table(names, [list(scores.values())], f"{info['treebank']} test set, from {start}")
     click.echo(f'Use it with: dynfeat annotate -m {name}, or dynfeat.load("{name}")')
 
@@ -48,8 +48,9 @@ def models(every: bool, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(found))
         return
-    keys = ["name", "language", "treebank", "licence", "state"]
-    print_table(keys, ([model[key] for key in keys] for model in found))
+    keys = ["name", "language", "treebank", "licence", "entities", "state"]
+    shown = (model | {"entities": "yes" if model["entities"] else "no"} for model in found)
+    print_table(keys, ([model[key] for key in keys] for model in shown))
 
 
 COMMANDS = (build, models)

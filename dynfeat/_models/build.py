@@ -63,7 +63,12 @@ def build(
             )
             Guard(text, silver).check(path, built)
         files = files or treebank_files.download(treebank, work, shown)
-        data, dev = files.train, files.dev
+        data, dev = files.trees.train + files.entities.train, files.trees.dev + files.entities.dev
+        if treebank.has_entities and not files.entities.train:
+            shown.warn(
+                f"{name} is built without entities, since Universal NER's files could not be had; "
+                "once they can, build it again with --force"
+            )
         if dev and (lacking := _tasks(data) - _tasks(dev)):
             shown.say(f"the dev file has no {', '.join(sorted(lacking))}, so it is trained on")
             data, dev = [*data, *dev], []
@@ -74,7 +79,8 @@ def build(
             text=text or None,
             silver=silver or None,
             licence=files.treebank.licence,
-            credit=f"{source}, by {files.contributors or 'its contributors'}",
+            credit=f"{source}, by {files.contributors or 'its contributors'}"
+            + "; Universal NER (Mayhew et al., 2024; CC BY-SA 4.0)" * bool(files.entities.train),
             checkpoint=work / "checkpoint",
             progress=progress,
             **settings,
@@ -84,7 +90,7 @@ def build(
             "treebank": files.treebank.title,
             "made_from": made_from,
             "release": RELEASE if from_ is None else "a local copy",
-            "test": _test_scores(nlp, files.test),
+            "test": _test_scores(nlp, files.trees.test) | _test_scores(nlp, files.entities.test),
         }
         nlp = Pipeline(sections.with_info(runtime_of(nlp).model, facts))
         with whole_file(path) as file:
@@ -100,7 +106,7 @@ def _fingerprint(
     files: treebank_files.Files | None, text: list[str], silver: list[Any], choices: Choices
 ) -> str:
     """A pipe is unlike anything else."""
-    groups: list[list[Any]] = [files.train, files.dev, files.test] if files else []
+    groups: list[list[Any]] = [*files.trees, *filter(None, files.entities)] if files else []
     content = [
         [
             (digest(x) or os.urandom(8).hex()) if isinstance(x, str | os.PathLike) else x

@@ -10,6 +10,8 @@ from dynfeat._locate import default_model_path
 
 RELEASE = "2.17"
 UNKNOWN = "unknown"  # a name or a licence
+# Those for which Universal NER has training data.
+_WITH_ENTITIES = "da-ddt hr-set pt-bosque sk-snk sr-set sv-talbanken zh-gsd zh-gsdsimp"
 
 
 class Treebank(NamedTuple):
@@ -26,6 +28,10 @@ class Treebank(NamedTuple):
     @property
     def language_name(self) -> str:
         return self.title.partition("-")[0].replace("_", " ")
+
+    @property
+    def has_entities(self) -> bool:
+        return self.name in _WITH_ENTITIES.split()
 
     @property
     def allows_commercial_use(self) -> bool:

@@ -100,7 +100,8 @@ def models(all: bool = False) -> list[dict[str, Any]]:
             facts = (info.get(key, UNKNOWN) for key in ("treebank", "licence"))
             read = Treebank(treebank.language, *facts)
             described = _describe(name, read, built_path(treebank), "built")
-            found.append(described | {"language": treebank.language_name})
+            entities = "ner" in info.get("tasks", ())
+            found.append(described | {"language": treebank.language_name, "entities": entities})
         elif all:
             found.append(_describe(name, treebank, None, "not built"))
     return found
@@ -113,6 +114,7 @@ def _describe(name: str, treebank: Treebank, path: str | None, state: str) -> di
         "treebank": treebank.title,
         "licence": treebank.licence,
         "commercial_use": treebank.allows_commercial_use,
+        "entities": state == "bundled" or treebank.has_entities,
         "state": state,
         "path": path,
     }

@@ -7,6 +7,7 @@ import re
 import shutil
 import tarfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -18,16 +19,27 @@ from dynfeat._progress import Progress
 DEFAULT_URL = (
     f"https://github.com/UniversalDependencies/UD_{{treebank}}/archive/refs/tags/r{RELEASE}.tar.gz"
 )
+DEFAULT_ENTITIES_URL = "https://github.com/UniversalNER/UNER_{treebank}/archive/HEAD.tar.gz"
 MOST_BYTES = 2 << 30  # of an archive, and of what is in it
 
-_SPLIT = re.compile(r"(?:\w.*-)?(train|dev|test)(?:-[a-z0-9]+)*\.conllu")
+_SPLIT = re.compile(r"(?:\w.*-)?(train|dev|test)(?:-[a-z0-9]+)*\.(conllu|iob2)")
 _README = re.compile(r"README(\.md|\.txt)?")
 
 
-class Files(NamedTuple):
+class Splits(NamedTuple):
     train: list[Path]
     dev: list[Path]
     test: list[Path]
+
+    @classmethod
+    def among(cls, paths: Iterable[Path], suffix: str) -> Splits:
+        named = [(x, found) for x in sorted(paths) if (found := _SPLIT.fullmatch(x.name))]
+        return cls(*([x for x, y in named if y.groups() == (z, suffix)] for z in cls._fields))
+
+
+class Files(NamedTuple):
+    trees: Splits
+    entities: Splits
     contributors: str | None
     treebank: Treebank  # as far as the folder says which it is
 
@@ -37,21 +49,25 @@ def in_folder(folder: Path, treebank: Treebank) -> Files:
     if not folder.is_dir():
         raise Error(f"{folder}: there is no such folder")
     wanted = f"UD_{treebank.title}"
+    given = folder
     inner = (x for depth in ("", "*/") for x in sorted(folder.glob(f"{depth}{wanted}*")))
     folder = next(
         (x for x in inner if re.fullmatch(rf"{wanted}(-.*)?", x.name) and x.is_dir()), folder
     )
-    splits: dict[str, list[Path]] = {"train": [], "dev": [], "test": []}
+    trees = Splits.among(folder.iterdir(), "conllu")
+    beside = (x for at in (given, folder.resolve().parent) for x in sorted(at.glob("UNER_*")))
+    own = rf"UNER_{treebank.title}(-(main|master|HEAD))?"
+    places = [folder, *(x for x in beside if re.fullmatch(own, x.name, re.IGNORECASE))]
+    found = [Splits.among(place.glob("*"), "iob2") for place in places]
+    entities = next((x for x in found if x.train), Splits([], [], []))
     said: dict[str, str] = {}
     for path in sorted(folder.iterdir()):
-        if found := _SPLIT.fullmatch(path.name):
-            splits[found[1]].append(path)
-        elif _README.fullmatch(path.name):
+        if _README.fullmatch(path.name):
             text = path.read_text("utf-8", "replace")
             said = dict(re.findall(r"(?m)^(Contributors|License): *(.*\S)", text))
-    if not splits["train"]:
+    if not trees.train:
         raise Error(f"{folder}: it has neither a folder {wanted} nor a file *-train.conllu")
-    other = re.match(r"([a-z]+_[a-z0-9]+)-ud-", splits["train"][0].name)
+    other = re.match(r"([a-z]+_[a-z0-9]+)-ud-", trees.train[0].name)
     if other and other[1] != treebank.name.replace("-", "_"):
         theirs = other[1].replace("_", "-")
         raise Error(
@@ -64,14 +80,28 @@ def in_folder(folder: Path, treebank: Treebank) -> Files:
     names = {other[1] if other else "", re.sub(r"^UD_|-(r[\d.]+|master|main|dev)$", "", name)}
     named = (x for x in treebanks() if names & {x.title, x.name, x.name.replace("-", "_")})
     read = next(named, Treebank(treebank.language, UNKNOWN, said.get("License", UNKNOWN)))
-    return Files(**splits, contributors=said.get("Contributors"), treebank=read)
+    return Files(trees, entities, said.get("Contributors"), read)
 
 
 def download(treebank: Treebank, work: Path, progress: Progress) -> Files:
-    """Keeps the archive in `work`, so that a build that resumes needs no network."""
-    url = os.environ.get("DYNFEAT_UD_URL", DEFAULT_URL).replace("{treebank}", treebank.title)
+    """Keeps the archives in `work`, so that a build that resumes needs no network."""
+    url = os.environ.get("DYNFEAT_UD_URL", DEFAULT_URL)
+    folder = _unpacked(url.replace("{treebank}", treebank.title), work / "treebank", progress)
+    files = in_folder(folder, treebank)._replace(treebank=treebank)
+    if not treebank.has_entities:
+        return files
+    url = os.environ.get("DYNFEAT_UNER_URL", DEFAULT_ENTITIES_URL)
+    try:
+        folder = _unpacked(url.replace("{treebank}", treebank.title), work / "entities", progress)
+    except Error as error:
+        progress.say(str(error))
+        return files
+    return files._replace(entities=Splits.among(folder.iterdir(), "iob2"))
+
+
+def _unpacked(url: str, folder: Path, progress: Progress) -> Path:
     shown = re.sub(r"^([a-z]+://)?.*@|[?#].*", r"\1", url)  # without a password or a token
-    archive, folder = work / "treebank.tar.gz", work / "treebank"
+    archive = folder.with_suffix(".tar.gz")
     try:
         if not archive.exists():
             progress.say(f"downloading {shown}")
@@ -80,8 +110,8 @@ def download(treebank: Treebank, work: Path, progress: Progress) -> Files:
     except (OSError, ValueError, EOFError, tarfile.TarError, zlib.error) as error:
         shutil.rmtree(folder, ignore_errors=True)
         archive.unlink(missing_ok=True)
-        raise Error(f"{shown}: {_cause(error, work)}") from None
-    return in_folder(folder, treebank)._replace(treebank=treebank)
+        raise Error(f"{shown}: {_cause(error, folder.parent)}") from None
+    return folder
 
 
 def _fetch(url: str, archive: Path, progress: Progress) -> None:
