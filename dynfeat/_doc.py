@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from dynfeat import _core
 from dynfeat._names import MISC_ITEMS, misc_items
-from dynfeat._reused_list import ReusedList
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -171,7 +170,8 @@ class _Span:
         self.start = start
         self.end = end
 
-    def _text(self) -> str:
+    @property
+    def text(self) -> str:
         return self.words[0]._sentence._annotation.text[self.start : self.end]
 
 
@@ -183,10 +183,6 @@ class Entity(_Span):
     @property
     def label(self) -> str:
         return (self.words[0].ner or "")[2:]
-
-    @property
-    def text(self) -> str:
-        return self._text()
 
     def __repr__(self) -> str:
         return f"Entity({self.text!r}, label={self.label!r}, start={self.start}, end={self.end})"
@@ -200,10 +196,6 @@ class NounChunk(_Span):
     def __init__(self, words: list[Word], start: int, end: int, root: Word) -> None:
         super().__init__(words, start, end)
         self.root = root
-
-    @property
-    def text(self) -> str:
-        return self._text()
 
     def __repr__(self) -> str:
         return (
@@ -263,9 +255,9 @@ class Doc:
     def __init__(self, core: _core.Document) -> None:
         self._core = core
         self._annotation = _Annotation(core)
-        self._words: ReusedList[Word] = ReusedList()
-        self._entities: ReusedList[Entity] = ReusedList()
-        self._noun_chunks: ReusedList[NounChunk] = ReusedList()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Doc, (self._core,)
 
     @property
     def text(self) -> str:
@@ -275,18 +267,18 @@ class Doc:
     def sentences(self) -> Sequence[Sentence]:
         return _Sentences(self._annotation)
 
-    @property
+    @cached_property
     def words(self) -> list[Word]:
-        return self._words.get(self.__iter__)
+        return list(self)
 
-    @property
+    @cached_property
     def entities(self) -> list[Entity]:
-        return self._entities.get(self._annotation.entities)
+        return list(self._annotation.entities())
 
-    @property
+    @cached_property
     def noun_chunks(self) -> list[NounChunk]:
         """Empty where there is no tree."""
-        return self._noun_chunks.get(self._annotation.noun_chunks)
+        return list(self._annotation.noun_chunks())
 
     def to_conllu(
         self, *, id: str = "", entity_key: str = "NER", misc: str | Iterable[str] | None = None

@@ -47,14 +47,6 @@ def test_a_strangers_file_is_refused(here, has_run):
     assert (here / "o/a.conllu").read_text() == "mine"
 
 
-def test_a_folder_of_release_1_0_is_made_again(here):
-    output_of("annotate", "c1", "--out-dir", "o")
-    (here / "o/.dynfeat-outputs").unlink()
-    (here / "o/a.conllu").write_text("of some other input")
-    output_of("annotate", "c1", "--out-dir", "o")
-    assert "First" in (here / "o/a.conllu").read_text()
-
-
 def test_a_folder_takes_one_job_at_a_time(here):
     os.mkfifo(here / "slow.txt")
     with subprocess.Popen(command("annotate", "slow.txt", "--out-dir", "o")) as first:

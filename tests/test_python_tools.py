@@ -94,14 +94,11 @@ def test_a_doc_pickles_and_copies(nlp, text):
         assert [d.to_jsonl() for d in pool.map(nlp, [text, ""])] == [nlp(text).to_jsonl(), ""]
 
 
-def test_words_are_listed_once_and_the_list_is_the_callers(nlp, text):
+def test_words_are_listed_once(nlp, text):
     doc = nlp(text)
     assert doc.words is doc.words
     assert doc.entities is doc.entities
-    forms, words = [word.form for word in doc], doc.words
-    words.sort(key=str)
-    assert [word.form for word in words] == sorted(forms)
-    assert [word.form for word in doc.words] == forms
+    assert doc.noun_chunks is doc.noun_chunks
     gone = weakref.ref(doc)
     del doc
     assert gone() is None  # with no wait for the collector

@@ -50,11 +50,6 @@ def to_folder(
     busy = f"{printable(folder)}: another job is writing there"
     with open_database(record, b"DYNO", _TABLE, "record of outputs", "move it", busy) as database:
         _check_mark(job, folder, mark)
-        # The mark is written last, so alone it is release 1.0's, which recorded no inputs.
-        if database.execute("PRAGMA user_version").fetchone() == (0,):
-            if os.path.exists(mark):
-                _adopt(database, targets, os.path.getmtime(mark))
-            database.execute("PRAGMA user_version = 1")
         # Every refusal comes before any work.
         waiting = [target for target in targets if not _is_finished(database, target, job, guard)]
         with whole_file(mark) as file:
@@ -91,19 +86,12 @@ def _targets(job: Job, inputs: Sequence[Input], folder: str, compress: str | Non
 
 def _describe(job: Job) -> bytes:
     runtime = runtime_of(job.nlp)
-    choices = (job.input, job.reading, job.keep, job.columns, job.text_name)
-    more = (job.id_field, job.glue, job.entity_key)
-    said = f" {more}" if more != (Job.id_field, Job.glue, Job.entity_key) else ""
-    said += f" {job.misc}" if job.misc else ""
-    # Release 1.0's folders name its five options, and must still be recognised.
-    options = {
-        k: v
-        for i, (k, v) in enumerate(runtime.options.items())
-        if i < 5 or v not in ("space", 0, None)
-    }
-    if isinstance(rules := options.get("rules"), RulesFile):
+    options = dict(runtime.options)
+    if isinstance(rules := options["rules"], RulesFile):
         options["rules"] = hashlib.sha256(rules.text.encode()).hexdigest()
-    return f"{runtime.model.checksum():016x} {options} {choices}{said}\n".encode()
+    reading = (job.input, job.reading, job.keep, job.text_name, job.id_field)
+    writing = (job.columns, job.glue, job.entity_key, job.misc)
+    return f"{runtime.model.checksum():016x} {options} {reading} {writing}\n".encode()
 
 
 def _check_mark(job: Job, folder: str, mark: str) -> None:
@@ -126,13 +114,6 @@ def _record(database: sqlite3.Connection, target: _Target, written: str, read: s
     row = target.name, digest(written), os.fsencode(os.path.abspath(target.file.path)), read
     with database:
         database.execute("INSERT OR REPLACE INTO outputs VALUES (?, ?, ?, ?)", row)
-
-
-def _adopt(database: sqlite3.Connection, targets: Sequence[_Target], since: float) -> None:
-    """As outputs of unknown inputs, which are made again."""
-    for target in targets:
-        if os.path.isfile(target.path) and os.path.getmtime(target.path) >= since:
-            _record(database, target, target.path, None)
 
 
 def _is_finished(database: sqlite3.Connection, target: _Target, job: Job, guard: Guard) -> bool:

@@ -72,7 +72,7 @@ settings = click.option(
     "changes",
     multiple=True,
     metavar="[TASK.]KEY=VALUE",
-    help="Change a setting, such as epochs, margin, rate, l2, dropout, max_templates or fold.",
+    help="Change a setting, such as epochs, margin, rate, l2, dropout or max_templates.",
 )
 silver = click.option(
     "--silver",
