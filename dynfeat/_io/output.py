@@ -64,14 +64,11 @@ def whole_file(path: StrPath, on_whole: OnWhole = lambda _: None) -> Iterator[IO
 def _replacing(target: str, on_whole: OnWhole) -> Iterator[IO[bytes]]:
     folder, name = os.path.split(target)
     temporary = os.path.join(folder, f".{name[:50]}.{os.urandom(6).hex()}.part")
-    nameless = _open_nameless(folder)
     try:
-        with open(temporary, "xb") if nameless is None else open(nameless, "wb") as file:
+        with open(temporary, "xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-            if nameless is not None:
-                _give_name(nameless, temporary)
         with contextlib.suppress(FileNotFoundError):
             os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
         on_whole(temporary)
@@ -79,28 +76,6 @@ def _replacing(target: str, on_whole: OnWhole) -> Iterator[IO[bytes]]:
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(temporary)
-
-
-def _open_nameless(folder: str) -> int | None:
-    """Linux can write a file before it has a name, so that even a kill leaves no litter."""
-    if not hasattr(os, "O_TMPFILE") or not os.path.isdir("/proc/self/fd"):
-        return None
-    try:
-        return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
-    except OSError:
-        return None
-
-
-def _give_name(descriptor: int, path: str) -> None:
-    links = os.open("/proc/self/fd", os.O_RDONLY)
-    try:
-        os.link(str(descriptor), path, src_dir_fd=links, follow_symlinks=True)
-    except OSError:  # the file system has no links
-        import shutil
-
-        shutil.copyfile(f"/proc/self/fd/{descriptor}", path)
-    finally:
-        os.close(links)
 
 
 @contextlib.contextmanager
