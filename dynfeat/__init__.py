@@ -3,19 +3,13 @@
 from __future__ import annotations
 
 import importlib as _importlib
+import importlib.util as _util
+import pkgutil as _pkgutil
 
-from dynfeat import _locate
-
-_built = _locate.built_folder(list(__path__))
-if _built is None:
-    try:
-        _importlib.import_module("dynfeat._core")
-    except ModuleNotFoundError as _error:
-        raise ImportError(
-            "dynfeat is not built yet; in its checkout, run: pip install ."
-        ) from _error
-elif _built not in __path__:
-    __path__.append(_built)
+# In a checkout, the source folder shadows the installed package, which has the extension.
+__path__ = _pkgutil.extend_path(__path__, __name__)
+if _util.find_spec("dynfeat._core") is None:
+    raise ImportError("dynfeat is not built yet; in its checkout, run: pip install .")
 
 # Type checkers know this name, and the module `typing` is slow to import.
 TYPE_CHECKING = False

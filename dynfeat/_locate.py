@@ -2,22 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.machinery
 import os
-import sys
-
-
-def built_folder(package_path: list[str]) -> str | None:
-    """The `dynfeat` folder that holds the extension.
-
-    When Python starts in a checkout, the source folder shadows the installed package. The
-    extension and the headers are then taken from the installed one.
-    """
-    for folder in [*package_path, *(os.path.join(entry, "dynfeat") for entry in sys.path)]:
-        for suffix in importlib.machinery.EXTENSION_SUFFIXES:
-            if os.path.exists(os.path.join(folder, "_core" + suffix)):
-                return folder
-    return None
 
 
 def _built_file(*names: str) -> str:

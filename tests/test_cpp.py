@@ -132,8 +132,8 @@ def test_training_and_the_bindings_under_the_sanitizers(tmp_path, treebank):
     libraries = (f"libclang_rt.asan-{platform.machine()}.so", "libstdc++.so")
     preloaded = " ".join(run("clang++", f"-print-file-name={x}").strip() for x in libraries)
     script = f"""
-import dynfeat
-assert dynfeat.__path__ == [{str(package)!r}]
+import dynfeat._core
+assert dynfeat._core.__file__.startswith({str(package)!r})
 for readout in ("rectified", "linear"):
     nlp = dynfeat.train("a.conllu", text="a.txt", readout=readout, epochs=1)
     print(len(dynfeat.train("a.conllu", base=nlp, adapt=True, epochs=1)("Ana saw Oslo.")))
