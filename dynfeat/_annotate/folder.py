@@ -14,7 +14,7 @@ from dynfeat._annotate import run
 from dynfeat._annotate.job import Job
 from dynfeat._errors import Error
 from dynfeat._io.compression import SUFFIXES
-from dynfeat._io.database import open_database
+from dynfeat._io.database import locked, open_database
 from dynfeat._io.formats import format_by_name
 from dynfeat._io.guard import Guard, digest
 from dynfeat._io.inputs import Input, with_ids
@@ -23,7 +23,7 @@ from dynfeat._io.output import open_output, whole_file
 from dynfeat._io.source import printable
 from dynfeat._pipeline import RulesFile, runtime_of
 
-_MARK, _RECORD = ".dynfeat-job", ".dynfeat-outputs"
+_MARK, _RECORD, _LOCK = ".dynfeat-job", ".dynfeat-outputs", ".dynfeat-lock"
 _TABLE = (
     "outputs (name BLOB, content TEXT, input BLOB, input_content TEXT, PRIMARY KEY (name, content))"
 )
@@ -48,7 +48,10 @@ def to_folder(
     os.makedirs(folder, exist_ok=True)
     mark, record = (os.path.join(folder, name) for name in (_MARK, _RECORD))
     busy = f"{printable(folder)}: another job is writing there"
-    with open_database(record, b"DYNO", _TABLE, "record of outputs", "move it", busy) as database:
+    with (
+        locked(os.path.join(folder, _LOCK), busy),
+        open_database(record, b"DYNO", _TABLE, "record of outputs", "move it") as database,
+    ):
         _check_mark(job, folder, mark)
         # Every refusal comes before any work.
         waiting = [target for target in targets if not _is_finished(database, target, job, guard)]

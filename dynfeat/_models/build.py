@@ -14,7 +14,7 @@ from typing import Any
 from dynfeat._corpus import Corpus, Data, summaries
 from dynfeat._errors import Error
 from dynfeat._io.chunks import Reading
-from dynfeat._io.database import open_database
+from dynfeat._io.database import locked
 from dynfeat._io.guard import Guard, digest
 from dynfeat._io.kinds import Kind
 from dynfeat._io.output import whole_file
@@ -146,7 +146,7 @@ def _work_folder(treebank: Treebank) -> Iterator[Path]:
     except OSError as error:
         raise Error(f"{home()}: {error.strerror}; set DYNFEAT_HOME to another folder") from None
     busy = f"{treebank.name} is being built by another process"
-    with open_database(f"{work}.lock", b"DYNL", "lock (x)", "lock file", "move it", busy):
+    with locked(f"{work}.lock", busy):
         work.mkdir(exist_ok=True)
         try:
             yield work
