@@ -29,58 +29,31 @@ class Progress:
         warnings.warn(message, TrainingWarning, stacklevel=2)
 
     @contextlib.contextmanager
-    def stage(self, name: str, total: float = 1) -> Iterator[Callable[[float], None]]:
-        """Gives a function to call, from any thread, with each finished amount of the total."""
-        if self._shown and sys.stderr.isatty():
-            from rich import progress
-            from rich.console import Console
+    def track(
+        self, name: str, total: float = 1, unit: str = ""
+    ) -> Iterator[Callable[[float], None]]:
+        """Gives a function to call, from any thread, with each amount that is finished.
 
-            columns = (
-                progress.TextColumn("{task.description}", markup=False),
-                progress.BarColumn(),
-                progress.TaskProgressColumn(),
-                progress.TimeRemainingColumn(),
-            )
-            with progress.Progress(
-                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-            ) as bar:
+        Work of unknown size has a `unit` in place of a total.
+        """
+        if self._shown and sys.stderr.isatty() and not unit:
+            from rich import console, progress
+
+            screen = console.Console(stderr=True)
+            with progress.Progress(console=screen, transient=True, redirect_stdout=False) as bar:
                 task = bar.add_task(name, total=total)
-                yield lambda share: bar.advance(task, share)
-        else:
-            lines = _Lines(self, name)
-            yield lambda amount: lines.advance(amount / total)
+                yield lambda amount: bar.advance(task, amount)
+            return
+        start, lock = time.monotonic(), threading.Lock()
+        done, due = 0.0, start + _SECONDS_A_LINE
 
-    @contextlib.contextmanager
-    def count(self, name: str, unit: str) -> Iterator[Callable[[int], None]]:
-        """For slow work of unknown size: a line now and then, and then one at the end."""
-        start = time.monotonic()
-        done, due = 0, start + _SECONDS_A_LINE
-
-        def advance(amount: int) -> None:
+        def advance(amount: float) -> None:
             nonlocal done, due
-            done += amount
-            if time.monotonic() >= due:
-                due = time.monotonic() + _SECONDS_A_LINE
-                self.say(
-                    f"{name}: {done:,} {unit}, {done / (time.monotonic() - start):,.0f} a second"
-                )
+            with lock:
+                done += amount
+                if (now := time.monotonic()) >= due:
+                    due = now + _SECONDS_A_LINE
+                    counted = f"{done:,.0f} {unit}, {done / (now - start):,.0f} a second"
+                    self.say(f"{name}: " + (counted if unit else f"{min(done / total, 1):.0%}"))
 
         yield advance
-        if due > start + _SECONDS_A_LINE:
-            self.say(f"{name}: {done:,} {unit} in all")
-
-
-class _Lines:
-    def __init__(self, progress: Progress, name: str) -> None:
-        self._progress = progress
-        self._name = name
-        self._done = 0.0
-        self._due = time.monotonic() + _SECONDS_A_LINE
-        self._lock = threading.Lock()
-
-    def advance(self, share: float) -> None:
-        with self._lock:
-            self._done += share
-            if time.monotonic() >= self._due:
-                self._due = time.monotonic() + _SECONDS_A_LINE
-                self._progress.say(f"{self._name}: {min(self._done, 1):.0%}")

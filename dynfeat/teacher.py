@@ -154,7 +154,7 @@ def label(
     with (
         open_output(output) as out,
         open_store(labels, f"{description.weights} {precision}") as store,
-        Progress(progress).count("labelled", "words") as report,
+        Progress(progress).track("labelled", unit="words") as report,
         hub.one_thread_a_batch(),
     ):
         writer = LabellingWriter(

@@ -141,7 +141,7 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
     bar = size >= _BYTES_WORTH_A_BAR and not (
         out is None and out_dir is None and sys.stdout.isatty()
     )
-    with (progress if bar else Progress(False)).stage("annotating", size or 1) as job.advance:
+    with (progress if bar else Progress(False)).track("annotating", size or 1) as job.advance:
         if given["in_place"]:
             run.in_place(job, inputs)
         elif out_dir is None:

@@ -85,7 +85,7 @@ def distill(
         model = open_classifier(name, device)
         task = _choose_task(task, name, list(model.labels.values()))
         files = {role: Path(folder, f"{role}.bio") for role in ("test", "dev", "train", "more")}
-        with shown.stage("labelling", characters) as advance, contextlib.ExitStack() as stack:
+        with shown.track("labelling", characters) as advance, contextlib.ExitStack() as stack:
             sink = _Sink(
                 {
                     role: stack.enter_context(p.open("w", encoding="utf-8")).write

@@ -127,7 +127,7 @@ def _fetch(url: str, archive: Path, progress: Progress) -> None:
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
         reply = session.get(url, stream=True, timeout=60)
         reply.raise_for_status()
-        with whole_file(archive) as file, progress.count("downloading", "bytes") as advance:
+        with whole_file(archive) as file, progress.track("downloading", unit="bytes") as advance:
             try:
                 for block in reply.iter_content(1 << 16):
                     advance(file.write(block))

@@ -135,7 +135,7 @@ class Trainer:
         batches = self._batches(position.epoch)
         due = time.monotonic() + _SECONDS_A_CHECKPOINT
         name = f"epoch {position.epoch + 1} of {self._epochs}"
-        with progress.stage(name, len(batches)) as advance:
+        with progress.track(name, len(batches)) as advance:
             advance(position.batch)
             for number in range(position.batch, len(batches)):
                 torch.manual_seed(hash((self._seed, position.epoch, number)))

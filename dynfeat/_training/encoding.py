@@ -199,7 +199,7 @@ def _add_silver(
     words: Counter[str] = Counter()
     teachers: set[str] = set()
     read = ((piece, summaries(piece, limited=True)) for piece in corpus.pieces())
-    with progress.count("silver", "words") as advance:
+    with progress.track("silver", unit="words") as advance:
         for number, (piece, found) in enumerate(read_ahead(read)):
             tasks, named = in_file[piece.source], piece.doc.comment_values(TEACHER_COMMENT)
             tasks.update(*(sentence.tasks for sentence in found))

@@ -97,7 +97,7 @@ def order(
             for x in sources
         )
         for layout in first.task.learning:
-            with shown.stage(f"ordering {layout.part}") as advance:
+            with shown.track(f"ordering {layout.part}") as advance:
                 if method == "conjunctions":
                     lines = _conjunctions([first, *others], layout, sample, seed, threads, advance)
                 else:

@@ -94,7 +94,7 @@ class Rounds:
             return sections
 
         with (
-            self._progress.stage(", ".join(task.name for task in tasks), len(tasks)) as report,
+            self._progress.track(", ".join(task.name for task in tasks), len(tasks)) as report,
             ThreadPoolExecutor(min(available_cores(), _MAX_THREADS), "dynfeat") as pool,
         ):
             # The parser takes longest, so it starts first.

@@ -35,7 +35,7 @@ def count_text(
     """Also returns an even sample of the text, of bounded size."""
     counts, size, every = _core.TextCounts(known), 0, 1
     sample: list[bytes] = []
-    with progress.count("text", "bytes") as advance:
+    with progress.track("text", unit="bytes") as advance:
         for number, text in enumerate(_read_texts(paths, reading)):
             counts.add(text)
             size += len(text.strip())
@@ -57,7 +57,7 @@ def text_tables(
         "frequency": counts.frequency_table,
     }
     wanted = [name for name in _CLASSES if name in names]
-    with progress.stage("clustering words", len(wanted) * len(_PASSES) or 1) as advance:
+    with progress.track("clustering words", len(wanted) * len(_PASSES) or 1) as advance:
 
         def cluster(name: str) -> tuple[str, Section]:
             clusters = _core.WordClusters(counts, _CLASSES[name])
