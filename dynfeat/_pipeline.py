@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from dynfeat import _core
 from dynfeat._doc import Doc
 from dynfeat._errors import Error, check_choice
+from dynfeat._info import describe
 from dynfeat._locate import default_model_path
 from dynfeat._models.names import find_model
 from dynfeat._names import DEFAULT_SPEED, NEWLINES, SPEEDS, TASKS, StrPath, task_list
@@ -28,29 +29,6 @@ class RulesFile(NamedTuple):
 
     text: str
     name: str
-
-
-class _Options(TypedDict):
-    tasks: str | Iterable[str] | None
-    speed: str
-    margin: float | None
-    confidence: bool
-    max_sentence_length: int
-    newline: str
-    entity_bias: float
-    rules: RulesFile | StrPath | None
-
-
-_DEFAULTS = _Options(
-    tasks=None,
-    speed=DEFAULT_SPEED,
-    margin=None,
-    confidence=False,
-    max_sentence_length=MAX_SENTENCE_LENGTH,
-    newline="space",
-    entity_bias=0,
-    rules=None,
-)
 
 
 def load(
@@ -74,22 +52,14 @@ def load(
     entities, and more wrong ones. `rules` is a file of rules (docs/rules.md), and
     `encoding` is that file's, if it is not UTF-8.
     """
-    found = find_model(path)
-    return Pipeline(
-        _core.Model.open(found),
-        _Options(
-            tasks=tasks,
-            speed=speed,
-            margin=margin,
-            confidence=confidence,
-            max_sentence_length=max_sentence_length,
-            newline=newline,
-            entity_bias=entity_bias,
-            rules=_read_rules(rules, encoding),
-        ),
-        bundled=found == default_model_path() and path in (None, "en"),
-        file=found,
-    )
+    given, found = locals(), find_model(path)
+    options = {name: given[name] for name in OPTIONS} | {"rules": _read_rules(rules, encoding)}
+    is_bundled = found == default_model_path() and path in (None, "en")
+    return Pipeline(_core.Model.open(found), options, file=found, is_bundled=is_bundled)
+
+
+# The keywords of `load` declare a pipeline's options, for every other way of setting them too.
+OPTIONS = {name: x for name, x in (load.__kwdefaults__ or {}).items() if name != "encoding"}
 
 
 def _read_rules(path: RulesFile | StrPath | None, encoding: str | None = None) -> RulesFile | None:
@@ -110,36 +80,44 @@ def _compiled(rules: RulesFile) -> _core.Rules:
     return _core.Rules(rules.text.encode(errors="surrogateescape"), rules.name)
 
 
-class Runtime:
-    """What is behind a Pipeline. The package's other modules get it from `runtime_of`."""
+class Pipeline:
+    """A model and a choice of options; `load` and `train` make one. Threads may share it.
 
-    def __init__(self, model: _core.Model, options: _Options, file: StrPath | None = None) -> None:
-        self.model, self.options = model, _DEFAULTS | options
-        options = self.options
+    `model`, `options`, `files`, `is_bundled` and `engine` are for the package's own use.
+    """
+
+    def __init__(
+        self,
+        model: _core.Model,
+        options: Mapping[str, Any] | None = None,
+        *,
+        file: StrPath | None = None,
+        is_bundled: bool = False,
+    ) -> None:
+        self.model, self.is_bundled = model, is_bundled
+        options = self.options = {**OPTIONS, **(options or {})}
         rules = options["rules"] = _read_rules(options["rules"])
-        self.file = file and os.path.abspath(file)
+        self._file = file and os.path.abspath(file)
         # What no output may replace: its file, that file's base and its rules, or what trained it.
         read = (file, model.base(), rules and rules.name)
         self.files = [os.path.abspath(path) for path in read if path]
         self._rules = _compiled(rules) if rules else None
         by_rule = ["ner"] * bool(self._rules and self._rules.has_entities())
-        options["tasks"] = self.tasks = task_list(options["tasks"]) or task_list(
-            [*model.tasks(), *by_rule]
-        )
+        options["tasks"] = task_list(options["tasks"]) or task_list([*model.tasks(), *by_rule])
         check_choice("newline", options["newline"], NEWLINES)
         check_choice("speed", options["speed"], SPEEDS)
         if not 1 <= options["max_sentence_length"] <= 1_000_000:
             raise Error("the maximum sentence length must be from 1 to 1000000")
         self._engines: dict[object, _core.Pipeline] = {}
+        self._taggers: dict[str, _core.Pipeline] = {}
         self.engine()
 
     def engine(
         self, tasks: Sequence[str] = (), keep: Sequence[str] = (), lines: bool = False
     ) -> _core.Pipeline:
         key = (*tasks, None, *keep, lines)
-        engine = self._engines.get(key)
-        if engine is None:
-            engine = self._engines[key] = _core.Pipeline(
+        if key not in self._engines:
+            self._engines[key] = _core.Pipeline(
                 self.model,
                 tasks=list(tasks or self.tasks),
                 keep=list(keep),
@@ -152,53 +130,27 @@ class Runtime:
                 entity_bias=self.options["entity_bias"],
                 rules=self._rules,
             )
-        return engine
-
-
-def runtime_of(nlp: Pipeline) -> Runtime:
-    return nlp._runtime
-
-
-class Pipeline:
-    """A model and a choice of options; `load` and `train` make one. Threads may share it."""
-
-    def __init__(
-        self,
-        model: _core.Model,
-        options: _Options | None = None,
-        *,
-        tasks: Sequence[str] | None = None,
-        bundled: bool = False,
-        file: StrPath | None = None,
-    ) -> None:
-        self._runtime = Runtime(model, options or {**_DEFAULTS, "tasks": tasks}, file)
-        self._bundled = bundled
-        self._taggers: dict[str, _core.Pipeline] = {}
+        return self._engines[key]
 
     @property
     def tasks(self) -> list[str]:
-        return list(self._runtime.tasks)
+        return list(self.options["tasks"])
 
     @property
     def info(self) -> dict[str, Any]:
         """What the model records: its data and licence, and each task's settings and scores."""
-        from dynfeat._info import describe
-
-        return describe(self._runtime.model, self._runtime.engine().isa())
+        return describe(self.model, self.engine().isa())
 
     def with_options(self, **changes: Any) -> Pipeline:
         """The same model, shared, with other values for the keywords of `load`."""
-        options = self._runtime.options.copy()
-        if "rules" in changes and options["tasks"] == self._runtime.model.tasks():
+        options = self.options.copy()
+        if "rules" in changes and options["tasks"] == self.model.tasks():
             options["tasks"] = None  # their entities may be a task more
         if "speed" in changes:
             options["margin"] = None
-        for name, value in changes.items():
-            options[check_choice("option", name, options)] = value  # type: ignore[literal-required]
-        changed = Pipeline(
-            self._runtime.model, options, bundled=self._bundled, file=self._runtime.file
-        )
-        changed._runtime.files += self._runtime.files
+        options |= {check_choice("option", name, OPTIONS): x for name, x in changes.items()}
+        changed = Pipeline(self.model, options, file=self._file, is_bundled=self.is_bundled)
+        changed.files += self.files
         return changed
 
     def __call__(self, text: str, *, lines: bool = False, input: str = "text") -> Doc:
@@ -208,7 +160,7 @@ class Pipeline:
         """
         if isinstance(text, list | tuple):
             raise TypeError("expected one text, not a list; see pipe and from_tokens")
-        return Doc(self._runtime.engine(lines=lines).annotate_texts([_prose(text, input)], 0)[0])
+        return Doc(self.engine(lines=lines).annotate_texts([_prose(text, input)], 0)[0])
 
     def pipe(
         self, texts: Iterable[str], threads: int = 1, *, lines: bool = False, input: str = "text"
@@ -216,7 +168,7 @@ class Pipeline:
         """One Doc for each text, lazily and in order. Faster than a call for each."""
         if isinstance(texts, str | bytes):
             raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
-        engine = self._runtime.engine(lines=lines)
+        engine = self.engine(lines=lines)
         if check_choice("input", input, _INPUTS) != "text":
             texts = (_prose(text, input) for text in texts)
 
@@ -245,7 +197,7 @@ class Pipeline:
         for task, labels in columns.items():
             if labels is not None:
                 core.set_labels(task, _flatten(task, labels, core))
-        self._runtime.engine(keep=TASKS).annotate(core)
+        self.engine(keep=TASKS).annotate(core)
         return Doc(core)
 
     def tag(self, sentences: Iterable[Sequence[str]], task: str = "upos") -> list[list[str]]:
@@ -253,9 +205,7 @@ class Pipeline:
         engine = self._taggers.get(task) if isinstance(task, str) else None
         if engine is None:
             tasks = [check_choice("task", task, TASKS[1:])]
-            engine = self._taggers[task] = runtime_of(self.with_options(confidence=False)).engine(
-                tasks
-            )
+            engine = self._taggers[task] = self.with_options(confidence=False).engine(tasks)
         return engine.tag(_token_lists(sentences), task)
 
     def save(self, path: StrPath, *, base: StrPath | None = None) -> None:
@@ -269,9 +219,9 @@ class Pipeline:
         from dynfeat._io.kinds import MODEL
         from dynfeat._io.output import whole_file
 
-        model = self._runtime.model
+        model = self.model
         # Saved over its own file, it loses nothing.
-        Guard(base, [x for x in self._runtime.files if x != self._runtime.file]).check(path, MODEL)
+        Guard(base, [x for x in self.files if x != self._file]).check(path, MODEL)
         if base is not None and Path(base).resolve().parent != Path(path).resolve().parent:
             raise Error(f"{base}: a base must lie in the same folder as the model")
         data = model.to_bytes() if base is None else model.to_overlay(Path(base))
@@ -281,21 +231,21 @@ class Pipeline:
     def __reduce__(self) -> tuple[object, ...]:
         # Every installation has the bundled model. Any other travels whole, as its file may change.
         return _unpickle, (
-            None if self._bundled else self._runtime.model.to_bytes(),
-            self._runtime.options,
+            None if self.is_bundled else self.model.to_bytes(),
+            self.options,
         )
 
     def __repr__(self) -> str:
-        margin = self._runtime.options["margin"]
-        pace = f"speed={self._runtime.options['speed']!r}" if margin is None else f"margin={margin}"
-        return f"Pipeline(tasks={self._runtime.tasks}, {pace})"
+        margin = self.options["margin"]
+        pace = f"speed={self.options['speed']!r}" if margin is None else f"margin={margin}"
+        return f"Pipeline(tasks={self.tasks}, {pace})"
 
 
 def as_pipeline(model: Pipeline | StrPath | None) -> Pipeline:
     return model if isinstance(model, Pipeline) else load(model)
 
 
-def _unpickle(data: bytes | None, options: _Options) -> Pipeline:
+def _unpickle(data: bytes | None, options: dict[str, Any]) -> Pipeline:
     return load(**options) if data is None else Pipeline(_core.Model.from_bytes(data), options)
 
 

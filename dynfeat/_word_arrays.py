@@ -10,7 +10,7 @@ import numpy as np
 
 from dynfeat._columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
 from dynfeat._errors import require
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline
 
 _pa = require("pyarrow", "arrow")
 
@@ -27,10 +27,10 @@ _CLOSED = {"upos": "upos", "xpos": "xpos", "feats": "feats", "deprel": "parse", 
 
 class WordArrays:
     def __init__(self, nlp: Pipeline) -> None:
-        self._model, self._engine = runtime_of(nlp).model, runtime_of(nlp).engine()
+        self._model, self._engine = nlp.model, nlp.engine()
         self._tasks = nlp.tasks
         # The model has no numbers for the types of a user's rules.
-        self._numbers = runtime_of(nlp).options["rules"] is None
+        self._numbers = nlp.options["rules"] is None
 
     @property
     def numbered_type(self) -> Any:

@@ -12,7 +12,7 @@ from dynfeat._errors import Error, require
 from dynfeat._info import stored_info
 from dynfeat._models.names import find_model
 from dynfeat._names import DEFAULT_SPEED, StrPath
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline
 from dynfeat._pipeline import load as load_pipeline
 
 require("spacy", "spacy")
@@ -53,7 +53,7 @@ class Component:
     @property
     def labels(self) -> tuple[str, ...]:
         """The fine tags, relations and entity types that it can give."""
-        model, found = runtime_of(self.nlp).model, set[str]()
+        model, found = self.nlp.model, set[str]()
         for task in (task for task in ("xpos", "parse", "ner") if task in self.nlp.tasks):
             labels = set(model.labels(task)) - {"root" if task == "parse" else ""}
             found |= {x[2:] for x in labels if x != "O"} if task == "ner" else labels
@@ -86,7 +86,7 @@ class Component:
         found: set[int] = set()
         if any(word.is_sent_start is None for word in words):
             core = _core.Document()
-            runtime_of(self.nlp).engine().tokenize(doc.text, core)
+            self.nlp.engine().tokenize(doc.text, core)
             offsets = core.offsets()
             found = {offsets[2 * first] for first, _ in core.sentences()}
 
@@ -150,10 +150,10 @@ class Component:
             doc.from_array(["ENT_IOB"], np.where(marks == 0, _OUTSIDE, marks).astype(np.uint64))
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return runtime_of(self.nlp).model.to_bytes()
+        return self.nlp.model.to_bytes()
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Component:
-        self.nlp = Pipeline(_core.Model.from_bytes(data), runtime_of(self.nlp).options.copy())
+        self.nlp = Pipeline(_core.Model.from_bytes(data), self.nlp.options.copy())
         return self
 
     def to_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> None:
@@ -161,7 +161,7 @@ class Component:
         self.nlp.save(Path(path) / "model.dyn")
 
     def from_disk(self, path: StrPath, exclude: Iterable[str] = ()) -> Component:
-        self.nlp = load_pipeline(Path(path) / "model.dyn", **runtime_of(self.nlp).options)
+        self.nlp = load_pipeline(Path(path) / "model.dyn", **self.nlp.options)
         return self
 
 
@@ -245,7 +245,7 @@ class _Tokenizer(spacy.util.DummyTokenizer):  # type: ignore[misc]
 
     def __call__(self, text: str) -> Any:
         core = _core.Document()
-        runtime_of(self._component()[1].nlp).engine().tokenize(text, core)
+        self._component()[1].nlp.engine().tokenize(text, core)
         offsets, forms, multiwords = core.offsets(), core.forms(), dict(core.multiwords())
         firsts = {first for first, _ in core.sentences()}
         words: list[str] = []
@@ -283,10 +283,10 @@ def load(
     rules: StrPath | None = None,
 ) -> Any:
     """A spaCy pipeline that does all its work with dynfeat. A built model knows its own `lang`."""
-    runtime = runtime_of(load_pipeline(model))
-    tokenizes = "tokenize" in runtime.model.tasks()
+    loaded = load_pipeline(model).model
+    tokenizes = "tokenize" in loaded.tasks()
     if lang == "en":
-        lang = stored_info(runtime.model).get("language", lang)
+        lang = stored_info(loaded).get("language", lang)
         try:
             spacy.util.get_lang_class(lang)
         except ImportError:

@@ -13,7 +13,7 @@ from typing import Any
 from dynfeat._columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
 from dynfeat._errors import Error, check_choice, require
 from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, load, runtime_of
+from dynfeat._pipeline import Pipeline, load
 
 __all__ = ["annotate"]
 
@@ -44,8 +44,8 @@ def annotate(
         if new is not None and [*frame.columns, *added.values()].count(new) > 1:
             raise Error(f"the frame has a column {new!r} already; pass another name as {keyword}=")
     nlp = nlp if isinstance(nlp, Pipeline) else load(nlp)
-    name = None if nlp._bundled else _ship(nlp, frame.sparkSession)
-    options = tuple((runtime_of(nlp).options | {"tasks": ",".join(nlp.tasks)}).items())
+    name = None if nlp.is_bundled else _ship(nlp, frame.sparkSession)
+    options = tuple((nlp.options | {"tasks": ",".join(nlp.tasks)}).items())
     text, number = types.StringType(), types.IntegerType()
     span = {"text": text, **dict.fromkeys(SPAN_NUMBERS, number)}
     word = dict.fromkeys(TEXT_COLUMNS, text) | dict.fromkeys(NUMBER_COLUMNS, number)
@@ -64,7 +64,7 @@ def annotate(
 
 def _ship(nlp: Pipeline, session: Any) -> str:
     """Sends the model to each executor once. The name holds its hash, to tell models apart."""
-    name = f"dynfeat-{runtime_of(nlp).model.checksum():016x}.dyn"
+    name = f"dynfeat-{nlp.model.checksum():016x}.dyn"
     is_remote = type(session).__module__.startswith("pyspark.sql.connect")
     application = session.session_id if is_remote else session.sparkContext.applicationId
     if (application, name) not in _shipped:

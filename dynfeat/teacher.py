@@ -19,7 +19,7 @@ from dynfeat._io.inputs import find_inputs
 from dynfeat._io.kinds import ANNOTATIONS
 from dynfeat._io.output import is_ordinary, open_output
 from dynfeat._names import DEFAULT_ENCODER, PRECISIONS, StrPath
-from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
+from dynfeat._pipeline import Pipeline, as_pipeline
 from dynfeat._progress import Progress
 from dynfeat._teacher.folder import check_output, read_description
 from dynfeat._teacher.labelling import LabellingWriter
@@ -131,7 +131,7 @@ def label(
     if labels is not None and os.path.realpath(labels) == os.path.realpath(output):
         raise Error(f"{out_name}: the output and --labels must be different files")
     nlp = as_pipeline(model)
-    guard = Guard(named or "-", folder, runtime_of(nlp).files)
+    guard = Guard(named or "-", folder, nlp.files)
     guard.check(output, ANNOTATIONS["conllu"])
     inputs = find_inputs(named, lambda x: any(is_same(x, y) for y in (output, labels) if y))
     paths = [file.path for file in inputs]

@@ -12,7 +12,6 @@ from dynfeat import _core
 from dynfeat._corpus import Corpus
 from dynfeat._info import parts_of
 from dynfeat._io.chunks import Reading
-from dynfeat._pipeline import runtime_of
 
 PARTS = [
     ("rectified", "upos", "upos"),
@@ -35,7 +34,7 @@ def any_model(request, trained):
 
 def annotated(nlp, text, **options):
     doc = _core.Document()
-    _core.Pipeline(runtime_of(nlp).model, **options).annotate_utf8(text.encode(), doc, False)
+    _core.Pipeline(nlp.model, **options).annotate_utf8(text.encode(), doc, False)
     return _core.write([doc], "conllu")
 
 
@@ -43,7 +42,7 @@ def annotated(nlp, text, **options):
 @pytest.mark.parametrize(("readout", "name", "task"), PARTS)
 @pytest.mark.parametrize("pace", [0, 1.5, 5, math.inf, "calibrated"])
 def test_decisions_equal_the_reference(trained, text, isa, readout, name, task, pace):
-    model = runtime_of(trained[readout]).model
+    model = trained[readout].model
     part = parts_of(model)[name]
     options = {} if pace == "calibrated" else {"margin": pace}
     margins = [pace * unit for unit in part.units] if options else part.margins[0]
@@ -72,7 +71,7 @@ def test_every_instruction_set_and_batch_gives_the_same_output(any_model, long_t
 
 @pytest.mark.parametrize("readout", ["rectified", "linear"])
 def test_the_lexicon_changes_no_answer(trained, text, held_out, readout):
-    stored = reference.sections(runtime_of(trained[readout]).model.to_bytes())
+    stored = reference.sections(trained[readout].model.to_bytes())
     without = {name: x for name, x in stored.items() if not name.endswith(".lexicon")}
     assert len(without) == len(stored) - 2
     slow, text = dynfeat.Pipeline(_core.Model.from_sections(without)), text + held_out.read_text()

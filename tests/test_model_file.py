@@ -14,7 +14,6 @@ from conftest import RELEASED, ROOT, SAMPLES, TOY_MODEL, refusal
 import dynfeat
 from dynfeat import _core
 from dynfeat._info import parts_of
-from dynfeat._pipeline import runtime_of
 
 GOOD = TOY_MODEL.read_bytes()
 FORMAT_2 = sorted(TOY_MODEL.parent.glob("format-2/*.dyn"))
@@ -45,7 +44,7 @@ def test_every_section_that_is_written_is_documented(trained):
         re.sub("^P|^A|NAME", r"\\w+", x) for x in re.findall(r"^\| `([\w.]+)` \|", page, re.M)
     ]
     for nlp in trained.values():
-        for name in runtime_of(nlp).model.section_sizes():
+        for name in nlp.model.section_sizes():
             assert any(re.fullmatch(x.replace(".P", r"\.\w+"), name) for x in documented), name
 
 
@@ -54,7 +53,7 @@ def test_a_model_holds_no_training_word_as_text(tmp_path):
     (tmp_path / "t.txt").write_text("A zqxsecret. " * 99)
     nlp = dynfeat.train(tmp_path / "a.conllu", text=tmp_path / "t.txt", epochs=1)
     assert nlp("The zqxsecrets saw Ana.").words[1].lemma == "zqxsecret"
-    assert b"zqx" not in runtime_of(nlp).model.to_bytes()
+    assert b"zqx" not in nlp.model.to_bytes()
 
 
 def test_released_template_files_still_train(treebank):
@@ -64,7 +63,7 @@ def test_released_template_files_still_train(treebank):
     }
     assert sorted(files) == ["feats", "parse", "tokenize"]
     nlp = dynfeat.train(treebank, templates=files, epochs=1)
-    moves = [text for text, _ in parts_of(runtime_of(nlp).model)["moves"].templates]
+    moves = [text for text, _ in parts_of(nlp.model)["moves"].templates]
     assert moves == files["parse"].read_text().split("\n\n")[0].split("\n")[1:]
 
 
@@ -103,7 +102,7 @@ def test_the_checksum_covers_every_byte():
 
 @pytest.mark.parametrize("name", [*RELEASED, "rectified", "linear"], ids=str)
 def test_a_valid_checksum_earns_no_trust(trained, name, text):
-    stored = runtime_of(trained[name]).model.to_bytes() if name in trained else name.read_bytes()
+    stored = trained[name].model.to_bytes() if name in trained else name.read_bytes()
     rng, refused, good = random.Random(0), 0, reference.sections(stored)
     for name, (version, section) in list(good.items()) * 8:
         at = rng.randrange(min(len(section), 80) or 1)
@@ -140,14 +139,14 @@ def test_a_loaded_model_needs_its_file_no_more(tmp_path, text, model):
 def test_the_bundled_model_is_small_and_credited(nlp):
     import zlib
 
-    assert len(zlib.compress(runtime_of(nlp).model.to_bytes())) < 25_000_000
+    assert len(zlib.compress(nlp.model.to_bytes())) < 25_000_000
     assert "CC BY-SA 4.0" in nlp.info["licence"]
     assert any(source["model_labelled"] for source in nlp.info["tasks"]["ner"]["data"])
 
 
 def test_a_newer_section_is_refused_by_name(trained):
     for nlp in trained.values():
-        sections = reference.sections(runtime_of(nlp).model.to_bytes())
+        sections = reference.sections(nlp.model.to_bytes())
         for name in sections.keys() - {"info"}:
             with pytest.raises(dynfeat.Error, match=f"'{name}' has version 9, newer .* upgrade"):
                 _core.Model.from_sections(sections | {name: (9, sections[name][1])})

@@ -6,7 +6,6 @@ import reference
 
 import dynfeat
 from dynfeat import _core
-from dynfeat._pipeline import runtime_of
 
 
 def test_lifting_makes_any_tree_projective():
@@ -41,7 +40,7 @@ def test_a_crossing_arc_is_learned(tmp_path):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_random_weights_still_give_one_tree_with_marks_as_leaves(trained, seed, text):
-    model, rng = runtime_of(trained["rectified"]).model, np.random.default_rng(seed)
+    model, rng = trained["rectified"].model, np.random.default_rng(seed)
     sections = reference.sections(model.to_bytes())
     seen = _core.Pipeline(model).observe(trained["rectified"](text)._core, "moves", True)["inputs"]
     weights = reference.Rectified(sections["moves.rectified"][1], list(map(len, seen[0][0])))

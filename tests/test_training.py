@@ -10,12 +10,11 @@ from conftest import SAMPLES, TOY_MODEL, cli, output_of, refusal
 
 import dynfeat
 from dynfeat._names import READOUTS
-from dynfeat._pipeline import runtime_of
 from dynfeat._training import rounds, trainer
 
 
 def as_bytes(nlp):
-    return runtime_of(nlp).model.to_bytes()
+    return nlp.model.to_bytes()
 
 
 def write(folder, name, text):

@@ -21,7 +21,7 @@ from dynfeat._io.inputs import Input, with_ids
 from dynfeat._io.kinds import Kind
 from dynfeat._io.output import open_output, whole_file
 from dynfeat._io.source import printable
-from dynfeat._pipeline import RulesFile, runtime_of
+from dynfeat._pipeline import RulesFile
 
 _MARK, _RECORD, _LOCK = ".dynfeat-job", ".dynfeat-outputs", ".dynfeat-lock"
 _TABLE = (
@@ -88,13 +88,12 @@ def _targets(job: Job, inputs: Sequence[Input], folder: str, compress: str | Non
 
 
 def _describe(job: Job) -> bytes:
-    runtime = runtime_of(job.nlp)
-    options = dict(runtime.options)
+    options = dict(job.nlp.options)
     if isinstance(rules := options["rules"], RulesFile):
         options["rules"] = hashlib.sha256(rules.text.encode()).hexdigest()
     reading = (job.input, job.reading, job.keep, job.text_name, job.id_field)
     writing = (job.columns, job.glue, job.entity_key, job.misc)
-    return f"{runtime.model.checksum():016x} {options} {reading} {writing}\n".encode()
+    return f"{job.nlp.model.checksum():016x} {options} {reading} {writing}\n".encode()
 
 
 def _check_mark(job: Job, folder: str, mark: str) -> None:

@@ -12,7 +12,7 @@ from dynfeat._io.chunks import Reading
 from dynfeat._io.formats import MARKUPS, RECORDS, choose_format
 from dynfeat._io.inputs import Input
 from dynfeat._io.source import Source
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline
 from dynfeat._progress import Progress
 
 INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", *RECORDS, *MARKUPS)
@@ -64,7 +64,7 @@ class Job:
         return self.columns or ["form", *("deprel" if c == "parse" else c for c in wanted)]
 
     def engine(self, lines: bool = False) -> _core.Pipeline:
-        return runtime_of(self.nlp).engine(keep=self.keep, lines=lines)
+        return self.nlp.engine(keep=self.keep, lines=lines)
 
     def format_of(self, source: Source) -> str:
         return choose_format(source, self.input, self.flags)

@@ -19,7 +19,6 @@ from dynfeat._io.inputs import Input
 from dynfeat._io.kinds import ANNOTATIONS
 from dynfeat._io.output import is_standard_output, open_output
 from dynfeat._io.source import Source
-from dynfeat._pipeline import runtime_of
 from dynfeat._threads import ordered_map
 
 
@@ -133,8 +132,8 @@ def to_stream(job: Job, opened: Iterator[Opened], format: str, out: IO[bytes]) -
 
 
 def _checked(job: Job, opened: Opened, output: str) -> Opened:
-    runtime, name, format = runtime_of(job.nlp), opened.source.name, opened.format
-    if runtime.options["confidence"] and (format in RECORDS or output != "jsonl"):
+    name, format = opened.source.name, opened.format
+    if job.nlp.options["confidence"] and (format in RECORDS or output != "jsonl"):
         raise Error("--confidence needs --output jsonl, and input other than records")
     if output == "parquet" and format not in RECORDS:
         raise Error(f"{name}: Parquet output needs JSON Lines or Parquet input, or CSV")

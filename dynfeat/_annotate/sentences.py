@@ -13,7 +13,6 @@ from dynfeat._annotate.job import Job
 from dynfeat._annotate.writer import Part, Work
 from dynfeat._io.chunks import Chunk, ChunkReader
 from dynfeat._io.source import Source
-from dynfeat._pipeline import runtime_of
 
 # A line's last field but one, as in `4:nsubj`.
 _DEPS = re.compile(rb"\t\d+(\.\d+)?:[^\t\n]+\t[^\t\n]+\n")
@@ -21,7 +20,7 @@ _DEPS = re.compile(rb"\t\d+(\.\d+)?:[^\t\n]+\t[^\t\n]+\n")
 
 def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) -> Iterator[Work]:
     """The `spare` documents are reused, since fresh memory must be faulted in."""
-    by_line = runtime_of(job.nlp).options["newline"] == "break"
+    by_line = job.nlp.options["newline"] == "break"
     reader = ChunkReader(source, format, job.reading, keep_tags="upos" in job.keep, by_line=by_line)
     engine = job.engine(lines=format == "lines")
 
@@ -35,7 +34,7 @@ def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) 
         else:
             text, skipped = reader.valid_text(chunk)
         if format == "tokens":
-            _core.read_tokens(text, doc, runtime_of(job.nlp).options["max_sentence_length"])
+            _core.read_tokens(text, doc, job.nlp.options["max_sentence_length"])
         if format in ("text", "lines"):
             engine.annotate_utf8(text, doc, not chunk.is_first)
         else:

@@ -15,7 +15,6 @@ from dynfeat import _core
 from dynfeat._annotate.job import Job
 from dynfeat._annotate.writer import Part, Work
 from dynfeat._io.source import Source
-from dynfeat._pipeline import runtime_of
 
 _NAME = r"[^\W\d][\w.:-]*"
 _ATTRIBUTE = re.compile(rf"""\s+({_NAME})\s*=\s*("[^"]*"|'[^']*'|[^\s"'<>]+)""")
@@ -87,7 +86,7 @@ def _items(
 class _Reader:
     def __init__(self, job: Job, source: Source) -> None:
         self._job, self._source = job, source
-        self._longest = runtime_of(job.nlp).options["max_sentence_length"]
+        self._longest = job.nlp.options["max_sentence_length"]
         self._column = max((job.reading.token_column or 1) - 1, 0)
         self._block = _Block()
         self._run: _Run | None = None

@@ -19,7 +19,7 @@ from dynfeat._io.guard import Guard, is_same
 from dynfeat._io.inputs import Input, find_inputs
 from dynfeat._io.source import plain_suffix, printable
 from dynfeat._names import NEWLINES, misc_items, task_list
-from dynfeat._pipeline import MAX_SENTENCE_LENGTH, runtime_of
+from dynfeat._pipeline import MAX_SENTENCE_LENGTH
 from dynfeat._progress import Progress
 from dynfeat._threads import MAX_THREADS
 
@@ -134,7 +134,7 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
     progress = Progress(not given["quiet"])
     inputs = find_inputs(files) if given["in_place"] else _inputs(files, out_dir or out or "-")
     reads = [file.path for file in inputs] if out_dir else files or "-"
-    guard = Guard(reads, runtime_of(job.nlp).files)
+    guard = Guard(reads, job.nlp.files)
     check_flags(job.flags, [file.path for file in inputs], job.input)
     size = sum(os.path.getsize(file.path) for file in inputs if os.path.isfile(file.path))
     # A bar would be torn by results that go to the same terminal.

@@ -17,7 +17,6 @@ from dynfeat._io.kinds import PAGE, PLOT
 from dynfeat._io.output import whole_file
 from dynfeat._io.source import Source
 from dynfeat._models.names import find_model
-from dynfeat._pipeline import runtime_of
 
 _MEASURES = {
     "score": "score",
@@ -109,7 +108,7 @@ def curve(
     nlp = options.open_model(model, tasks=tasks)
     if plot:
         require("matplotlib", "plot")
-        Guard(given["gold"], runtime_of(nlp).files).check(plot, PLOT)
+        Guard(given["gold"], nlp.files).check(plot, PLOT)
     curves = dynfeat.curve(nlp, **given)
     if plot:
         from dynfeat._scoring.curve import plot as draw
@@ -139,7 +138,7 @@ def explain(
     """Show each decision on TEXT ("-" for standard input), template by template."""
     nlp = options.open_model(model, speed, margin)
     if html:
-        Guard(["-"] * (text == "-"), runtime_of(nlp).files).check(html, PAGE)
+        Guard(["-"] * (text == "-"), nlp.files).check(html, PAGE)
     if text == "-":
         text = "\n".join(line for _, line in Source("-").lines())
     if text.encode(errors="replace").decode() != text:

@@ -15,7 +15,6 @@ from dynfeat._io.guard import Guard
 from dynfeat._io.kinds import MODEL
 from dynfeat._io.output import is_ordinary
 from dynfeat._names import LOSSES, READOUTS, TRAININGS
-from dynfeat._pipeline import runtime_of
 
 _output = click.option(
     "-o", "--out", required=True, metavar="FILE", help="Written whole or not at all."
@@ -68,7 +67,7 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     given["clusters"] = options.pairs("--clusters", given["clusters"])
     base = given["base"] = given["base"] and dynfeat.load(given["base"])
     read = ("data", "dev", "silver", "text", "dictionary", "templates", "gazetteers", "clusters")
-    Guard(*map(given.get, read), base and runtime_of(base).files).check(out, MODEL)
+    Guard(*map(given.get, read), base and base.files).check(out, MODEL)
     given["text"] = files_in(given["text"], out, checkpoint)
     given |= {"skip_errors": on_error == "skip", "checkpoint": checkpoint, "progress": not quiet}
     try:
@@ -144,7 +143,7 @@ def order(out: str, quiet: bool, **given: Any) -> None:
 def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> None:
     """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
     given["base"] = dynfeat.load(given["base"])
-    Guard(given["texts"], runtime_of(given["base"]).files).check(out, MODEL)
+    Guard(given["texts"], given["base"].files).check(out, MODEL)
     given["labels"] = given["labels"] or (out + ".labels.jsonl" if is_ordinary(out) else None)
     student, agreement = dynfeat.distill(
         **given, progress=not quiet, **options.read_settings(changes)

@@ -18,7 +18,7 @@ from dynfeat._io.chunks import Reading
 from dynfeat._io.guard import Guard
 from dynfeat._io.kinds import LABELS
 from dynfeat._names import TAGS, UNIVERSAL_TAGS, StrPath
-from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
+from dynfeat._pipeline import Pipeline, as_pipeline
 from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
 from dynfeat._scoring.metrics import Scores
@@ -70,7 +70,7 @@ def distill(
     paths = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
     choices = Choices.read(settings)
     nlp = as_pipeline(base)
-    tokenizer = runtime_of(nlp).engine(["tokenize"])
+    tokenizer = nlp.engine(["tokenize"])
     if labels is not None:
         Guard(paths).check(labels, LABELS)
     with tempfile.TemporaryDirectory() as folder:
@@ -114,12 +114,12 @@ def distill(
             name,
             [os.path.basename(path) for path in paths],
         )
-        request = Request(choices, [task], seed, base=runtime_of(nlp).model, adapt=task in TAGS)
+        request = Request(choices, [task], seed, base=nlp.model, adapt=task in TAGS)
         student = train_model(request, sources, shown)
         agreement = evaluate(
             student.with_options(tasks=[task]), files["test"], token_column=1, label_column=2
         )
-    runtime_of(student).files += runtime_of(nlp).files
+    student.files += nlp.files
     return Distilled(student, {"task": task} | agreement[task])
 
 

@@ -11,7 +11,7 @@ from dynfeat._doc import Doc
 from dynfeat._errors import check_choice
 from dynfeat._info import parts_for, parts_of
 from dynfeat._names import TASKS
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ def decisions(
     nlp: Pipeline, doc: _core.Document, task: str, words: int = 1 << 31
 ) -> Iterator[Decision]:
     """Those on the first so many words."""
-    parts = parts_of(runtime_of(nlp).model)
+    parts = parts_of(nlp.model)
     # A tagger's other tags would count as given, unless they are decided again too.
     together = [x for part in parts_for(task, parts) for x in part.tasks] or [task]
-    engine = runtime_of(nlp).engine(together)
+    engine = nlp.engine(together)
     engine.annotate(doc)
     found = engine.explain(doc.copy(), task, words)
     forms, starts = [*doc.forms(), ""], [start for start, _ in doc.sentences()]

@@ -22,7 +22,7 @@ from dynfeat._models import treebank_files
 from dynfeat._models.catalogue import RELEASE, UNKNOWN, Treebank, treebank_named, treebanks
 from dynfeat._models.names import BUNDLED, built_info, built_path, hint, home
 from dynfeat._names import StrPath
-from dynfeat._pipeline import Pipeline, load, runtime_of
+from dynfeat._pipeline import Pipeline, load
 from dynfeat._progress import Progress
 from dynfeat._scoring.evaluate import evaluate
 from dynfeat._training import sections
@@ -92,9 +92,9 @@ def build(
             "release": RELEASE if from_ is None else "a local copy",
             "test": _test_scores(nlp, files.trees.test) | _test_scores(nlp, files.entities.test),
         }
-        nlp = Pipeline(sections.with_info(runtime_of(nlp).model, facts))
+        nlp = Pipeline(sections.with_info(nlp.model, facts))
         with whole_file(path) as file:
-            file.write(runtime_of(nlp).model.to_bytes())
+            file.write(nlp.model.to_bytes())
     return nlp
 
 

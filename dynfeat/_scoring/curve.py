@@ -12,7 +12,7 @@ from dynfeat._info import stored_info
 from dynfeat._io.chunks import Reading
 from dynfeat._io.output import whole_file
 from dynfeat._names import SPEEDS, StrPath
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline
 from dynfeat._scoring.evaluate import evaluate_sentences
 from dynfeat._scoring.metrics import Scores
 
@@ -37,7 +37,7 @@ def curve(
     corpus = Corpus(gold, reading, PlainLabels.for_tasks(nlp.tasks))
     sentences = corpus.load()
     if margins is None:
-        records = stored_info(runtime_of(nlp).model)["tasks"].values()
+        records = stored_info(nlp.model)["tasks"].values()
         trained = max(
             (record.get("settings", {}).get("margin", 8) for record in records), default=8
         )

@@ -23,7 +23,7 @@ from dynfeat._io.guard import Guard
 from dynfeat._io.kinds import PAGE
 from dynfeat._io.output import whole_file
 from dynfeat._names import TASK_TABLE, WORD_LABELS, StrPath, task_list
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline
 from dynfeat._scoring import error_report
 from dynfeat._scoring.errors import analyse
 from dynfeat._scoring.metrics import Scores, score_task
@@ -53,7 +53,7 @@ def evaluate(
     Corpus.check_flags(reading, gold)
     corpus = Corpus(gold, reading, PlainLabels.for_tasks(nlp.tasks))
     if html is not None:
-        Guard(corpus.paths, runtime_of(nlp).files).check(html, PAGE)
+        Guard(corpus.paths, nlp.files).check(html, PAGE)
     errors = errors or html is not None
     results = evaluate_sentences(nlp, corpus.load(), corpus.name, raw, task_list(keep), errors)
     if html is not None:
@@ -82,7 +82,7 @@ def evaluate_sentences(
         )
     for task in (task for task in tasks if TASK_TABLE[task].codec == "tags"):
         labels = set(filter(None, column(gold, task)))
-        if labels.isdisjoint(runtime_of(nlp).model.labels(task)):
+        if labels.isdisjoint(nlp.model.labels(task)):
             raise Error(
                 f"{name}: the model's {task} has none of its labels, such as {min(labels)!r}"
             )
@@ -92,22 +92,18 @@ def evaluate_sentences(
         if task not in available:
             raise Error(f"{name}: it has no {task} column to keep")
         doc.set_labels(task, column(gold, task))
-    measured = (
-        runtime_of(nlp)
-        .engine(tasks or ["tokenize"], keep)
-        .measure(doc, raw_text(gold) if raw else None)
-    )
+    measured = nlp.engine(tasks or ["tokenize"], keep).measure(doc, raw_text(gold) if raw else None)
     predicted = list(sentences_of(doc, name, with_tokens=raw))
     if raw:
         scores, alignment = compare(gold, predicted)
         results["tokenize"] = scores | work_done("tokenize", measured, len(doc))
-    parts = parts_of(runtime_of(nlp).model)
+    parts = parts_of(nlp.model)
     work: dict[tuple[str, ...], Scores] = {}  # a tagger's serves all its tasks
     for task in tasks:
         together = tuple(next((part.tasks for part in parts_for(task, parts)), [task]))
         if together not in work:
             # Timed alone, over the labels that its prerequisites have just left.
-            alone = runtime_of(nlp).engine([x for x in together if x in tasks], keep)
+            alone = nlp.engine([x for x in together if x in tasks], keep)
             work[together] = work_done(together[0], alone.measure(doc.copy()), len(doc))
         results[task] = score_task(task, gold, predicted, alignment) | work[together]
         if errors:

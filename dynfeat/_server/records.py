@@ -10,7 +10,7 @@ from dynfeat import _core
 from dynfeat._columns import RECORD_FIELDS
 from dynfeat._errors import Error, check_choice
 from dynfeat._names import task_list
-from dynfeat._pipeline import Runtime, runtime_of
+from dynfeat._pipeline import Pipeline
 from dynfeat._server import pieces
 from dynfeat._server.models import Models
 
@@ -25,26 +25,26 @@ def annotate(models: Models, given: Mapping[str, Any]) -> Iterator[bytes]:
     if len(given.keys() & {"text", "texts", "tokens"}) != 1:
         raise Error("give either 'text', or a list of them as 'texts', or 'tokens'")
     name = models.name_for(given.get("model"))
-    runtime = runtime_of(models.tuned(name, **_options(given)))
+    nlp = models.tuned(name, **_options(given))
     start = b'{"model":' + json.dumps(name).encode()
     if "tokens" in given:
-        yield from _record(start, _from_tokens(runtime, given["tokens"]), runtime.tasks, 1)
+        yield from _record(start, _from_tokens(nlp, given["tokens"]), nlp.tasks, 1)
         return
     texts = given["texts"] if "texts" in given else [given["text"]]
     if not isinstance(texts, list) or len(texts) > _MOST_TEXTS:
         raise Error(f"'texts' must be a list of at most {_MOST_TEXTS} strings")
     encoded = [_utf8(text, f"text {number}") for number, text in enumerate(texts)]
     if "text" in given:
-        yield from _records(runtime, [start], encoded)
+        yield from _records(nlp, [start], encoded)
         return
     yield start + b',"results":['
-    yield from _records(runtime, [b'{"index":%d' % i for i in range(len(texts))], encoded)
+    yield from _records(nlp, [b'{"index":%d' % i for i in range(len(texts))], encoded)
     yield b"]}"
 
 
-def _records(runtime: Runtime, starts: list[bytes], texts: list[bytes]) -> Iterator[bytes]:
+def _records(nlp: Pipeline, starts: list[bytes], texts: list[bytes]) -> Iterator[bytes]:
     """With commas between them. Short texts share a batch."""
-    engine, first = runtime.engine(), 0
+    engine, first = nlp.engine(), 0
     while first < len(texts):
         end, size = first, 0
         while end < len(texts) and (size := size + len(texts[end])) <= pieces.BYTES_A_PIECE:
@@ -57,8 +57,8 @@ def _records(runtime: Runtime, starts: list[bytes], texts: list[bytes]) -> Itera
             )
             yield comma + lines[:-1].replace(b"\n", b",")
         else:
-            docs = pieces.annotated(engine, texts[first], runtime.options["newline"] == "break")
-            yield from _record(comma + starts[first], (doc for doc, _ in docs), runtime.tasks)
+            docs = pieces.annotated(engine, texts[first], nlp.options["newline"] == "break")
+            yield from _record(comma + starts[first], (doc for doc, _ in docs), nlp.tasks)
         first = max(end, first + 1)
 
 
@@ -85,11 +85,11 @@ def _record(
     yield b"}"
 
 
-def _from_tokens(runtime: Runtime, sentences: object) -> Iterator[_core.Document]:
+def _from_tokens(nlp: Pipeline, sentences: object) -> Iterator[_core.Document]:
     """Offsets count in the tokens' text, which has a sentence a line."""
     if not isinstance(sentences, list) or not all(isinstance(x, list) for x in sentences):
         raise Error("'tokens' must be a list of sentences, each a list of strings")
-    longest = runtime.options["max_sentence_length"]
+    longest = nlp.options["max_sentence_length"]
     for number, tokens in enumerate(sentences):
         if len(tokens) > longest:
             raise Error(f"sentence {number} has {len(tokens)} tokens, and the limit is {longest}")
@@ -98,7 +98,7 @@ def _from_tokens(runtime: Runtime, sentences: object) -> Iterator[_core.Document
 
     def annotated() -> Iterator[_core.Document]:
         for first in range(0, len(sentences), _SENTENCES_A_PIECE):
-            runtime.engine().annotate(
+            nlp.engine().annotate(
                 doc := _core.Document(sentences[first : first + _SENTENCES_A_PIECE])
             )
             yield doc

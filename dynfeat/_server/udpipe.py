@@ -11,7 +11,7 @@ from typing import Any
 
 from dynfeat import _core
 from dynfeat._errors import Error, check_choice
-from dynfeat._pipeline import Pipeline, runtime_of
+from dynfeat._pipeline import Pipeline
 from dynfeat._server import pieces
 from dynfeat._server.models import Models
 
@@ -63,7 +63,7 @@ def process(models: Models, fields: Mapping[str, str]) -> Iterator[bytes]:
         docs = _tokenized(data, nlp, tasks, "presegmented" in options)
     else:
         given = _read(data, fields.get("input") or "conllu")
-        docs = _annotated(given, runtime_of(nlp).engine(tasks) if tasks else None)
+        docs = _annotated(given, nlp.engine(tasks) if tasks else None)
     notes = (models.facts[name].get(key) for key in ("credit", "licence"))
     start = {"model": name, "acknowledgements": [*filter(None, notes)], "result": ""}
     opening = json.dumps(start, ensure_ascii=False).encode().removesuffix(b'"}')
@@ -96,8 +96,8 @@ def _tokenized(data: str, nlp: Pipeline, tasks: list[str], presegmented: bool) -
         splitter = nlp.with_options(tasks="tokenize", max_sentence_length=1_000_000)
         for line in (x for x in re.split(r"[\r\n]", data) if len(x) > _LONGEST_SENTENCE):
             _check_lengths([len(splitter(line[: 1 << 18], lines=True))])
-    engine = runtime_of(nlp).engine(tasks, lines=presegmented)
-    by_line = presegmented or runtime_of(nlp).options["newline"] == "break"
+    engine = nlp.engine(tasks, lines=presegmented)
+    by_line = presegmented or nlp.options["newline"] == "break"
     done, line = 0, -1  # of the last sentence, where the piece's first line is 1
     for doc, following in pieces.annotated(engine, data.encode(), by_line):
         for number, own in enumerate(doc.sentence_lines() if presegmented else ()):

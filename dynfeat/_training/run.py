@@ -14,7 +14,7 @@ from dynfeat._io.chunks import Reading
 from dynfeat._io.guard import is_same
 from dynfeat._io.inputs import find_inputs
 from dynfeat._names import StrPath, task_list
-from dynfeat._pipeline import Pipeline, as_pipeline, runtime_of
+from dynfeat._pipeline import Pipeline, as_pipeline
 from dynfeat._progress import Progress
 from dynfeat._training import sections
 from dynfeat._training.attributes import write_attributes
@@ -71,7 +71,7 @@ def train(
     A task that `base` has goes on from its weights, unless `adapt` is False.
     Other keywords are settings, such as `epochs=5` or `parse_rate=0.1`. See docs/training.md.
     """
-    kept = None if base is None else runtime_of(as_pipeline(base))
+    kept = None if base is None else as_pipeline(base)
     request = Request(
         Choices.read(settings, readout=readout, training=training, loss=loss),
         task_list(tasks),
@@ -88,7 +88,7 @@ def train(
     sources = Sources(data, dev, silver, reading, model_labelled=model_labelled)
     notes = {"licence": licence, "credit": credit}
     nlp = train_model(request, sources, Progress(progress), notes, checkpoint)
-    runtime_of(nlp).files += kept.files if kept else []
+    nlp.files += kept.files if kept else []
     return nlp
 
 

@@ -79,7 +79,7 @@ def _margins(task: TaskPlan, dataset: Dataset, model: _core.Model) -> dict[str, 
 def _dev_scores(
     task: str, dev: Sequence[Sentence], model: _core.Model
 ) -> dict[str, dict[str, float]]:
-    nlp, scores = Pipeline(model, tasks=[task]), {}
+    nlp, scores = Pipeline(model, {"tasks": [task]}), {}
     for speed in SPEEDS:
         found = evaluate_sentences(
             nlp.with_options(speed=speed), dev, "dev", raw=task == "tokenize"
