@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from dynfeat import _core
-from dynfeat._names import MISC_ITEMS, misc_items
+from dynfeat._names import MISC_ITEMS, listed
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -291,7 +291,8 @@ class Doc:
         options = _core.WriteOptions()
         options.start_input(id)
         options.entity_key = entity_key
-        options.spaces, options.ranges = (name in misc_items(misc) for name in MISC_ITEMS)
+        items = listed(misc, MISC_ITEMS, "item of MISC")
+        options.spaces, options.ranges = (name in items for name in MISC_ITEMS)
         return _core.write([self._core], "conllu", options).decode()
 
     def to_jsonl(self) -> str:

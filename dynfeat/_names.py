@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from dynfeat import _core
@@ -50,14 +50,12 @@ MAX_LABELLED_SENTENCE = 5000  # words, to learn from or for a teacher to label
 TEACHER_COMMENT = "model_labelled_by"
 
 
+def listed(given: str | Iterable[str] | None, valid: Sequence[str], kind: str) -> list[str]:
+    """A string is split at commas."""
+    names = filter(None, map(str.strip, given.split(","))) if isinstance(given, str) else given
+    return [check_choice(kind, name, valid) for name in names or ()]
+
+
 def task_list(tasks: str | Iterable[str] | None) -> list[str]:
-    """In running order. A string is split at commas."""
-    if isinstance(tasks, str):
-        tasks = [name.strip() for name in tasks.split(",") if name.strip()]
-    named = {check_choice("task", task, TASKS) for task in tasks or ()}
-    return [task for task in TASKS if task in named]
-
-
-def misc_items(given: str | Iterable[str] | None) -> list[str]:
-    names = given.split(",") if isinstance(given, str) else given or ()
-    return [check_choice("item of MISC", name.strip(), MISC_ITEMS) for name in names if name]
+    """In running order."""
+    return sorted(set(listed(tasks, TASKS, "task")), key=TASKS.index)

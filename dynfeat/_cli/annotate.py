@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -12,18 +13,22 @@ from dynfeat import _core
 from dynfeat._annotate import run
 from dynfeat._annotate.job import OUTPUTS, VERTICAL_COLUMNS, Job
 from dynfeat._cli import options
-from dynfeat._errors import Error, check_choice
+from dynfeat._errors import Error
 from dynfeat._io.chunks import Reading
 from dynfeat._io.formats import check_flags
 from dynfeat._io.guard import Guard, is_same
 from dynfeat._io.inputs import Input, find_inputs
 from dynfeat._io.source import plain_suffix, printable
-from dynfeat._names import NEWLINES, misc_items, task_list
+from dynfeat._names import MISC_ITEMS, NEWLINES, TASKS, listed
 from dynfeat._pipeline import MAX_SENTENCE_LENGTH
 from dynfeat._progress import Progress
 from dynfeat._threads import MAX_THREADS
 
 _BYTES_WORTH_A_BAR = 20 << 20
+
+
+def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str | None], list[str]]:
+    return lambda _context, _option, given: listed(given, valid, kind)
 
 
 @click.command()
@@ -38,13 +43,15 @@ _BYTES_WORTH_A_BAR = 20 << 20
 @options.input_format
 @click.option(
     "--output",
-    "output_format",
     type=click.Choice(OUTPUTS),
     help="By default, from OUT's extension, else conllu.",
 )
 @options.tasks
 @click.option(
-    "--keep", metavar="LIST", help="Keep the input's labels, or complete trees, and fill the gaps."
+    "--keep",
+    metavar="LIST",
+    callback=_listing(TASKS, "task"),
+    help="Keep the input's labels, or complete trees, and fill the gaps.",
 )
 @options.pace
 @click.option(
@@ -57,7 +64,12 @@ _BYTES_WORTH_A_BAR = 20 << 20
 @click.option(
     "--confidence", is_flag=True, help="Add each word's leads and templates to JSON Lines."
 )
-@click.option("--columns", metavar="LIST", help=f"For vrt output. Of {','.join(VERTICAL_COLUMNS)}.")
+@click.option(
+    "--columns",
+    metavar="LIST",
+    callback=_listing(VERTICAL_COLUMNS, "column"),
+    help=f"For vrt output. Of {','.join(VERTICAL_COLUMNS)}.",
+)
 @click.option("--glue", is_flag=True, help="In vrt output, put <g/> between tokens that touch.")
 @click.option(
     "--entity-key",
@@ -67,6 +79,7 @@ _BYTES_WORTH_A_BAR = 20 << 20
 )
 @click.option(
     "--misc",
+    callback=_listing(MISC_ITEMS, "item of MISC"),
     metavar="LIST",
     help="Of spaces,ranges: add UDPipe's SpacesAfter, or its TokenRange, to CoNLL-U.",
 )
@@ -102,37 +115,12 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
     if given["in_place"] and (out_dir is not None or (out is not None and (out,) != files)):
         raise click.UsageError("--in-place takes the place of -o and --out-dir")
-    if out and plain_suffix(out) in (".json", ".csv") and not given["output_format"]:
+    if out and plain_suffix(out) in (".json", ".csv") and not given["output"]:
         raise Error(f"{out}: there is no such format; end the name in .jsonl, or pass --output")
-    more = {
-        key: given[key]
-        for key in ("tasks", "confidence", "max_sentence_length", "newline", "entity_bias", "rules")
-    } | {"encoding": given["encoding"]}
-    job = Job(
-        options.open_model(given["model"], given["speed"], given["margin"], **more),
-        given["input_format"],
-        given["output_format"],
-        task_list(given["keep"]),
-        Reading(
-            given["encoding"],
-            given["on_error"] == "skip",
-            given["token_column"],
-            given["label_column"],
-        ),
-        given["threads"],
-        [
-            check_choice("column", c.strip(), VERTICAL_COLUMNS)
-            for c in (given["columns"] or "").split(",")
-            if c
-        ],
-        text_field=given["field"],
-        id_field=given["id_field"],
-        glue=given["glue"],
-        entity_key=given["entity_key"],
-        misc=misc_items(given["misc"]),
-    )
-    progress = Progress(not given["quiet"])
-    inputs = find_inputs(files) if given["in_place"] else _inputs(files, out_dir or out or "-")
+    in_place, compress = given.pop("in_place"), given.pop("compress")
+    progress = Progress(given.pop("progress"))
+    job = make_job(given)
+    inputs = find_inputs(files) if in_place else _inputs(files, out_dir or out or "-")
     reads = [file.path for file in inputs] if out_dir else files or "-"
     guard = Guard(reads, job.nlp.files)
     check_flags(job.flags, [file.path for file in inputs], job.input)
@@ -142,16 +130,23 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         out is None and out_dir is None and sys.stdout.isatty()
     )
     with (progress if bar else Progress(False)).track("annotating", size or 1) as job.advance:
-        if given["in_place"]:
+        if in_place:
             run.in_place(job, inputs)
         elif out_dir is None:
             run.to_file(job, inputs, out, guard)
         else:
             from dynfeat._annotate.folder import to_folder
 
-            if finished := to_folder(job, inputs, out_dir, given["compress"], guard):
+            if finished := to_folder(job, inputs, out_dir, compress, guard):
                 progress.say(f"{finished} of {len(inputs)} files were finished already")
     job.report_skipped()
+
+
+def make_job(given: dict[str, Any]) -> Job:
+    """Each flag is an option of the pipeline, or a field of the reading or of the job."""
+    nlp = options.open_model(given)
+    reading = Reading(*(given.pop(name) for name in Reading._fields))
+    return Job(nlp, reading=reading, text_field=given.pop("field"), **given)
 
 
 def _inputs(files: tuple[str, ...], output: str) -> list[Input]:

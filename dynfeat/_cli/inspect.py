@@ -41,17 +41,9 @@ _DETAILS = ("uas", "tokens", "sentences", "precision", "recall")
 @options.pace
 @options.reading
 @options.as_json
-def evaluate(
-    model: str | None,
-    tasks: str | None,
-    speed: str | None,
-    margin: float | None,
-    as_json: bool,
-    **given: Any,
-) -> None:
+def evaluate(as_json: bool, **given: Any) -> None:
     """Score a model on a labelled file."""
-    more = {key: given.pop(key) for key in ("rules", "entity_bias")}
-    nlp = options.open_model(model, speed, margin, tasks=tasks, encoding=given["encoding"], **more)
+    nlp = options.open_model(given)
     results = dynfeat.evaluate(nlp, **given)
     for task, scores in results.items():
         if count := scores.get("unlabelled_words"):
@@ -101,11 +93,9 @@ def _print_errors(results: dict[str, Any]) -> None:
 @click.option("--plot", metavar="FILE", help="Also draw it, as PNG, SVG or PDF.")
 @options.reading
 @options.as_json
-def curve(
-    model: str | None, tasks: str | None, plot: str | None, as_json: bool, **given: Any
-) -> None:
+def curve(plot: str | None, as_json: bool, **given: Any) -> None:
     """Show score, templates and speed across margins."""
-    nlp = options.open_model(model, tasks=tasks)
+    nlp = options.open_model(given)
     if plot:
         require("matplotlib", "plot")
         Guard(given["gold"], nlp.files).check(plot, PLOT)
@@ -127,16 +117,9 @@ def curve(
 @click.option("--task", metavar="TASK", help="By default, the model's first after tokenize.")
 @click.option("--html", metavar="FILE", help="Write a page, in place of the tables.")
 @options.pace
-def explain(
-    text: str,
-    model: str | None,
-    task: str | None,
-    html: str | None,
-    speed: str | None,
-    margin: float | None,
-) -> None:
+def explain(text: str, task: str | None, html: str | None, **given: Any) -> None:
     """Show each decision on TEXT ("-" for standard input), template by template."""
-    nlp = options.open_model(model, speed, margin)
+    nlp = options.open_model(given)
     if html:
         Guard(["-"] * (text == "-"), nlp.files).check(html, PAGE)
     if text == "-":

@@ -28,9 +28,7 @@ _dev = click.option("--dev", metavar="FILE", help="By default, some training dat
 @_dev
 @options.tasks
 @options.seed
-@click.option(
-    "--templates", multiple=True, metavar="TASK=FILE", help="In place of the task's preset."
-)
+@options.pairs("--templates", metavar="TASK=FILE", help="In place of the task's preset.")
 @click.option(
     "--readout", type=click.Choice(READOUTS), help="By default rectified; linear is the paper's."
 )
@@ -54,7 +52,7 @@ _dev = click.option("--dev", metavar="FILE", help="By default, some training dat
 @options.reading
 @options.on_error
 @options.quiet
-def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **given: Any) -> None:
+def train(out: str, settings: dict[str, Any], **given: Any) -> None:
     """Train a model from CoNLL-U or column files.
 
     If it is interrupted, the same command resumes.
@@ -62,16 +60,12 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
     from dynfeat._training.run import files_in
 
     checkpoint = out + ".checkpoint" if is_ordinary(out) else None
-    given["templates"] = options.pairs("--templates", given["templates"])
-    given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
-    given["clusters"] = options.pairs("--clusters", given["clusters"])
     base = given["base"] = given["base"] and dynfeat.load(given["base"])
     read = ("data", "dev", "silver", "text", "dictionary", "templates", "gazetteers", "clusters")
     Guard(*map(given.get, read), base and base.files).check(out, MODEL)
     given["text"] = files_in(given["text"], out, checkpoint)
-    given |= {"skip_errors": on_error == "skip", "checkpoint": checkpoint, "progress": not quiet}
     try:
-        dynfeat.train(**given, **options.read_settings(changes)).save(out)
+        dynfeat.train(**given, **settings, checkpoint=checkpoint).save(out)
     except KeyboardInterrupt:
         if checkpoint and os.path.exists(checkpoint):
             click.echo(f"interrupted; the same command resumes from {checkpoint}", err=True)
@@ -110,13 +104,11 @@ def train(out: str, changes: tuple[str, ...], on_error: str, quiet: bool, **give
 @options.tables
 @options.reading
 @options.quiet
-def order(out: str, quiet: bool, **given: Any) -> None:
+def order(out: str, **given: Any) -> None:
     """Learn the order of a task's templates, as a file for `train --templates`."""
-    given["gazetteers"] = options.pairs("--gazetteer", given.pop("gazetteer"))
-    given["clusters"] = options.pairs("--clusters", given["clusters"])
     if given["templates"]:  # as `train` takes it
         given["templates"] = given["templates"].removeprefix(given["task"] + "=")
-    dynfeat.order(**given, output=out, progress=not quiet)
+    dynfeat.order(**given, output=out)
 
 
 @click.command()
@@ -140,14 +132,12 @@ def order(out: str, quiet: bool, **given: Any) -> None:
 @options.encoding
 @options.as_json
 @options.quiet
-def distill(out: str, changes: tuple[str, ...], as_json: bool, quiet: bool, **given: Any) -> None:
+def distill(out: str, settings: dict[str, Any], as_json: bool, **given: Any) -> None:
     """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
     given["base"] = dynfeat.load(given["base"])
     Guard(given["texts"], given["base"].files).check(out, MODEL)
     given["labels"] = given["labels"] or (out + ".labels.jsonl" if is_ordinary(out) else None)
-    student, agreement = dynfeat.distill(
-        **given, progress=not quiet, **options.read_settings(changes)
-    )
+    student, agreement = dynfeat.distill(**given, **settings)
     student.save(out)
     measure = "F1" if agreement["task"] == "ner" else "accuracy"
     summary = f"agreement with the teacher on held-out text: {measure} {agreement['score']:.2f}"

@@ -25,13 +25,13 @@ from dynfeat._cli.tables import print_table
 @options.silver
 @options.settings
 @options.quiet
-def build(name: str, changes: tuple[str, ...], quiet: bool, **given: Any) -> None:
+def build(name: str, settings: dict[str, Any], **given: Any) -> None:
     """Download a language's treebank, and train its model.
 
     NAME is a language's code, such as de, or a treebank's, such as de-hdt. If the build is
     interrupted, the same command resumes.
     """
-    info = dynfeat.build(name, **given, progress=not quiet, **options.read_settings(changes)).info
+    info = dynfeat.build(name, **given, **settings).info
     if scores := info["test"]:
         start = "raw text" if "words" in scores else "gold tokens"
         names = [{"parse": "LAS", "ner": "entity F1"}.get(task, task) for task in scores]

@@ -9,7 +9,7 @@ import click
 
 from dynfeat._annotate.job import INPUTS
 from dynfeat._names import DEFAULT_SPEED, SPEEDS
-from dynfeat._pipeline import Pipeline, load
+from dynfeat._pipeline import OPTIONS, Pipeline, load
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -23,6 +23,29 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
+def _pairs(_context: object, option: click.Parameter, values: Iterable[str]) -> dict[str, str]:
+    split = [value.partition("=") for value in values]
+    for name, equals, value in split:
+        if not (name and equals and value):
+            raise click.UsageError(
+                f"{option.opts[0]} takes NAME=VALUE, not {name + equals + value!r}"
+            )
+    return {name.strip(): value for name, _, value in split}
+
+
+def _read_settings(context: object, option: click.Parameter, values: list[str]) -> dict[str, str]:
+    from dynfeat._training.settings import Choices
+
+    found = _pairs(context, option, values)
+    Choices.read(found)  # so that no key passes for another keyword
+    return found
+
+
+def pairs(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    """An option that may be repeated, and gives a dictionary."""
+    return click.option(*names, multiple=True, callback=_pairs, metavar=metavar, help=help)
+
+
 model = click.option(
     "-m", "--model", metavar="MODEL", help="A file, or a name such as de. By default, en."
 )
@@ -33,19 +56,27 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not 
 seed = click.option(
     "--seed", type=click.IntRange(0), default=0, help="The same seed gives the same bytes."
 )
-quiet = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+quiet = click.option(
+    "-q",
+    "--quiet",
+    "progress",
+    is_flag=True,
+    callback=lambda _context, _option, given: not given,
+    help="Show no progress.",
+)
 encoding = click.option(
     "--encoding", metavar="NAME", help="Of input without a byte order mark. By default, UTF-8."
 )
 on_error = click.option(
     "--on-error",
+    "skip_errors",
+    callback=lambda _context, _option, value: value == "skip",
     type=click.Choice(["stop", "skip"]),
     default="stop",
     help="What to do at a bad record.",
 )
 input_format = click.option(
     "--input",
-    "input_format",
     type=click.Choice(INPUTS),
     help="By default, from the extension or content.",
 )
@@ -69,8 +100,9 @@ device = click.option(
 )
 settings = click.option(
     "--set",
-    "changes",
+    "settings",
     multiple=True,
+    callback=_read_settings,
     metavar="[TASK.]KEY=VALUE",
     help="Change a setting, such as epochs, margin, rate, l2, dropout or max_templates.",
 )
@@ -110,59 +142,25 @@ def pace(command: Command) -> Command:
 
 
 def reading(command: Command) -> Command:
+    number, help = click.IntRange(1, 64), "In a column file, counting from 1."
     return _together(
         encoding,
-        click.option(
-            "--token-column",
-            type=click.IntRange(1, 64),
-            metavar="N",
-            help="In a column file, counting from 1.",
-        ),
-        click.option(
-            "--label-column",
-            type=click.IntRange(1, 64),
-            metavar="N",
-            help="In a column file, counting from 1.",
-        ),
+        click.option("--token-column", type=number, metavar="N", help=help),
+        click.option("--label-column", type=number, metavar="N", help=help),
     )(command)
 
 
 def tables(command: Command) -> Command:
+    use = ", as the attribute NAME."
     return _together(
-        click.option(
-            "--gazetteer",
-            multiple=True,
-            metavar="NAME=FILE",
-            help="A list of names, as the attribute NAME.",
-        ),
-        click.option(
-            "--clusters",
-            multiple=True,
-            metavar="NAME=FILE",
-            help="Word clusters, as the attribute NAME.",
-        ),
+        pairs("--gazetteer", "gazetteers", metavar="NAME=FILE", help="A list of names" + use),
+        pairs("--clusters", metavar="NAME=FILE", help="Word clusters" + use),
     )(command)
 
 
-def pairs(option: str, values: Iterable[str]) -> dict[str, str]:
-    split = [value.partition("=") for value in values]
-    for name, equals, value in split:
-        if not (name and equals and value):
-            raise click.UsageError(f"{option} takes NAME=VALUE, not {name + equals + value!r}")
-    return {name.strip(): value for name, _, value in split}
-
-
-def read_settings(changes: tuple[str, ...]) -> dict[str, Any]:
-    from dynfeat._training.settings import Choices
-
-    found = pairs("--set", changes)
-    Choices.read(found)  # so that no key passes for another keyword
-    return found
-
-
-def open_model(
-    path: str | None, speed: str | None = None, margin: float | None = None, **more: Any
-) -> Pipeline:
-    if speed is not None and margin is not None:
+def open_model(given: dict[str, Any]) -> Pipeline:
+    """Takes the model and its options out of a command's flags."""
+    options = {name: x for name in OPTIONS if (x := given.pop(name, None)) is not None}
+    if {"speed", "margin"} <= options.keys():
         raise click.UsageError("give --speed or --margin, not both")
-    return load(path, speed=speed or DEFAULT_SPEED, margin=margin, **more)
+    return load(given.pop("model"), encoding=given.get("encoding"), **options)

@@ -45,12 +45,12 @@ def teacher() -> None:
 @options.device
 @options.reading
 @options.quiet
-def train(quiet: bool, **given: Any) -> None:
+def train(**given: Any) -> None:
     """Fine-tune an encoder for each task of CoNLL-U or column files.
 
     If it is interrupted, the same command resumes.
     """
-    dynfeat.teacher.train(**given, progress=not quiet)
+    dynfeat.teacher.train(**given)
 
 
 @teacher.command()
@@ -80,13 +80,12 @@ def train(quiet: bool, **given: Any) -> None:
 @options.reading
 @options.on_error
 @options.quiet
-def label(input_format: str | None, on_error: str, quiet: bool, **given: Any) -> None:
+def label(**given: Any) -> None:
     """Label files, or standard input, as CoNLL-U.
 
     If it is interrupted, the same command resumes.
     """
-    skip = on_error == "skip"
-    dynfeat.teacher.label(**given, input=input_format, skip_errors=skip, progress=not quiet)
+    dynfeat.teacher.label(**given)
 
 
 @teacher.command()
