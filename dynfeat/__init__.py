@@ -15,7 +15,6 @@ if _util.find_spec("dynfeat._core") is None:
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dynfeat import teacher
-    from dynfeat._distill.run import distill
     from dynfeat._doc import Confidence, Doc, Entity, NounChunk, Sentence, Word
     from dynfeat._errors import Error
     from dynfeat._explain.decisions import explain
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from dynfeat._scoring.curve import curve
     from dynfeat._scoring.evaluate import evaluate
     from dynfeat._server.run import serve
+    from dynfeat._teacher.distill import distill
     from dynfeat._training.order import order
     from dynfeat._training.run import train
 
@@ -66,7 +66,7 @@ _LAZY = {
     "build": "_models.build",
     "models": "_models.names",
     "curve": "_scoring.curve",
-    "distill": "_distill.run",
+    "distill": "_teacher.distill",
     "evaluate": "_scoring.evaluate",
     "explain": "_explain.decisions",
     "order": "_training.order",

@@ -6,12 +6,11 @@ import functools
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from dynfeat._annotate import run
 from dynfeat._annotate.job import INPUTS, Job
 from dynfeat._corpus import Corpus, Data, Sentence, labelled_tasks
-from dynfeat._errors import Error, check_choice, require
+from dynfeat._errors import Error, check_choice
 from dynfeat._io.chunks import Reading
 from dynfeat._io.formats import check_flags, format_by_name
 from dynfeat._io.guard import Guard, is_same
@@ -21,20 +20,14 @@ from dynfeat._io.output import is_ordinary, open_output
 from dynfeat._names import DEFAULT_ENCODER, PRECISIONS, StrPath
 from dynfeat._pipeline import Pipeline, as_pipeline
 from dynfeat._progress import Progress
+from dynfeat._teacher import require_libraries
 from dynfeat._teacher.folder import check_output, read_description
-from dynfeat._teacher.labelling import LabellingWriter
-from dynfeat._teacher.store import open_store
 from dynfeat._threads import available_cores
 
 if TYPE_CHECKING:
     from dynfeat._teacher.model import Teacher
 
 __all__ = ["evaluate", "label", "train"]
-
-
-def _require_libraries() -> None:
-    for module in ("torch", "transformers", "safetensors"):
-        require(module, "distill")
 
 
 def _check_scorable(corpus: Corpus, sentences: list[Sentence], tasks: Collection[str]) -> None:
@@ -68,7 +61,7 @@ def train(
     Corpus.check_flags(reading, data, dev)
     corpus, dev_corpus = Corpus(data, reading), Corpus(dev, reading)
     gold, held_out = corpus.load(), dev_corpus.load()
-    _require_libraries()
+    require_libraries()
     from dynfeat._teacher import examples, hub, training
 
     gold, held_out = examples.merged(gold), examples.merged(held_out)
@@ -143,27 +136,21 @@ def label(
         plain_columns=True,
     )
     check_flags(job.flags, paths, job.input)
-    _require_libraries()
+    require_libraries()
     from dynfeat._teacher import hub
+    from dynfeat._teacher.labelling import Labeller, label_files
 
     chosen = hub.choose_device(device)
     precision = _precision(precision, chosen)
     # Loading takes seconds, and no sentence may be new.
     teacher = functools.cache(lambda: _open(Path(folder), chosen, precision))
     workers = available_cores() if threads is None else threads
-    with (
-        open_output(output) as out,
-        open_store(labels, f"{description.weights} {precision}") as store,
-        Progress(progress).track("labelled", unit="words") as report,
-        hub.one_thread_a_batch(),
-    ):
-        writer = LabellingWriter(
-            out, description.name, lambda new: teacher().label(new, workers), store, report
-        )
-        run.to_stream(job, run.open_each(job, inputs), "conllu", cast(IO[bytes], writer))
-        writer.finish()
+    identity = f"{description.weights} {precision}"
+    labeller = Labeller(description.name, identity, lambda new: teacher().label(new, workers))
+    with open_output(output) as out:
+        shown = Progress(progress)
+        label_files(labeller, job, inputs, lambda x: out.write(x.encode()), labels, shown)
     guard.note(output)
-    job.report_skipped()
 
 
 def evaluate(
@@ -184,7 +171,7 @@ def evaluate(
     corpus = Corpus(gold, reading)
     sentences = corpus.load()
     _check_scorable(corpus, sentences, description.labels)
-    _require_libraries()
+    require_libraries()
     from dynfeat._teacher import examples, hub
 
     chosen = hub.choose_device(device)

@@ -124,7 +124,7 @@ def order(out: str, **given: Any) -> None:
 @click.option(
     "--labels",
     metavar="FILE",
-    help="Saves the teacher's labels, to resume from. By default, OUT.labels.jsonl.",
+    help="Saves the teacher's labels, to resume from. By default, OUT.labels.",
 )
 @options.seed
 @options.settings
@@ -136,7 +136,7 @@ def distill(out: str, settings: dict[str, Any], as_json: bool, **given: Any) -> 
     """Learn from a Hugging Face token-classification model (a name or a folder) and raw text."""
     given["base"] = dynfeat.load(given["base"])
     Guard(given["texts"], given["base"].files).check(out, MODEL)
-    given["labels"] = given["labels"] or (out + ".labels.jsonl" if is_ordinary(out) else None)
+    given["labels"] = given["labels"] or (out + ".labels" if is_ordinary(out) else None)
     student, agreement = dynfeat.distill(**given, **settings)
     student.save(out)
     measure = "F1" if agreement["task"] == "ner" else "accuracy"

@@ -76,8 +76,6 @@ MODEL = Kind("a model", _starting(rb"\x89DYN"))
 PAGE = Kind("a page that dynfeat wrote", _starting(_PAGE))
 PLOT = Kind("a plot", _starting(_PLOT))
 TEMPLATES = Kind("an order that dynfeat found", _starting(rb"# Templates for \w+, in the order"))
-# A crash may have cut its first record short.
-LABELS = Kind("a file of a teacher's labels", _starting(rb'\{("teacher": |"?[a-z]*"?:?\Z)'))
 ANNOTATIONS = {
     "conllu": Kind("CoNLL-U", _starting(_CONLLU), True),
     "jsonl": Kind("annotated JSON Lines", _starting(_RECORD), True),

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import torch
 import transformers
 
 from dynfeat._errors import Error
+from dynfeat._threads import ordered_map
+
+Result = TypeVar("Result")
 
 # Attention's cost is quadratic in this, and few words depend on anything further away.
 _WINDOW = 224
+_SUBWORDS_A_BATCH = 768  # on a CPU, a batch's activations then stay in the cache
+_SUBWORDS_A_GPU_BATCH = 16_384
 
 
 def choose_device(name: str | None) -> Any:
@@ -84,6 +89,20 @@ def batches_by_length(lengths: Sequence[int], subwords: int) -> Iterator[list[in
         size = max(1, subwords // lengths[waiting[first]])
         yield waiting[first : first + size]
         first += size
+
+
+def in_batches(
+    work: Callable[[list[int]], Iterable[Result]], lengths: Sequence[int], device: Any, threads: int
+) -> Iterator[list[tuple[int, Result]]]:
+    """A batch at a time, in no order: each item's number, and what `work` makes of it."""
+
+    def run(batch: list[int]) -> list[tuple[int, Result]]:
+        with torch.inference_mode():
+            return list(zip(batch, work(batch), strict=True))
+
+    on_cpu = device.type == "cpu"
+    batches = batches_by_length(lengths, _SUBWORDS_A_BATCH if on_cpu else _SUBWORDS_A_GPU_BATCH)
+    return ordered_map(run, batches, threads if on_cpu else 1)
 
 
 def padded(rows: Sequence[Sequence[int]], filler: int, device: Any) -> Any:

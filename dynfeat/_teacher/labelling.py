@@ -1,15 +1,20 @@
-"""Fills a stream of CoNLL-U with a teacher's labels."""
+"""The one way to label text with a teacher: as CoNLL-U, through a store of its labels."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, cast
 
 from dynfeat import _core
+from dynfeat._annotate import run
+from dynfeat._annotate.job import Job
 from dynfeat._errors import Error
-from dynfeat._names import MAX_LABELLED_SENTENCE, TEACHER_COMMENT
-from dynfeat._teacher.store import Labelled, LabelStore
+from dynfeat._io.inputs import Input
+from dynfeat._names import MAX_LABELLED_SENTENCE, TEACHER_COMMENT, StrPath
+from dynfeat._progress import Progress
+from dynfeat._teacher import hub
+from dynfeat._teacher.store import Labelled, LabelStore, open_store
 
 # Enough sentences for each batch to find others of its length.
 _WORDS_A_GROUP = 20_000
@@ -17,7 +22,31 @@ _MARK = f"# {TEACHER_COMMENT}"
 _COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "parse": 7}
 _HEAD, _DEPS, _MISC = 6, 8, 9
 
-Label = Callable[[Sequence[Sequence[str]]], Iterator[list[tuple[int, Labelled]]]]
+
+class Labeller(NamedTuple):
+    name: str  # for the sentences' comments
+    identity: str  # all that decides its labels
+    label: Callable[[Sequence[Sequence[str]]], Iterator[list[tuple[int, Labelled]]]]
+
+
+def label_files(
+    labeller: Labeller,
+    job: Job,
+    inputs: Sequence[Input],
+    write: Callable[[str], object],
+    labels: StrPath | None,
+    progress: Progress,
+) -> None:
+    """`write` is given each sentence in turn. `labels` is the store's file."""
+    with (
+        open_store(labels, labeller.identity) as store,
+        progress.track("labelled", unit="words") as report,
+        hub.one_thread_a_batch(),
+    ):
+        writer = _LabellingWriter(write, labeller, store, report)
+        run.to_stream(job, run.open_each(job, inputs), "conllu", cast(IO[bytes], writer))
+        writer.finish()
+    job.report_skipped()
 
 
 class _Sentence:
@@ -54,19 +83,17 @@ class _Sentence:
         return "".join(line + "\n" for line in (*self.comments, *map("\t".join, self.rows), ""))
 
 
-class LabellingWriter(io.RawIOBase):
+class _LabellingWriter(io.RawIOBase):
     """Takes whole sentences of CoNLL-U, and writes them on with the teacher's labels."""
 
     def __init__(
         self,
-        out: IO[bytes],
-        teacher: str,
-        label: Label,
+        write: Callable[[str], object],
+        labeller: Labeller,
         store: LabelStore,
         report: Callable[[int], None],
     ) -> None:
-        self._out, self._teacher, self._label = out, teacher, label
-        self._store, self._report = store, report
+        self._write, self._labeller, self._store, self._report = write, labeller, store, report
         self._waiting: list[_Sentence] = []
         self._words = 0
 
@@ -82,13 +109,13 @@ class LabellingWriter(io.RawIOBase):
         found = {s.forms: self._store.get(s.forms) for s in self._waiting if s.forms}
         missing = [forms for forms, labelled in found.items() if labelled is None]
         self._report(self._words - sum(map(len, missing)))
-        for batch in self._label(missing) if missing else ():
+        for batch in self._labeller.label(missing) if missing else ():
             answers = {missing[number]: labelled for number, labelled in batch}
             self._store.put(answers.items())
             found |= answers
             self._report(sum(map(len, answers)))
         for sentence in self._waiting:
             if labelled := found.get(sentence.forms):
-                sentence.fill(labelled, self._teacher)
-        self._out.write("".join(map(str, self._waiting)).encode())
+                sentence.fill(labelled, self._labeller.name)
+            self._write(str(sentence))
         self._waiting, self._words = [], 0

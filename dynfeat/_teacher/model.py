@@ -23,12 +23,9 @@ from dynfeat._teacher.decoding import EntityDecoder, best_tree
 from dynfeat._teacher.network import Network
 from dynfeat._teacher.store import Labelled
 from dynfeat._teacher.subwords import Encoded, Subwords
-from dynfeat._threads import ordered_map
 
 ROOT = "root"  # the parser's first label
 
-_SUBWORDS_A_BATCH = 768  # on a CPU, a batch's activations then stay in the cache
-_SUBWORDS_A_GPU_BATCH = 16_384
 _LEMMA_CANDIDATES = 4
 _SAMPLE_SENTENCES, _SAMPLE_SIZE = 24, 400
 
@@ -75,16 +72,12 @@ class Teacher:
     ) -> Iterator[list[tuple[int, Labelled]]]:
         """A batch at a time, in no order: each sentence's number and its labels."""
         encoded = self.subwords.encode(sentences)
-        on_cpu = self.network.encoder.device.type == "cpu"
-        size = _SUBWORDS_A_BATCH if on_cpu else _SUBWORDS_A_GPU_BATCH
 
-        def work(batch: list[int]) -> list[tuple[int, Labelled]]:
-            with torch.inference_mode():
-                found = self._label([sentences[i] for i in batch], [encoded[i] for i in batch])
-            return list(zip(batch, found, strict=True))
+        def work(batch: list[int]) -> list[Labelled]:
+            return self._label([sentences[i] for i in batch], [encoded[i] for i in batch])
 
-        batches = hub.batches_by_length([sentence.length for sentence in encoded], size)
-        return ordered_map(work, batches, threads if on_cpu else 1)
+        lengths = [sentence.length for sentence in encoded]
+        return hub.in_batches(work, lengths, self.network.encoder.device, threads)
 
     def scores(self, gold: Sequence[Sentence], threads: int = 1) -> dict[str, float]:
         """Each task is scored on the sentences that have its labels."""
