@@ -7,7 +7,7 @@ PYBIND11_MODULE(_core, module) {
     try {
       if (thrown) std::rethrow_exception(thrown);
     } catch (const dynfeat::Error& error) {
-      py::set_error(py::module_::import("dynfeat._errors").attr("Error"), to_str(error.what()));
+      py::set_error(py::module_::import("dynfeat").attr("Error"), to_str(error.what()));
     }
   });
   register_document(module);

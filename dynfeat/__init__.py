@@ -6,6 +6,8 @@ import importlib as _importlib
 import importlib.util as _util
 import pkgutil as _pkgutil
 
+from dynfeat._base import __version__ as __version__
+
 # In a checkout, the source folder shadows the installed package, which has the extension.
 __path__ = _pkgutil.extend_path(__path__, __name__)
 if _util.find_spec("dynfeat._core") is None:
@@ -15,22 +17,21 @@ if _util.find_spec("dynfeat._core") is None:
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dynfeat import teacher
-    from dynfeat._doc import Confidence, Doc, Entity, NounChunk, Sentence, Word
-    from dynfeat._errors import Error
+    from dynfeat._base.errors import Error
+    from dynfeat._base.locate import default_model_path, get_cmake_dir, get_include
+    from dynfeat._documents.doc import Confidence, Doc, Entity, NounChunk, Sentence, Word
     from dynfeat._explain.decisions import explain
-    from dynfeat._locate import default_model_path, get_cmake_dir, get_include
-    from dynfeat._models.build import build
+    from dynfeat._files.read import read
     from dynfeat._models.names import models
     from dynfeat._pipeline import Pipeline, load
-    from dynfeat._read import read
     from dynfeat._scoring.curve import curve
     from dynfeat._scoring.evaluate import evaluate
     from dynfeat._server.run import serve
-    from dynfeat._teacher.distill import distill
+    from dynfeat._teachers.distill import distill
+    from dynfeat._training.build import build
     from dynfeat._training.order import order
     from dynfeat._training.run import train
 
-__version__ = "2.0.0"
 __all__ = [
     "Confidence",
     "Doc",
@@ -59,18 +60,20 @@ __all__ = [
 
 # Imported on first use: annotating should not wait for NumPy, nor the command for any of them.
 _LAZY = {
-    **dict.fromkeys(("Confidence", "Doc", "Entity", "NounChunk", "Sentence", "Word"), "_doc"),
-    **dict.fromkeys(("default_model_path", "get_cmake_dir", "get_include"), "_locate"),
+    **dict.fromkeys(
+        ("Confidence", "Doc", "Entity", "NounChunk", "Sentence", "Word"), "_documents.doc"
+    ),
+    **dict.fromkeys(("default_model_path", "get_cmake_dir", "get_include"), "_base.locate"),
     **dict.fromkeys(("Pipeline", "load"), "_pipeline"),
-    "Error": "_errors",
-    "build": "_models.build",
+    "Error": "_base.errors",
+    "build": "_training.build",
     "models": "_models.names",
     "curve": "_scoring.curve",
-    "distill": "_teacher.distill",
+    "distill": "_teachers.distill",
     "evaluate": "_scoring.evaluate",
     "explain": "_explain.decisions",
     "order": "_training.order",
-    "read": "_read",
+    "read": "_files.read",
     "serve": "_server.run",
     "train": "_training.run",
 }

@@ -3,9 +3,9 @@
 
 def main() -> None:
     try:
-        from dynfeat import _cli
+        from dynfeat import _command
 
-        _cli.main()
+        _command.main()
     except KeyboardInterrupt:
         raise SystemExit(130) from None
     except ImportError as error:  # what an extension makes of Ctrl-C while it loads

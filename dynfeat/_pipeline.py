@@ -8,13 +8,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dynfeat import _core
-from dynfeat._doc import Doc
-from dynfeat._errors import Error, check_choice
-from dynfeat._info import describe
-from dynfeat._locate import default_model_path
+from dynfeat._base.errors import Error, check_choice
+from dynfeat._base.locate import default_model_path
+from dynfeat._base.names import DEFAULT_SPEED, NEWLINES, SPEEDS, TASKS, StrPath, task_list
+from dynfeat._base.threads import ordered_map
+from dynfeat._documents.doc import Doc
+from dynfeat._models.info import describe
 from dynfeat._models.names import find_model
-from dynfeat._names import DEFAULT_SPEED, NEWLINES, SPEEDS, TASKS, StrPath, task_list
-from dynfeat._threads import ordered_map
 
 MAX_SENTENCE_LENGTH = 1000
 _CHARACTERS_A_BATCH = 1 << 16
@@ -65,7 +65,7 @@ OPTIONS = {name: x for name, x in (load.__kwdefaults__ or {}).items() if name !=
 def _read_rules(path: RulesFile | StrPath | None, encoding: str | None = None) -> RulesFile | None:
     if path is None or isinstance(path, RulesFile):
         return path
-    from dynfeat._io.source import Source
+    from dynfeat._files.source import Source
 
     source = Source(path)
     data = b"".join(source.blocks())
@@ -215,9 +215,9 @@ class Pipeline:
         """
         from pathlib import Path
 
-        from dynfeat._io.guard import Guard
-        from dynfeat._io.kinds import MODEL
-        from dynfeat._io.output import whole_file
+        from dynfeat._files.guard import Guard
+        from dynfeat._files.kinds import MODEL
+        from dynfeat._files.output import whole_file
 
         model = self.model
         # Saved over its own file, it loses nothing.
@@ -252,7 +252,7 @@ def _unpickle(data: bytes | None, options: dict[str, Any]) -> Pipeline:
 def _prose(text: str, markup: str) -> str:
     if markup == "text" or not isinstance(text, str):
         return text
-    from dynfeat._io.markup import prose_of
+    from dynfeat._files.markup import prose_of
 
     return "".join(prose_of(text, check_choice("input", markup, _INPUTS))).rstrip()
 

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from dynfeat._columns import RECORD_FIELDS
-from dynfeat._errors import require
+from dynfeat._annotate.word_arrays import (
+    ENTITY_TYPE,
+    NOUN_CHUNK_TYPE,
+    WORD_TYPE,
+    WordArrays,
+    slices,
+)
+from dynfeat._base.errors import require
+from dynfeat._base.threads import ordered_map
+from dynfeat._documents.columns import RECORD_FIELDS
 from dynfeat._pipeline import Pipeline
-from dynfeat._threads import ordered_map
-from dynfeat._word_arrays import ENTITY_TYPE, NOUN_CHUNK_TYPE, WORD_TYPE, WordArrays, slices
 
 __all__ = ["ENTITY_TYPE", "NOUN_CHUNK_TYPE", "WORD_TYPE", "annotate", "annotate_table"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 
-from dynfeat._errors import check_choice, require
+from dynfeat._base.errors import check_choice, require
 from dynfeat._pipeline import Pipeline, load
 
 require("nltk", "nltk")

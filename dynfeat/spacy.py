@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._errors import Error, require
-from dynfeat._info import stored_info
+from dynfeat._base.errors import Error, require
+from dynfeat._base.names import DEFAULT_SPEED, StrPath
+from dynfeat._models.info import stored_info
 from dynfeat._models.names import find_model
-from dynfeat._names import DEFAULT_SPEED, StrPath
 from dynfeat._pipeline import Pipeline
 from dynfeat._pipeline import load as load_pipeline
 

@@ -10,9 +10,9 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from dynfeat._columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
-from dynfeat._errors import Error, check_choice, require
-from dynfeat._names import StrPath
+from dynfeat._base.errors import Error, check_choice, require
+from dynfeat._base.names import StrPath
+from dynfeat._documents.columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
 from dynfeat._pipeline import Pipeline, load
 
 __all__ = ["annotate"]
@@ -92,7 +92,7 @@ def _annotate_batches(
     outputs: tuple[str | None, ...],
     batches: Iterator[Any],
 ) -> Iterator[Any]:
-    from dynfeat._word_arrays import WordArrays, slices
+    from dynfeat._annotate.word_arrays import WordArrays, slices
 
     arrays = WordArrays(_worker_pipeline(name, options))
     for batch in batches:

@@ -9,23 +9,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dynfeat._annotate.job import INPUTS, Job
-from dynfeat._corpus import Corpus, Data, Sentence, labelled_tasks
-from dynfeat._errors import Error, check_choice
-from dynfeat._io.chunks import Reading
-from dynfeat._io.formats import check_flags, format_by_name
-from dynfeat._io.guard import Guard, is_same
-from dynfeat._io.inputs import find_inputs
-from dynfeat._io.kinds import ANNOTATIONS
-from dynfeat._io.output import is_ordinary, open_output
-from dynfeat._names import DEFAULT_ENCODER, PRECISIONS, StrPath
+from dynfeat._base.errors import Error, check_choice
+from dynfeat._base.names import DEFAULT_ENCODER, PRECISIONS, StrPath
+from dynfeat._base.progress import Progress
+from dynfeat._base.threads import available_cores
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import Corpus, Data, Sentence, labelled_tasks
+from dynfeat._files.formats import check_flags, format_by_name
+from dynfeat._files.guard import Guard, is_same
+from dynfeat._files.inputs import find_inputs
+from dynfeat._files.kinds import ANNOTATIONS
+from dynfeat._files.output import is_ordinary, open_output
 from dynfeat._pipeline import Pipeline, as_pipeline
-from dynfeat._progress import Progress
-from dynfeat._teacher import require_libraries
-from dynfeat._teacher.folder import check_output, read_description
-from dynfeat._threads import available_cores
+from dynfeat._teachers import require_libraries
+from dynfeat._teachers.folder import check_output, read_description
 
 if TYPE_CHECKING:
-    from dynfeat._teacher.model import Teacher
+    from dynfeat._teachers.model import Teacher
 
 __all__ = ["evaluate", "label", "train"]
 
@@ -62,7 +62,7 @@ def train(
     corpus, dev_corpus = Corpus(data, reading), Corpus(dev, reading)
     gold, held_out = corpus.load(), dev_corpus.load()
     require_libraries()
-    from dynfeat._teacher import examples, hub, training
+    from dynfeat._teachers import examples, hub, training
 
     gold, held_out = examples.merged(gold), examples.merged(held_out)
     labels = examples.label_sets(gold, corpus.name)
@@ -84,7 +84,7 @@ def _precision(wanted: str | None, device: Any) -> str:
 
 
 def _open(folder: Path, device: Any, precision: str) -> Teacher:
-    from dynfeat._teacher.model import Teacher
+    from dynfeat._teachers.model import Teacher
 
     teacher = Teacher.load(folder, device)
     if precision == "int8":
@@ -137,8 +137,8 @@ def label(
     )
     check_flags(job.flags, paths, job.input)
     require_libraries()
-    from dynfeat._teacher import hub
-    from dynfeat._teacher.labelling import Labeller, label_files
+    from dynfeat._teachers import hub
+    from dynfeat._teachers.labelling import Labeller, label_files
 
     chosen = hub.choose_device(device)
     precision = _precision(precision, chosen)
@@ -172,7 +172,7 @@ def evaluate(
     sentences = corpus.load()
     _check_scorable(corpus, sentences, description.labels)
     require_libraries()
-    from dynfeat._teacher import examples, hub
+    from dynfeat._teachers import examples, hub
 
     chosen = hub.choose_device(device)
     with hub.one_thread_a_batch():

@@ -16,7 +16,7 @@ import toy
 from conftest import TOY_MODEL, cli, command, need_module, need_program, output_of, refusal, run
 
 import dynfeat
-from dynfeat._models import treebank_files
+from dynfeat._training import treebank_files
 
 QUICK = ["--set", "epochs=2"]
 

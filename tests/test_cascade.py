@@ -9,9 +9,9 @@ from conftest import RELEASED, cli, refusal
 
 import dynfeat
 from dynfeat import _core
-from dynfeat._corpus import Corpus
-from dynfeat._info import parts_of
-from dynfeat._io.chunks import Reading
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import Corpus
+from dynfeat._models.info import parts_of
 
 PARTS = [
     ("rectified", "upos", "upos"),

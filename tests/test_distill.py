@@ -11,7 +11,7 @@ TEACHER = "dslim/bert-base-NER"
 
 def test_bare_and_odd_labels_are_entities():
     need_module("transformers")
-    from dynfeat._teacher.classifier import as_iob2, choose_task
+    from dynfeat._teachers.classifier import as_iob2, choose_task
 
     given = ["PER", "PER", "O", "B_LOC", "I_LOC", "B_LOC", "I-ORG"]
     assert as_iob2(given) == ["B-PER", "I-PER", "O", "B-LOC", "I-LOC", "B-LOC", "B-ORG"]

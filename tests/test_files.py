@@ -15,8 +15,8 @@ import zstandard
 from conftest import SAMPLES, TOY_MODEL, cli, command, output_of, refusal
 
 from dynfeat import _core
-from dynfeat._io import compression, source
-from dynfeat._io.chunks import ChunkReader, Reading
+from dynfeat._files import compression, source
+from dynfeat._files.chunks import ChunkReader, Reading
 
 CONLLU = (SAMPLES / "treebank.conllu").read_text(encoding="utf-8")
 BIO = (SAMPLES / "entities.bio").read_text(encoding="utf-8")

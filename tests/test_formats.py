@@ -11,8 +11,8 @@ import pytest
 from conftest import cli, command, output_of, refusal
 from test_files import BIO, CONLLU, annotate, read_back
 
-from dynfeat._io.formats import choose_format
-from dynfeat._io.source import Source
+from dynfeat._files.formats import choose_format
+from dynfeat._files.source import Source
 
 ROWS = [line.split("\t") for line in BIO.split("\n")]
 

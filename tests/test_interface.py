@@ -9,7 +9,7 @@ import pytest
 from conftest import ROOT, TOY_MODEL, need_module
 
 import dynfeat
-from dynfeat._cli import commands
+from dynfeat._command import commands
 from dynfeat._training.settings import Settings
 
 RECORDS = sorted(TOY_MODEL.parent.glob("interface-*.json"))

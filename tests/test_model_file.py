@@ -13,7 +13,7 @@ from conftest import RELEASED, ROOT, SAMPLES, TOY_MODEL, refusal
 
 import dynfeat
 from dynfeat import _core
-from dynfeat._info import parts_of
+from dynfeat._models.info import parts_of
 
 GOOD = TOY_MODEL.read_bytes()
 FORMAT_2 = sorted(TOY_MODEL.parent.glob("format-2/*.dyn"))

@@ -8,8 +8,8 @@ import pytest
 import reference
 
 from dynfeat import _core
-from dynfeat._corpus import Corpus
-from dynfeat._io.chunks import Reading
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import Corpus
 
 SHIFT, LEFT, RIGHT, REDUCE = range(4)
 

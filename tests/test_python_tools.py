@@ -144,7 +144,9 @@ def test_a_closed_standard_output_is_a_plain_error(tmp_path):
     assert "works" in (tmp_path / "out").read_text()
 
 
-@pytest.mark.parametrize("module", ["click", "dynfeat._core", "dynfeat._doc", "dynfeat._io.source"])
+@pytest.mark.parametrize(
+    "module", ["click", "dynfeat._core", "dynfeat._documents.doc", "dynfeat._files.source"]
+)
 def test_ctrl_c_while_starting_leaves_no_traceback(module):
     code = f"""
 import runpy, sys

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 import dynfeat
 from dynfeat._annotate import run
 from dynfeat._annotate.job import INPUTS, OUTPUTS, Job
-from dynfeat._io.formats import RECORDS
-from dynfeat._io.inputs import Input
+from dynfeat._files.formats import RECORDS
+from dynfeat._files.inputs import Input
 
 NLP = dynfeat.load(TOY_MODEL)
 PIECES = [

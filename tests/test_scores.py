@@ -14,8 +14,8 @@ from seqeval.metrics import classification_report
 from udtools import udeval
 
 import dynfeat
-from dynfeat._corpus import Corpus, Sentence
-from dynfeat._io.chunks import Reading
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import Corpus, Sentence
 from dynfeat._scoring.metrics import score_task
 from dynfeat._scoring.segments import raw_text
 

@@ -110,7 +110,7 @@ def test_a_sentence_longer_than_the_window_is_covered(teacher, tmp_path):
 
 
 def test_only_new_sentences_are_labelled_again(teacher, tmp_path, monkeypatch):
-    from dynfeat._teacher.model import Teacher
+    from dynfeat._teachers.model import Teacher
 
     label, asked = Teacher.label, []
 
@@ -133,7 +133,7 @@ def test_only_new_sentences_are_labelled_again(teacher, tmp_path, monkeypatch):
 
 
 def test_a_resumed_run_gives_the_same_teacher(tmp_path, files, tiny_encoder, monkeypatch):
-    from dynfeat._teacher import training
+    from dynfeat._teachers import training
 
     def train(name, **options):
         dynfeat.teacher.train(files[0], files[2], tmp_path / name, encoder=tiny_encoder, **options)

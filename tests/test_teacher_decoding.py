@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import reference
 
-from dynfeat._teacher.decoding import EntityDecoder, best_tree
+from dynfeat._teachers.decoding import EntityDecoder, best_tree
 
 
 @pytest.mark.parametrize("size", range(1, 7))

@@ -9,7 +9,7 @@ import toy
 from conftest import SAMPLES, TOY_MODEL, cli, output_of, refusal
 
 import dynfeat
-from dynfeat._names import READOUTS
+from dynfeat._base.names import READOUTS
 from dynfeat._training import rounds, trainer
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from dynfeat._annotate.job import Job
-from dynfeat._errors import Error
-from dynfeat._io.source import Source, not_utf8
+from dynfeat._base.errors import Error
+from dynfeat._files.source import Source, not_utf8
 
 Lines = Iterator[tuple[int, str]]  # numbered, and with their ends
 # Each with its first line. An error stands for a row whose quotation marks do not pair up.

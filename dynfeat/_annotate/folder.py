@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from dynfeat._annotate import run
 from dynfeat._annotate.job import Job
-from dynfeat._errors import Error
-from dynfeat._io.compression import SUFFIXES
-from dynfeat._io.database import locked, open_database
-from dynfeat._io.formats import format_by_name
-from dynfeat._io.guard import Guard, digest
-from dynfeat._io.inputs import Input, with_ids
-from dynfeat._io.kinds import Kind
-from dynfeat._io.output import open_output, whole_file
-from dynfeat._io.source import printable
+from dynfeat._base.errors import Error
+from dynfeat._files.compression import SUFFIXES
+from dynfeat._files.database import locked, open_database
+from dynfeat._files.formats import format_by_name
+from dynfeat._files.guard import Guard, digest
+from dynfeat._files.inputs import Input, with_ids
+from dynfeat._files.kinds import Kind
+from dynfeat._files.output import open_output, whole_file
+from dynfeat._files.source import printable
 from dynfeat._pipeline import RulesFile
 
 _MARK, _RECORD, _LOCK = ".dynfeat-job", ".dynfeat-outputs", ".dynfeat-lock"

@@ -7,13 +7,13 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from dynfeat import _core
-from dynfeat._errors import Error
-from dynfeat._io.chunks import Reading
-from dynfeat._io.formats import MARKUPS, RECORDS, choose_format
-from dynfeat._io.inputs import Input
-from dynfeat._io.source import Source
+from dynfeat._base.errors import Error
+from dynfeat._base.progress import Progress
+from dynfeat._files.chunks import Reading
+from dynfeat._files.formats import MARKUPS, RECORDS, choose_format
+from dynfeat._files.inputs import Input
+from dynfeat._files.source import Source
 from dynfeat._pipeline import Pipeline
-from dynfeat._progress import Progress
 
 INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", *RECORDS, *MARKUPS)
 OUTPUTS = ("conllu", "jsonl", "bio", "vrt", "parquet", "horizontal", "vertical", "plaintext")

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from dynfeat._annotate import records
 from dynfeat._annotate.job import Job
-from dynfeat._errors import Error, require
-from dynfeat._io.inputs import Input
-from dynfeat._io.source import Source
+from dynfeat._base.errors import Error, require
+from dynfeat._files.inputs import Input
+from dynfeat._files.source import Source
 
 _pa = require("pyarrow", "arrow")
 

@@ -12,17 +12,23 @@ from typing import IO, Any
 from dynfeat._annotate import records
 from dynfeat._annotate.job import Job
 from dynfeat._annotate.json_table import JsonFile, JsonTable
-from dynfeat._columns import free_names
-from dynfeat._errors import Error, require
-from dynfeat._io.compression import BLOCK_BYTES
-from dynfeat._io.inputs import Input
-from dynfeat._io.signatures import PARQUET
-from dynfeat._io.source import Source
-from dynfeat._threads import ordered_map
+from dynfeat._base.errors import Error, require
+from dynfeat._base.threads import ordered_map
+from dynfeat._documents.columns import free_names
+from dynfeat._files.compression import BLOCK_BYTES
+from dynfeat._files.inputs import Input
+from dynfeat._files.signatures import PARQUET
+from dynfeat._files.source import Source
 
 _pa, _parquet = require("pyarrow", "arrow"), require("pyarrow.parquet", "arrow")
 
-from dynfeat._word_arrays import ENTITY_TYPE, NOUN_CHUNK_TYPE, WORD_TYPE, WordArrays, slices  # noqa: E402
+from dynfeat._annotate.word_arrays import (  # noqa: E402
+    ENTITY_TYPE,
+    NOUN_CHUNK_TYPE,
+    WORD_TYPE,
+    WordArrays,
+    slices,
+)
 
 _ROWS_A_READ = 2048
 _BYTES_A_GROUP = 48 << 20  # in memory

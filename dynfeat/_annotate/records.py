@@ -10,11 +10,11 @@ from typing import Any
 
 from dynfeat._annotate.job import Job
 from dynfeat._annotate.writer import Part, Work
-from dynfeat._columns import RECORD_FIELDS, free_names
-from dynfeat._errors import Error
-from dynfeat._io.compression import BLOCK_BYTES
-from dynfeat._io.inputs import Input
-from dynfeat._io.source import Source, not_utf8
+from dynfeat._base.errors import Error
+from dynfeat._documents.columns import RECORD_FIELDS, free_names
+from dynfeat._files.compression import BLOCK_BYTES
+from dynfeat._files.inputs import Input
+from dynfeat._files.source import Source, not_utf8
 
 # A record is written whole, and its words take forty times the room of its text.
 MAX_TEXT_BYTES = 4 << 20

@@ -12,14 +12,14 @@ from dynfeat import _core
 from dynfeat._annotate import records, sentences, vertical
 from dynfeat._annotate.job import OUTPUTS, Job
 from dynfeat._annotate.writer import Part, Work, Writer
-from dynfeat._errors import Error
-from dynfeat._io.formats import MARKUPS, RECORDS, format_by_name
-from dynfeat._io.guard import Guard
-from dynfeat._io.inputs import Input
-from dynfeat._io.kinds import ANNOTATIONS
-from dynfeat._io.output import is_standard_output, open_output
-from dynfeat._io.source import Source
-from dynfeat._threads import ordered_map
+from dynfeat._base.errors import Error
+from dynfeat._base.threads import ordered_map
+from dynfeat._files.formats import MARKUPS, RECORDS, format_by_name
+from dynfeat._files.guard import Guard
+from dynfeat._files.inputs import Input
+from dynfeat._files.kinds import ANNOTATIONS
+from dynfeat._files.output import is_standard_output, open_output
+from dynfeat._files.source import Source
 
 
 class Opened(NamedTuple):
@@ -149,7 +149,7 @@ def _work_on(job: Job, opened: Opened, output: str, spare: list[_core.Document])
     if format == "vrt":
         return vertical.work_on(job, source, output == "vrt")
     if format in MARKUPS:
-        from dynfeat._io.markup import prose_in
+        from dynfeat._files.markup import prose_in
 
         skip = partial(job.skipped.update, [source.name]) if job.reading.skip_errors else None
         prose = prose_in(source, format, job.reading.encoding is None, skip)

@@ -11,8 +11,8 @@ from itertools import repeat
 from dynfeat import _core
 from dynfeat._annotate.job import Job
 from dynfeat._annotate.writer import Part, Work
-from dynfeat._io.chunks import Chunk, ChunkReader
-from dynfeat._io.source import Source
+from dynfeat._files.chunks import Chunk, ChunkReader
+from dynfeat._files.source import Source
 
 # A line's last field but one, as in `4:nsubj`.
 _DEPS = re.compile(rb"\t\d+(\.\d+)?:[^\t\n]+\t[^\t\n]+\n")

@@ -14,7 +14,7 @@ from functools import partial
 from dynfeat import _core
 from dynfeat._annotate.job import Job
 from dynfeat._annotate.writer import Part, Work
-from dynfeat._io.source import Source
+from dynfeat._files.source import Source
 
 _NAME = r"[^\W\d][\w.:-]*"
 _ATTRIBUTE = re.compile(rf"""\s+({_NAME})\s*=\s*("[^"]*"|'[^']*'|[^\s"'<>]+)""")

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from dynfeat import _core
 from dynfeat._annotate.job import Job
-from dynfeat._errors import Error
-from dynfeat._io.inputs import Input
-from dynfeat._io.source import printable
-from dynfeat._names import MISC_ITEMS
+from dynfeat._base.errors import Error
+from dynfeat._base.names import MISC_ITEMS
+from dynfeat._files.inputs import Input
+from dynfeat._files.source import printable
 
 Result = TypeVar("Result")
 

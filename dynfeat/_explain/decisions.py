@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from dynfeat import _core
-from dynfeat._doc import Doc
-from dynfeat._errors import check_choice
-from dynfeat._info import parts_for, parts_of
-from dynfeat._names import TASKS
+from dynfeat._base.errors import check_choice
+from dynfeat._base.names import TASKS
+from dynfeat._documents.doc import Doc
+from dynfeat._models.info import parts_for, parts_of
 from dynfeat._pipeline import Pipeline
 
 

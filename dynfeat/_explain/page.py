@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from html import escape
 
+from dynfeat._documents.drawing import draw_sentences
 from dynfeat._explain.decisions import Decision, Explanation
-from dynfeat._tree_drawing import draw_sentences
 
 _LABELS_SHOWN = 8
 

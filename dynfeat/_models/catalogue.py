@@ -6,7 +6,7 @@ import os
 from functools import cache
 from typing import NamedTuple
 
-from dynfeat._locate import default_model_path
+from dynfeat._base.locate import default_model_path
 
 RELEASE = "2.17"
 UNKNOWN = "unknown"  # a name or a licence

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._errors import Error
-from dynfeat._info import stored_info
-from dynfeat._io.output import whole_file
-from dynfeat._locate import default_model_path
+from dynfeat._base.errors import Error
+from dynfeat._base.locate import default_model_path
+from dynfeat._base.names import StrPath
+from dynfeat._files.output import whole_file
 from dynfeat._models.catalogue import (
     UNKNOWN,
     Treebank,
@@ -20,7 +20,7 @@ from dynfeat._models.catalogue import (
     treebank_named,
     treebanks,
 )
-from dynfeat._names import StrPath
+from dynfeat._models.info import stored_info
 
 BUNDLED = ("en", "en-ontonotes")
 

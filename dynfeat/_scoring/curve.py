@@ -6,12 +6,12 @@ import io
 import os
 from collections.abc import Iterable
 
-from dynfeat._corpus import Corpus, Data, PlainLabels
-from dynfeat._errors import check_choice, require
-from dynfeat._info import stored_info
-from dynfeat._io.chunks import Reading
-from dynfeat._io.output import whole_file
-from dynfeat._names import SPEEDS, StrPath
+from dynfeat._base.errors import check_choice, require
+from dynfeat._base.names import SPEEDS, StrPath
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import Corpus, Data, PlainLabels
+from dynfeat._files.output import whole_file
+from dynfeat._models.info import stored_info
 from dynfeat._pipeline import Pipeline
 from dynfeat._scoring.evaluate import evaluate_sentences
 from dynfeat._scoring.metrics import Scores

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from itertools import accumulate
 
-from dynfeat import _html
+from dynfeat._base import pages
 from dynfeat._scoring.metrics import Scores
 
 Table = tuple[str, list[str], list[list[object]]]  # title, header and rows
@@ -37,14 +37,14 @@ def marked_up(sentence: Scores) -> tuple[str, list[tuple[int, int, str]]]:
 
 def page(results: Mapping[str, Scores]) -> str:
     parts = ["<h1>Where the model goes wrong</h1>"]
-    parts.append(_html.table(["task", "score"], ([t, s["score"]] for t, s in results.items())))
+    parts.append(pages.table(["task", "score"], ([t, s["score"]] for t, s in results.items())))
     for task, errors in ((t, s["errors"]) for t, s in results.items() if "errors" in s):
         for title, header, rows in tables(task, errors, 120):
-            parts += [f"<h2>{escape(title)}</h2>", _html.table(header, rows)]
+            parts += [f"<h2>{escape(title)}</h2>", pages.table(header, rows)]
         parts.append(f"<h2>{task}: worst sentences</h2>" * bool(errors["worst_sentences"]))
         for sentence in errors["worst_sentences"]:
             parts += [
                 f"<small>{escape(sentence['place'])}</small>",
-                _html.marked(*marked_up(sentence)),
+                pages.marked(*marked_up(sentence)),
             ]
-    return _html.document("dynfeat: errors", "\n".join(parts))
+    return pages.document("dynfeat: errors", "\n".join(parts))

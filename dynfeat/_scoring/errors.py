@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dynfeat import _core
-from dynfeat._corpus import Sentence, column
+from dynfeat._files.corpus import Sentence, column
 from dynfeat._scoring.metrics import (
     Alignment,
     Scores,

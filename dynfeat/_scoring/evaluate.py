@@ -6,7 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._corpus import (
+from dynfeat._base.errors import Error, check_choice
+from dynfeat._base.names import TASK_TABLE, WORD_LABELS, StrPath, task_list
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import (
     Corpus,
     Data,
     PlainLabels,
@@ -16,13 +19,10 @@ from dynfeat._corpus import (
     labelled_tasks,
     sentences_of,
 )
-from dynfeat._errors import Error, check_choice
-from dynfeat._info import parts_for, parts_of
-from dynfeat._io.chunks import Reading
-from dynfeat._io.guard import Guard
-from dynfeat._io.kinds import PAGE
-from dynfeat._io.output import whole_file
-from dynfeat._names import TASK_TABLE, WORD_LABELS, StrPath, task_list
+from dynfeat._files.guard import Guard
+from dynfeat._files.kinds import PAGE
+from dynfeat._files.output import whole_file
+from dynfeat._models.info import parts_for, parts_of
 from dynfeat._pipeline import Pipeline
 from dynfeat._scoring import error_report
 from dynfeat._scoring.errors import analyse

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._corpus import Sentence, column
+from dynfeat._files.corpus import Sentence, column
 
 Scores = dict[str, Any]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Sequence
 
-from dynfeat._corpus import Sentence
+from dynfeat._files.corpus import Sentence
 from dynfeat._scoring.metrics import Alignment, Scores, f1
 
 

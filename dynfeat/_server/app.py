@@ -16,12 +16,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from dynfeat._errors import Error
+from dynfeat._base.errors import Error
+from dynfeat._base.threads import available_cores
 from dynfeat._server import page, records, udpipe
 from dynfeat._server.models import Models
 from dynfeat._server.origins import Origins
 from dynfeat._server.requests import Bodies, StatusError, form_of, json_of
-from dynfeat._threads import available_cores
 
 # A smaller request is answered in less time than it takes to hand it to a thread.
 _WORTH_A_THREAD = 8192

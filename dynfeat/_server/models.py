@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from dynfeat._errors import Error
+from dynfeat._base.errors import Error
+from dynfeat._base.names import StrPath
 from dynfeat._models.catalogue import treebanks
 from dynfeat._models.names import BUNDLED
-from dynfeat._names import StrPath
 from dynfeat._pipeline import Pipeline, load
 
 Given = Mapping[str, Pipeline | StrPath] | Iterable[StrPath] | StrPath | None

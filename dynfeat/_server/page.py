@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from itertools import islice
 
-from dynfeat import _core, _html
-from dynfeat._doc import Doc
-from dynfeat._errors import Error
+from dynfeat import _core
+from dynfeat._base import pages
+from dynfeat._base.errors import Error
+from dynfeat._base.names import DEFAULT_SPEED, SPEEDS, TASKS
+from dynfeat._documents.doc import Doc
+from dynfeat._documents.drawing import draw_sentences
 from dynfeat._explain import page as explanations
 from dynfeat._explain.decisions import decisions
-from dynfeat._names import DEFAULT_SPEED, SPEEDS, TASKS
 from dynfeat._pipeline import Pipeline
 from dynfeat._server.models import Models
-from dynfeat._tree_drawing import draw_sentences
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'"
 
@@ -55,7 +56,7 @@ def render(models: Models, fields: Mapping[str, str]) -> str:
         f"{_choice('Speed', 'speed', SPEEDS, speed)}"
         f"{_choice('Explain', 'explain', tasks, task)}<button>Annotate</button></p></form>{results}"
     )
-    return _html.document("dynfeat", body, explanations.STYLE + _STYLE)
+    return pages.document("dynfeat", body, explanations.STYLE + _STYLE)
 
 
 def _results(nlp: Pipeline, text: str, task: str) -> Iterator[str]:
@@ -67,10 +68,10 @@ def _results(nlp: Pipeline, text: str, task: str) -> Iterator[str]:
         return
     if "ner" in nlp.tasks:
         spans = ((x.start, x.end, x.label) for x in doc.entities)
-        yield f'<h2>Entities</h2><div id="entities">{_html.marked(doc.text, spans)}</div>'
+        yield f'<h2>Entities</h2><div id="entities">{pages.marked(doc.text, spans)}</div>'
     yield f'<h2>Trees</h2><div id="trees">{draw_sentences(doc.sentences)}</div>'
     rows = ([getattr(word, name) for name in _COLUMNS] for word in doc)
-    yield f'<h2>Words</h2><div id="words">{_html.table(_COLUMNS, rows)}</div>'
+    yield f'<h2>Words</h2><div id="words">{pages.table(_COLUMNS, rows)}</div>'
     if task:
         yield from _reasons(nlp, doc, task)
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._columns import RECORD_FIELDS
-from dynfeat._errors import Error, check_choice
-from dynfeat._names import task_list
+from dynfeat._base.errors import Error, check_choice
+from dynfeat._base.names import task_list
+from dynfeat._documents.columns import RECORD_FIELDS
 from dynfeat._pipeline import Pipeline
 from dynfeat._server import pieces
 from dynfeat._server.models import Models

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
-from dynfeat._errors import Error
+from dynfeat._base.errors import Error
 
 _MOST_FIELDS = 100
 _MOST_BODIES = 32  # of the largest size, in memory at once

@@ -6,8 +6,8 @@ import socket
 import sys
 from collections.abc import Iterable
 
-from dynfeat._errors import Error, require
-from dynfeat._names import StrPath
+from dynfeat._base.errors import Error, require
+from dynfeat._base.names import StrPath
 from dynfeat._server.models import Given, Models
 
 MAX_BYTES = 4 << 20

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._errors import Error, check_choice
+from dynfeat._base.errors import Error, check_choice
 from dynfeat._pipeline import Pipeline
 from dynfeat._server import pieces
 from dynfeat._server.models import Models

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dynfeat import _core
-from dynfeat._names import TAGS
+from dynfeat._base.names import TAGS
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.plan import TaskPlan
 from dynfeat._training.sections import Section, Sections

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynfeat import _core
-from dynfeat._corpus import Sentence, document, sentences_of
-from dynfeat._info import NEVER_STOP, Part, parts_of
+from dynfeat._files.corpus import Sentence, document, sentences_of
+from dynfeat._models.info import NEVER_STOP, Part, parts_of
 from dynfeat._scoring.evaluate import predict
 from dynfeat._scoring.metrics import score_task
 from dynfeat._scoring.segments import compare, raw_text

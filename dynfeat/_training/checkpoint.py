@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dynfeat._io.database import open_database
-from dynfeat._names import StrPath
+from dynfeat._base.names import StrPath
+from dynfeat._files.database import open_database
 from dynfeat._training.sections import Section
 
 _TABLE = "pieces (slot TEXT, fingerprint TEXT, name TEXT, version INTEGER, content BLOB)"

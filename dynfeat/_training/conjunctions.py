@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynfeat import _core
-from dynfeat._threads import ordered_map
+from dynfeat._base.threads import ordered_map
 from dynfeat._training.settings import Settings
 
 # The numbers of the attributes that one template joins.

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from dynfeat import _core
-from dynfeat._threads import available_cores, ordered_map
+from dynfeat._base.threads import available_cores, ordered_map
 from dynfeat._training.dataset import FOLDS_AND_WHOLE, Dataset
 from dynfeat._training.sections import Section, as_tables
 from dynfeat._training.templates import COUNTED

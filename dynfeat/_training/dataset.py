@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from dynfeat import _core
-from dynfeat._corpus import Sentence
-from dynfeat._names import PARTS
+from dynfeat._base.names import PARTS
+from dynfeat._files.corpus import Sentence
 from dynfeat._training.sections import Sections
 from dynfeat._training.spool import Place, Spool
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dynfeat import _core
-from dynfeat._errors import Error
-from dynfeat._io.source import Source
-from dynfeat._names import UNIVERSAL_TAGS, StrPath
+from dynfeat._base.errors import Error
+from dynfeat._base.names import UNIVERSAL_TAGS, StrPath
+from dynfeat._files.source import Source
 from dynfeat._training.dataset import Dataset
 
 _COLUMNS = {"form": 0, "word": 0, "token": 0, "upos": 1, "pos": 1, "tag": 1, "lemma": 2}

@@ -8,11 +8,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from dynfeat import _core
-from dynfeat._corpus import Corpus, Data, Piece, PlainLabels, Sentence, Summary, document, summaries
-from dynfeat._io.chunks import Reading
-from dynfeat._names import TASK_TABLE, TASKS, TEACHER_COMMENT
-from dynfeat._progress import Progress
-from dynfeat._threads import read_ahead
+from dynfeat._base.names import TASK_TABLE, TASKS, TEACHER_COMMENT
+from dynfeat._base.progress import Progress
+from dynfeat._base.threads import read_ahead
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import (
+    Corpus,
+    Data,
+    Piece,
+    PlainLabels,
+    Sentence,
+    Summary,
+    document,
+    summaries,
+)
 from dynfeat._training.dataset import ITEMS_A_SHARD, Dataset, Origin, Shard
 from dynfeat._training.split import hold_out, shares
 from dynfeat._training.spool import Spool

@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from dynfeat import _core
-from dynfeat._corpus import Data
-from dynfeat._errors import Error, check_choice
-from dynfeat._io.chunks import Reading
-from dynfeat._io.guard import Guard
-from dynfeat._io.kinds import TEMPLATES
-from dynfeat._io.output import whole_file
-from dynfeat._names import TASKS, StrPath
-from dynfeat._progress import Progress
-from dynfeat._threads import available_cores
+from dynfeat._base.errors import Error, check_choice
+from dynfeat._base.names import TASKS, StrPath
+from dynfeat._base.progress import Progress
+from dynfeat._base.threads import available_cores
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import Data
+from dynfeat._files.guard import Guard
+from dynfeat._files.kinds import TEMPLATES
+from dynfeat._files.output import whole_file
 from dynfeat._training import conjunctions
 from dynfeat._training.attributes import write_attributes
 from dynfeat._training.conjunctions import Decisions

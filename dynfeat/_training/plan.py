@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dynfeat import _core
-from dynfeat._errors import Error
-from dynfeat._info import Part, parts_of
-from dynfeat._names import TASK_TABLE
+from dynfeat._base.errors import Error
+from dynfeat._base.names import TASK_TABLE
+from dynfeat._models.info import Part, parts_of
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.dictionary import Entry
 from dynfeat._training.sections import Section, Sections

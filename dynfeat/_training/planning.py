@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dynfeat import _core
-from dynfeat._errors import Error
-from dynfeat._info import parts_for, parts_of, stored_info
-from dynfeat._names import PARTS, TAGS, TASKS
+from dynfeat._base.errors import Error
+from dynfeat._base.names import PARTS, TAGS, TASKS
+from dynfeat._models.info import parts_for, parts_of, stored_info
 from dynfeat._training import sections
 from dynfeat._training.counted_tables import countable
 from dynfeat._training.dataset import Dataset

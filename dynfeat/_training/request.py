@@ -7,9 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dynfeat import _core
-from dynfeat._corpus import column
-from dynfeat._errors import Error, check_choice
-from dynfeat._names import TAGS, TASK_TABLE, TASKS, StrPath
+from dynfeat._base.errors import Error, check_choice
+from dynfeat._base.names import TAGS, TASK_TABLE, TASKS, StrPath
+from dynfeat._files.corpus import column
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.settings import Choices
 

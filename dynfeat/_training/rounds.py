@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
-import dynfeat
-from dynfeat._progress import Progress
-from dynfeat._threads import available_cores
+from dynfeat._base import __version__
+from dynfeat._base.progress import Progress
+from dynfeat._base.threads import available_cores
 from dynfeat._training.checkpoint import Slot
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.kinds import kind_of
@@ -38,9 +38,7 @@ class Rounds:
         self.records: dict[str, dict[str, Any]] = {}
         self._plan, self._progress, self._checkpoint = plan, progress, checkpoint
         self._fingerprints: dict[str, str] = {}
-        self._shared = hashlib.sha256(
-            f"{dynfeat.__version__} {dataset.digest} {plan.seed}".encode()
-        )
+        self._shared = hashlib.sha256(f"{__version__} {dataset.digest} {plan.seed}".encode())
         for name, (_, content) in sorted(model.items()):
             self._shared.update(name.encode() + content)
 

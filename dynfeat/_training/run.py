@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from dynfeat._corpus import Data, PlainLabels
-from dynfeat._info import stored_info
-from dynfeat._io.chunks import Reading
-from dynfeat._io.guard import is_same
-from dynfeat._io.inputs import find_inputs
-from dynfeat._names import StrPath, task_list
+from dynfeat._base.names import StrPath, task_list
+from dynfeat._base.progress import Progress
+from dynfeat._files.chunks import Reading
+from dynfeat._files.corpus import Data, PlainLabels
+from dynfeat._files.guard import is_same
+from dynfeat._files.inputs import find_inputs
+from dynfeat._models.info import stored_info
 from dynfeat._pipeline import Pipeline, as_pipeline
-from dynfeat._progress import Progress
 from dynfeat._training import sections
 from dynfeat._training.attributes import write_attributes
 from dynfeat._training.checkpoint import open_checkpoint

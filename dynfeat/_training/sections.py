@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._info import parts_of, stored_info
-from dynfeat._names import PARTS, TAGS, TASKS
+from dynfeat._base.names import PARTS, TAGS, TASKS
+from dynfeat._models.info import parts_of, stored_info
 from dynfeat._training.templates import names_in
 
 Section = tuple[int, bytes]  # its version, and its content

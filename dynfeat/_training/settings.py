@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dynfeat import _core
-from dynfeat._errors import Error, check_choice
-from dynfeat._names import LOSSES, READOUTS, TAGS, TASKS, TRAININGS
+from dynfeat._base.errors import Error, check_choice
+from dynfeat._base.names import LOSSES, READOUTS, TAGS, TASKS, TRAININGS
 
 # These have flags of their own, and are settings only for a single task.
 _WAYS = {"readout": READOUTS, "training": TRAININGS, "loss": LOSSES}

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from dynfeat._corpus import Summary
+from dynfeat._files.corpus import Summary
 
 _RUNS_A_SHARE = 8  # runs keep most of a document together, and with it its rare words
 _FEWEST_TO_SPARE = 20

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from typing import NamedTuple
 
-from dynfeat._errors import Error
+from dynfeat._base.errors import Error
 
 
 class Place(NamedTuple):

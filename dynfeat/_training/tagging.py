@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from dynfeat import _core
-from dynfeat._threads import available_cores, ordered_map
+from dynfeat._base.threads import available_cores, ordered_map
 from dynfeat._training.dataset import Dataset, Shard
 
 

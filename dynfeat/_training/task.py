@@ -6,9 +6,9 @@ import json
 from collections.abc import Sequence
 
 from dynfeat import _core
-from dynfeat._corpus import Sentence
-from dynfeat._info import parts_of
-from dynfeat._names import SPEEDS
+from dynfeat._base.names import SPEEDS
+from dynfeat._files.corpus import Sentence
+from dynfeat._models.info import parts_of
 from dynfeat._pipeline import Pipeline
 from dynfeat._scoring.evaluate import evaluate_sentences
 from dynfeat._training.calibrate import calibrate, rescaled

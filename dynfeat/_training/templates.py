@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dynfeat import _core
-from dynfeat._errors import Error
-from dynfeat._io.source import Source
-from dynfeat._names import PARTS, TAGS, StrPath
+from dynfeat._base.errors import Error
+from dynfeat._base.names import PARTS, TAGS, StrPath
+from dynfeat._files.source import Source
 
 PRESETS = Path(__file__).parent.parent / "presets"
 MAX_TEMPLATES = 128

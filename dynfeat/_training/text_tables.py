@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from dynfeat import _core
-from dynfeat._errors import Error
-from dynfeat._io.chunks import ChunkReader, Reading
-from dynfeat._io.formats import choose_format
-from dynfeat._io.source import Source
-from dynfeat._progress import Progress
-from dynfeat._threads import available_cores, ordered_map, read_ahead
+from dynfeat._base.errors import Error
+from dynfeat._base.progress import Progress
+from dynfeat._base.threads import available_cores, ordered_map, read_ahead
+from dynfeat._files.chunks import ChunkReader, Reading
+from dynfeat._files.formats import choose_format
+from dynfeat._files.source import Source
 from dynfeat._training.sections import Section
 
 # Few classes are surer, and many say more.

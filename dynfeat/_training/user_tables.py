@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from dynfeat import _core
-from dynfeat._errors import Error, TrainingWarning
-from dynfeat._io.source import Source
-from dynfeat._names import StrPath
+from dynfeat._base.errors import Error, TrainingWarning
+from dynfeat._base.names import StrPath
+from dynfeat._files.source import Source
 from dynfeat._training.sections import Section
 
 _CSV_ROW = re.compile(r'[^\t]+[,;][^\s][^\t]*|".+"')

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from dynfeat._names import TASK_TABLE
+from dynfeat._base.names import TASK_TABLE
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.kinds import entities, lemmas, segments, tags, trees
 from dynfeat._training.plan import Layout, TaskPlan

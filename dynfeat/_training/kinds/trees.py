@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynfeat import _core
-from dynfeat._corpus import Sentence
+from dynfeat._files.corpus import Sentence
 from dynfeat._training.dataset import FOLDS_AND_WHOLE, Dataset
 from dynfeat._training.plan import Layout, TaskPlan, label_counts
 from dynfeat._training.sections import Sections

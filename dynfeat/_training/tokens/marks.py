@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from dynfeat._corpus import Sentence
+from dynfeat._files.corpus import Sentence
 
 # Enough for every template to find its neighbours.
 _CONTEXT = 7

@@ -7,7 +7,7 @@ import re
 import string
 from collections.abc import Callable, Iterator, Sequence
 
-from dynfeat._corpus import Sentence
+from dynfeat._files.corpus import Sentence
 from dynfeat._training.tokens.marks import Mark, Marked, Token, Whole, end_of, start_of, tokens_of
 
 _PAIRS = (

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from dynfeat._corpus import Sentence
+from dynfeat._files.corpus import Sentence
 from dynfeat._training.tokens.marks import Mark, Marked, Token, Whole, end_of, start_of
 from dynfeat._training.tokens.noise import Gold
 

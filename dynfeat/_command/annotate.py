@@ -1,0 +1,157 @@
+"""`dynfeat annotate`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from dynfeat import _core
+from dynfeat._annotate import run
+from dynfeat._annotate.job import OUTPUTS, VERTICAL_COLUMNS, Job
+from dynfeat._base.errors import Error
+from dynfeat._base.names import MISC_ITEMS, NEWLINES, TASKS, listed
+from dynfeat._base.progress import Progress
+from dynfeat._base.threads import MAX_THREADS
+from dynfeat._command import options
+from dynfeat._files.chunks import Reading
+from dynfeat._files.formats import check_flags
+from dynfeat._files.guard import Guard, is_same
+from dynfeat._files.inputs import Input, find_inputs
+from dynfeat._files.source import plain_suffix, printable
+from dynfeat._pipeline import MAX_SENTENCE_LENGTH
+
+_BYTES_WORTH_A_BAR = 20 << 20
+
+
+def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str | None], list[str]]:
+    return lambda _context, _option, given: listed(given, valid, kind)
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE|FOLDER]...")
+@options.model
+@click.option("-o", "--out", metavar="OUT", help="Compressed if it ends in .gz, .bz2, .xz or .zst.")
+@click.option(
+    "--out-dir", metavar="FOLDER", help="One output for each input; finished ones are skipped."
+)
+@click.option("--in-place", is_flag=True, help="Rewrite each input, in its own format.")
+@click.option("--compress", type=click.Choice(["gz", "bz2", "xz", "zst"]), help="For --out-dir.")
+@options.input_format
+@click.option(
+    "--output",
+    type=click.Choice(OUTPUTS),
+    help="By default, from OUT's extension, else conllu.",
+)
+@options.tasks
+@click.option(
+    "--keep",
+    metavar="LIST",
+    callback=_listing(TASKS, "task"),
+    help="Keep the input's labels, or complete trees, and fill the gaps.",
+)
+@options.pace
+@click.option(
+    "--threads",
+    type=click.IntRange(1, MAX_THREADS),
+    default=1,
+    metavar="N",
+    help="All busy threads. By default, 1.",
+)
+@click.option(
+    "--confidence", is_flag=True, help="Add each word's leads and templates to JSON Lines."
+)
+@click.option(
+    "--columns",
+    metavar="LIST",
+    callback=_listing(VERTICAL_COLUMNS, "column"),
+    help=f"For vrt output. Of {','.join(VERTICAL_COLUMNS)}.",
+)
+@click.option("--glue", is_flag=True, help="In vrt output, put <g/> between tokens that touch.")
+@click.option(
+    "--entity-key",
+    type=click.Choice(_core.ENTITY_KEYS),
+    default="NER",
+    help="For entities in CoNLL-U's MISC. spaCy's converter reads NE. By default, NER.",
+)
+@click.option(
+    "--misc",
+    callback=_listing(MISC_ITEMS, "item of MISC"),
+    metavar="LIST",
+    help="Of spaces,ranges: add UDPipe's SpacesAfter, or its TokenRange, to CoNLL-U.",
+)
+@click.option(
+    "--newline",
+    type=click.Choice(NEWLINES),
+    default="space",
+    help="With break, a line break ends a sentence, as in headings and lists.",
+)
+@options.rules
+@options.entity_bias
+@options.field
+@click.option(
+    "--id-field",
+    metavar="NAME",
+    help="Names a record's document in CoNLL-U or vrt. By default, id.",
+)
+@click.option(
+    "--max-sentence-length",
+    type=int,
+    default=MAX_SENTENCE_LENGTH,
+    metavar="N",
+    help=f"End a sentence after N tokens. By default, {MAX_SENTENCE_LENGTH}.",
+)
+@options.reading
+@options.on_error
+@options.quiet
+def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **given: Any) -> None:
+    """Annotate files, or standard input."""
+    if out is not None and out_dir is not None:
+        raise click.UsageError("give -o or --out-dir, not both")
+    if given["compress"] and out_dir is None:
+        raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
+    if given["in_place"] and (out_dir is not None or (out is not None and (out,) != files)):
+        raise click.UsageError("--in-place takes the place of -o and --out-dir")
+    if out and plain_suffix(out) in (".json", ".csv") and not given["output"]:
+        raise Error(f"{out}: there is no such format; end the name in .jsonl, or pass --output")
+    in_place, compress = given.pop("in_place"), given.pop("compress")
+    progress = Progress(given.pop("progress"))
+    job = make_job(given)
+    inputs = find_inputs(files) if in_place else _inputs(files, out_dir or out or "-")
+    reads = [file.path for file in inputs] if out_dir else files or "-"
+    guard = Guard(reads, job.nlp.files)
+    check_flags(job.flags, [file.path for file in inputs], job.input)
+    size = sum(os.path.getsize(file.path) for file in inputs if os.path.isfile(file.path))
+    # A bar would be torn by results that go to the same terminal.
+    bar = size >= _BYTES_WORTH_A_BAR and not (
+        out is None and out_dir is None and sys.stdout.isatty()
+    )
+    with (progress if bar else Progress(False)).track("annotating", size or 1) as job.advance:
+        if in_place:
+            run.in_place(job, inputs)
+        elif out_dir is None:
+            run.to_file(job, inputs, out, guard)
+        else:
+            from dynfeat._annotate.folder import to_folder
+
+            if finished := to_folder(job, inputs, out_dir, compress, guard):
+                progress.say(f"{finished} of {len(inputs)} files were finished already")
+    job.report_skipped()
+
+
+def make_job(given: dict[str, Any]) -> Job:
+    """Each flag is an option of the pipeline, or a field of the reading or of the job."""
+    nlp = options.open_model(given)
+    reading = Reading(*(given.pop(name) for name in Reading._fields))
+    return Job(nlp, reading=reading, text_field=given.pop("field"), **given)
+
+
+def _inputs(files: tuple[str, ...], output: str) -> list[Input]:
+    if output != "-" and os.path.isdir(output) and any(is_same(x, output) for x in files):
+        raise Error(
+            f"{printable(output)}: a second run would read the outputs; name another folder"
+        )
+    return find_inputs(files, lambda path: is_same(path, output))

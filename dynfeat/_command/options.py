@@ -1,0 +1,166 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from dynfeat._annotate.job import INPUTS
+from dynfeat._base.names import DEFAULT_SPEED, SPEEDS
+from dynfeat._pipeline import OPTIONS, Pipeline, load
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _pairs(_context: object, option: click.Parameter, values: Iterable[str]) -> dict[str, str]:
+    split = [value.partition("=") for value in values]
+    for name, equals, value in split:
+        if not (name and equals and value):
+            raise click.UsageError(
+                f"{option.opts[0]} takes NAME=VALUE, not {name + equals + value!r}"
+            )
+    return {name.strip(): value for name, _, value in split}
+
+
+def _read_settings(context: object, option: click.Parameter, values: list[str]) -> dict[str, str]:
+    from dynfeat._training.settings import Choices
+
+    found = _pairs(context, option, values)
+    Choices.read(found)  # so that no key passes for another keyword
+    return found
+
+
+def pairs(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    """An option that may be repeated, and gives a dictionary."""
+    return click.option(*names, multiple=True, callback=_pairs, metavar=metavar, help=help)
+
+
+model = click.option(
+    "-m", "--model", metavar="MODEL", help="A file, or a name such as de. By default, en."
+)
+tasks = click.option(
+    "--tasks", metavar="LIST", help="Of tokenize,upos,xpos,feats,lemma,parse,ner. By default, all."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
+seed = click.option(
+    "--seed", type=click.IntRange(0), default=0, help="The same seed gives the same bytes."
+)
+quiet = click.option(
+    "-q",
+    "--quiet",
+    "progress",
+    is_flag=True,
+    callback=lambda _context, _option, given: not given,
+    help="Show no progress.",
+)
+encoding = click.option(
+    "--encoding", metavar="NAME", help="Of input without a byte order mark. By default, UTF-8."
+)
+on_error = click.option(
+    "--on-error",
+    "skip_errors",
+    callback=lambda _context, _option, value: value == "skip",
+    type=click.Choice(["stop", "skip"]),
+    default="stop",
+    help="What to do at a bad record.",
+)
+input_format = click.option(
+    "--input",
+    type=click.Choice(INPUTS),
+    help="By default, from the extension or content.",
+)
+field = click.option(
+    "--field",
+    metavar="NAME",
+    help="The text of a jsonl, parquet, csv or tsv record. By default, text.",
+)
+rules = click.option(
+    "--rules", metavar="FILE", help="Tokens, abbreviations, entity phrases and lemmas of your own."
+)
+entity_bias = click.option(
+    "--entity-bias",
+    type=float,
+    default=0.0,
+    metavar="X",
+    help="Above 0, find more entities and more wrong ones; below 0, fewer. Try 1 or -1.",
+)
+device = click.option(
+    "--device", metavar="D", help="Such as cpu, cuda:1 or mps. By default, a GPU if there is one."
+)
+settings = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=_read_settings,
+    metavar="[TASK.]KEY=VALUE",
+    help="Change a setting, such as epochs, margin, rate, l2, dropout or max_templates.",
+)
+silver = click.option(
+    "--silver",
+    multiple=True,
+    metavar="FILE...",
+    help="Model-labelled data, weighted below the gold.",
+)
+text = click.option(
+    "--text", multiple=True, metavar="FILE...", help="Unlabelled text, to learn about words from."
+)
+
+
+class TakesMany(click.Command):
+    """Lets `--silver a b c` mean three files, as a shell's wildcard gives them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {flag for p in self.params if p.metavar == "FILE..." for flag in p.opts}
+        spread: list[str] = []
+        for arg in args:
+            repeats = len(spread) > 1 and spread[-2] in flags and arg[:1] != "-"
+            spread += [spread[-2], arg] if repeats else [arg]
+        return super().parse_args(ctx, spread)
+
+
+def pace(command: Command) -> Command:
+    return _together(
+        click.option("--speed", type=click.Choice(SPEEDS), help=f"By default, {DEFAULT_SPEED}."),
+        click.option(
+            "--margin",
+            type=click.FloatRange(0),
+            metavar="M",
+            help="Stop at this lead, in place of --speed.",
+        ),
+    )(command)
+
+
+def reading(command: Command) -> Command:
+    number, help = click.IntRange(1, 64), "In a column file, counting from 1."
+    return _together(
+        encoding,
+        click.option("--token-column", type=number, metavar="N", help=help),
+        click.option("--label-column", type=number, metavar="N", help=help),
+    )(command)
+
+
+def tables(command: Command) -> Command:
+    use = ", as the attribute NAME."
+    return _together(
+        pairs("--gazetteer", "gazetteers", metavar="NAME=FILE", help="A list of names" + use),
+        pairs("--clusters", metavar="NAME=FILE", help="Word clusters" + use),
+    )(command)
+
+
+def open_model(given: dict[str, Any]) -> Pipeline:
+    """Takes the model and its options out of a command's flags."""
+    options = {name: x for name in OPTIONS if (x := given.pop(name, None)) is not None}
+    if {"speed", "margin"} <= options.keys():
+        raise click.UsageError("give --speed or --margin, not both")
+    return load(given.pop("model"), encoding=given.get("encoding"), **options)
