@@ -15,12 +15,21 @@ import dynfeat
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python|cpp)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
+RELEASED = (ROOT / "tests/released/examples-2.0.md").read_text("utf-8")
+
+
+def examples():
+    """By page: today's, and those of the last release that are not among them."""
+    today = {page.stem: EXAMPLE.findall(page.read_text("utf-8")) for page in PAGES}
+    pages = (page.partition("\n") for page in RELEASED.split("\n## ")[1:])
+    released = {name: EXAMPLE.findall(text) for name, _, text in pages}
+    changed = {f"2.0-{name}": x for name, x in released.items() if x != today.get(name)}
+    return [pytest.param(x, id=name) for name, x in (today | changed).items() if x]
+
 
 @pytest.mark.toolchain
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf-8"))], ids=lambda page: page.name
-)
-def test_examples_run(tmp_path, page):
+@pytest.mark.parametrize("blocks", examples())
+def test_examples_run(tmp_path, blocks):
     book = "\n\n".join(re.findall("# text = (.*)", toy.treebank(60, 3)))
     (tmp_path / "corpus").mkdir()
     files = {
@@ -33,7 +42,7 @@ def test_examples_run(tmp_path, page):
     shutil.copy(dynfeat.default_model_path(), tmp_path / "en.dyn")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     options = {"cwd": tmp_path, "env": os.environ | {"PATH": path, "SPARK_LOCAL_IP": "127.0.0.1"}}
-    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+    for language, code in blocks:
         if language == "cpp":
             run("g++", "-std=c++20", f"-I{ROOT}/cpp/include", "-xc++", "-", input=code, **options)
             assert "Oslo PROPN" in run(tmp_path / "a.out", **options)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from dynfeat._annotate.job import Job
-from dynfeat._annotate.writer import Part, Work
+from dynfeat._annotate.writer import Turn, Work
 from dynfeat._base.errors import Error
 from dynfeat._documents.columns import RECORD_FIELDS, free_names
 from dynfeat._files.compression import BLOCK_BYTES
@@ -117,7 +117,7 @@ def _lacking(file: Input, record: Collection[str]) -> dict[str, object]:
 def work_on(job: Job, file: Input, source: Source, format: str, as_json: bool) -> Iterator[Work]:
     engine, name = job.engine(), job.text_name
 
-    def add_words(batch: Batch, _: Part) -> tuple[bytes, int]:
+    def add_words(batch: Batch, _: Turn) -> tuple[bytes, int]:
         texts = [record[name] for record in batch.records]
         names = [
             free_names(x) if "entities" in x or "noun_chunks" in x else RECORD_FIELDS
@@ -125,14 +125,14 @@ def work_on(job: Job, file: Input, source: Source, format: str, as_json: bool) -
         ]
         return engine.annotate_records(batch.lines, texts, names), 0
 
-    def as_documents(batch: Batch, part: Part) -> tuple[bytes, int]:
+    def as_documents(batch: Batch, turn: Turn) -> tuple[bytes, int]:
         docs = engine.annotate_texts([record[name] or "" for record in batch.records], 0)
         for number, record, doc in zip(batch.numbers, batch.records, docs, strict=True):
             if len(doc):
                 own = record.get(job.id_field or "id")
                 id = f"{file.id}:{number}".removeprefix(":") if own in (None, "") else str(own)
                 doc.start_document(0, id.encode(errors="backslashreplace"))
-        return part.format(docs, are_records=True), 0
+        return turn.format(docs, are_records=True), 0
 
     if format == "parquet":
         from dynfeat._annotate.parquet import Table

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 from dynfeat import _core
 from dynfeat._annotate import records, sentences, vertical
 from dynfeat._annotate.job import OUTPUTS, Job
-from dynfeat._annotate.writer import Part, Work, Writer
+from dynfeat._annotate.writer import Turn, Work, Writer
 from dynfeat._base.errors import Error
 from dynfeat._base.threads import ordered_map
 from dynfeat._files.formats import MARKUPS, RECORDS, format_by_name
@@ -102,19 +102,19 @@ def to_stream(job: Job, opened: Iterator[Opened], format: str, out: IO[bytes]) -
         return
     writer, ids = Writer(job, format), None
 
-    def parts() -> Iterator[tuple[Opened, Part, Work]]:
+    def turns() -> Iterator[tuple[Opened, Turn, Work]]:
         number, spare = 0, list[_core.Document]()
         for file in (_checked(job, x, format) for x in opened):
             first = number
             try:
                 for work in _work_on(job, file, format, spare):
-                    yield file, Part(writer, number, file.file, number == first), work
+                    yield file, Turn(writer, number, file.file, number == first), work
                     number += 1
             except Error as error:
                 job.bad_file(file.file, error, "the rest of " * (number > first))
 
     try:
-        results = ordered_map(lambda x: (x[0], *x[1].run(x[2])), parts(), job.threads)
+        results = ordered_map(lambda x: (x[0], *x[1].run(x[2])), turns(), job.threads)
         for (file, source, given), output, skipped in results:
             if ids is None and file.id and given == format == "conllu":
                 from dynfeat._annotate.sentence_ids import SentenceIds

@@ -10,7 +10,7 @@ from itertools import repeat
 
 from dynfeat import _core
 from dynfeat._annotate.job import Job
-from dynfeat._annotate.writer import Part, Work
+from dynfeat._annotate.writer import Turn, Work
 from dynfeat._files.chunks import Chunk, ChunkReader
 from dynfeat._files.source import Source
 
@@ -25,7 +25,7 @@ def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) 
     engine = job.engine(lines=format == "lines")
 
     def annotate(
-        chunk: Chunk, following: str, doc: _core.Document, enhanced: bool, part: Part
+        chunk: Chunk, following: str, doc: _core.Document, enhanced: bool, turn: Turn
     ) -> tuple[bytes, int]:
         if format in ("conllu", "bio"):
             skipped = reader.read(chunk, doc, enhanced)
@@ -39,7 +39,7 @@ def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) 
             engine.annotate_utf8(text, doc, not chunk.is_first)
         else:
             engine.annotate(doc)
-        output = part.format([doc], chunk.continues and format in ("text", "lines"), following)
+        output = turn.format([doc], chunk.continues and format in ("text", "lines"), following)
         spare.append(doc)
         return output, skipped
 

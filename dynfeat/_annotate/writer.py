@@ -1,4 +1,4 @@
-"""Lets any thread format its own part of one stream of output."""
+"""Lets any thread format its own piece of one stream of output."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PLAIN_COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 
 
 class Writer:
-    """A part's numbers depend on the parts before it, so each waits its turn to learn them."""
+    """A piece's numbers depend on the pieces before it, so each waits its turn to learn them."""
 
     def __init__(self, job: Job, format: str) -> None:
         self.job, self.format = job, format
@@ -40,7 +40,7 @@ class Writer:
                 self._changed.notify_all()
 
     def abandon(self) -> None:
-        """So that no thread waits for a part that will never come."""
+        """So that no thread waits for a turn that will never come."""
         with self._changed:
             self._turn = float("inf")
             self._changed.notify_all()
@@ -49,7 +49,7 @@ class Writer:
         return self.position.close_elements("") if self.format == "vrt" else b""
 
 
-class Part:
+class Turn:
     """One piece of work's place in the stream."""
 
     def __init__(self, writer: Writer, number: int, file: Input, is_first: bool) -> None:
@@ -109,4 +109,4 @@ class Part:
 
 
 # Runs on any thread. Returns its output, and the number of bad records that it skipped.
-Work = Callable[[Part], tuple[bytes, int]]
+Work = Callable[[Turn], tuple[bytes, int]]

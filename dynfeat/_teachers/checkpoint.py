@@ -60,11 +60,11 @@ def restore(path: Path, run: str, network: Any, optimiser: Any) -> Position | No
             f"{path}: it is from a run with other data or settings; repeat that command, "
             "or delete the file to start again"
         )
-    groups: dict[str, dict[str, Any]] = {}
+    by_owner: dict[str, dict[str, Any]] = {}
     for key, tensor in tensors.items():
-        group, _, name = key.partition("/")
-        groups.setdefault(group, {})[name] = tensor
-    network.load_state_dict(groups.pop("weight"), strict=False)
-    states = {int(number): state for number, state in groups.items()}
+        owner, _, name = key.partition("/")
+        by_owner.setdefault(owner, {})[name] = tensor
+    network.load_state_dict(by_owner.pop("weight"), strict=False)
+    states = {int(number): state for number, state in by_owner.items()}
     optimiser.load_state_dict(optimiser.state_dict() | {"state": states})
     return Position(*json.loads(metadata["position"]))

@@ -17,7 +17,7 @@ from dynfeat._teachers import hub
 from dynfeat._teachers.store import Labelled, LabelStore, open_store
 
 # Enough sentences for each batch to find others of its length.
-_WORDS_A_GROUP = 20_000
+_WORDS_AT_ONCE = 20_000
 _MARK = f"# {TEACHER_COMMENT}"
 _COLUMNS = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "parse": 7}
 _HEAD, _DEPS, _MISC = 6, 8, 9
@@ -101,7 +101,7 @@ class _LabellingWriter(io.RawIOBase):
         for block in filter(None, bytes(data).decode().split("\n\n")):
             self._waiting.append(_Sentence(block))
             self._words += len(self._waiting[-1].forms)
-            if self._words >= _WORDS_A_GROUP:
+            if self._words >= _WORDS_AT_ONCE:
                 self.finish()
         return len(data)
 

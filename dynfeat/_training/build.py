@@ -105,13 +105,13 @@ def _fingerprint(
     files: treebank_files.Files | None, text: list[str], silver: list[Any], choices: Choices
 ) -> str:
     """A pipe is unlike anything else."""
-    groups: list[list[Any]] = [*files.trees, *filter(None, files.entities)] if files else []
+    splits: list[list[Any]] = [*files.trees, *filter(None, files.entities)] if files else []
     content = [
         [
             (digest(x) or os.urandom(8).hex()) if isinstance(x, str | os.PathLike) else x
             for x in some
         ]
-        for some in (*groups, text, silver)
+        for some in (*splits, text, silver)
     ]
     said = json.dumps([RELEASE, content, choices.changes], sort_keys=True, default=list)
     return hashlib.sha256(said.encode()).hexdigest()[:16]

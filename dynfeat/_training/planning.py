@@ -50,7 +50,7 @@ class _Planner:
         request = self._request
         self._add_tags_that_templates_read()
         self._check_replacements()
-        plans = list(self._with_featurizers([self._plan(task) for task in self._groups()]))
+        plans = list(self._with_featurizers([self._plan(task) for task in self._bare_plans()]))
         for task in self._tasks:
             check_labels(task, self._dataset, self.notes)
         used = sources_of(x for task in plans for own in task.layouts for x in own.templates)
@@ -98,15 +98,15 @@ class _Planner:
             wanted = read.difference(self._in_base, TASKS[TASKS.index(task) :])
             self._tasks = with_prerequisites(self._tasks, wanted, self._dataset, self.notes)
 
-    def _groups(self) -> list[TaskPlan]:
+    def _bare_plans(self) -> list[TaskPlan]:
         """One tagger gives several tags, unless the user has other wishes for a later one."""
-        request, groups = self._request, list[TaskPlan]()
+        request, plans = self._request, list[TaskPlan]()
         for task in self._tasks:
-            last = groups[-1] if groups else TaskPlan([""], [])
+            last = plans[-1] if plans else TaskPlan([""], [])
             if self._adapts(task):
                 together = parts_for(task, self._parts)[0].tasks
                 taught = [name for name in together if name in self._tasks]
-                groups += [TaskPlan(together, taught, request.base)] * (last.tasks != together)
+                plans += [TaskPlan(together, taught, request.base)] * (last.tasks != together)
             elif (
                 {task, last.tasks[0]} <= {*TAGS}
                 and last.base is None
@@ -114,10 +114,10 @@ class _Planner:
                 and not (task in request.templates or request.settings.changes[task])
                 and tags.go_together(self._dataset, [*last.tasks, task])
             ):
-                groups[-1] = TaskPlan([*last.tasks, task], [*last.tasks, task])
+                plans[-1] = TaskPlan([*last.tasks, task], [*last.tasks, task])
             else:
-                groups.append(TaskPlan([task], [task]))
-        return groups
+                plans.append(TaskPlan([task], [task]))
+        return plans
 
     def _chooser(self, tasks: Sequence[str], readout: str, more: Collection[str] = ()) -> Chooser:
         have = [tag for tag in TAGS if tag in (*self._tasks, *self._in_base, *more)]

@@ -37,10 +37,10 @@ def hold_out(sentences: Sequence[Summary]) -> tuple[set[int], set[int]]:
     rare = frozenset().union(*tasks.values()) - frozenset.intersection(
         *(frozenset().union(*(tasks[key] for key in side)) for side in sides)
     )
-    groups: dict[frozenset[str], list[int]] = {}
+    by_tasks: dict[frozenset[str], list[int]] = {}
     for key, found in tasks.items():
-        groups.setdefault(found & rare, []).append(key)
-    divided = list(map(_divide, groups.values()))
+        by_tasks.setdefault(found & rare, []).append(key)
+    divided = list(map(_divide, by_tasks.values()))
     return set().union(*(dev for dev, _ in divided)), set().union(*(both for _, both in divided))
 
 

@@ -64,9 +64,9 @@ inline SectionView section_in(const SectionViews& sections, std::string_view nam
 }
 
 // The sections whose names start with one word, such as a part's.
-class SectionGroup {
+class OwnedSections {
  public:
-  SectionGroup(const SectionViews& sections, std::string_view owner)
+  OwnedSections(const SectionViews& sections, std::string_view owner)
       : sections_(sections), owner_(owner) {}
 
   [[nodiscard]] std::string name(std::string_view kind) const { return concat(owner_, ".", kind); }

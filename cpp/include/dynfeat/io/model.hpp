@@ -40,7 +40,7 @@ class Model {
   explicit Model(SectionViews given)
       : sections_(std::move(given)), tables_(read_word_tables(sections_)) {
     for (const Part part : kAllParts) {
-      const SectionGroup sections(sections_, part_name(part));
+      const OwnedSections sections(sections_, part_name(part));
       if (sections.has("layout")) {
         outlines_[index(part)] = &parts_[index(part)].emplace(part, sections, tables_);
       } else if (sections.has("weights")) {
@@ -128,7 +128,7 @@ class Model {
   }
 
   void finish(PartModel& part) {
-    const SectionGroup sections(sections_, part_name(part.part));
+    const OwnedSections sections(sections_, part_name(part.part));
     const PartModel* const relations =
         task_of(part.part) == Task::parse ? find(Part::relations) : nullptr;
     if (part.part == Part::moves && relations->templates.empty()) {
@@ -153,7 +153,7 @@ class Model {
   const Featurizer& featurizer_named(std::string_view name) {
     if (const auto found = featurizers_.find(name); found != featurizers_.end())
       return found->second;
-    const SectionGroup sections(sections_, name);
+    const OwnedSections sections(sections_, name);
     std::map<Part, CandidateTable> candidates;
     for (const Part part : kAllParts) {
       if (!sections.has(part_name(part))) continue;

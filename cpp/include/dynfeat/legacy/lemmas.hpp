@@ -16,7 +16,7 @@ class Lemmas {
     PaddedText lower, lemma;
   };
 
-  Lemmas(const SectionGroup& sections, const std::vector<std::string_view>& labels)
+  Lemmas(const OwnedSections& sections, const std::vector<std::string_view>& labels)
       : scripts_(labels.begin(), labels.end()), guards_(labels.size()) {
     if (sections.has("guards")) read_guards(sections["guards"]);
     if (sections.has("dictionary")) read_dictionary(sections["dictionary"]);

@@ -35,8 +35,8 @@ struct Part : PartOutline {
   std::vector<u32> unique_kinds;
 
   Part(detail::Part which, const SectionViews& all, const WordTables& tables)
-      : weights(SectionGroup(all, part_name(which))) {
-    const SectionGroup sections(all, part_name(which));
+      : weights(OwnedSections(all, part_name(which))) {
+    const OwnedSections sections(all, part_name(which));
     part = which;
     tasks = {task_of(part)};
     read_templates(sections, tables);
@@ -54,7 +54,7 @@ struct Part : PartOutline {
     if (part == detail::Part::lemma && lemmas.emplace(sections, labels).reads_upos())
       reads.add(Task::upos);
     if (lemmas && lemmas->reads_xpos()) reads.add(Task::xpos);
-    if (part == detail::Part::feats) read_contexts(SectionGroup(all, "upos"));
+    if (part == detail::Part::feats) read_contexts(OwnedSections(all, "upos"));
   }
 
   [[nodiscard]] u32 start(u32 context) const {
@@ -63,7 +63,7 @@ struct Part : PartOutline {
 
  private:
   template <class Number, class IsValid>
-  static void read_each(const SectionGroup& sections, std::string_view kind,
+  static void read_each(const OwnedSections& sections, std::string_view kind,
                         std::vector<Number>& numbers, const IsValid& is_valid) {
     if (!sections.has(kind)) return;
     ByteReader in = sections[kind];
@@ -85,7 +85,7 @@ struct Part : PartOutline {
   }
 
   // The features that are legal for a word depend on its UPOS.
-  void read_contexts(const SectionGroup& sections) {
+  void read_contexts(const OwnedSections& sections) {
     if (!sections.has("decoder")) return;
     PartOutline tagger;
     ByteReader in = sections["decoder"];

@@ -16,7 +16,7 @@ class Weights {
   static constexpr u32 kMostLanes = 1022, kGroup = 8;
 
   // Version 1 has only exact tables.
-  explicit Weights(const SectionGroup& sections) {
+  explicit Weights(const OwnedSections& sections) {
     ByteReader in = sections["weights"];
     const u32 version = in.version_up_to(2);
     scale = in.read<float>();

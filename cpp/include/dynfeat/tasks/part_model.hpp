@@ -27,7 +27,7 @@ struct PartModel : PartOutline {
   bool punctuation_is_a_leaf = false;
 
   // All that needs no other part.
-  PartModel(Part which, const SectionGroup& sections, const WordTables& tables) {
+  PartModel(Part which, const OwnedSections& sections, const WordTables& tables) {
     part = which;
     read_layout(sections["layout"]);
     read_templates(sections, tables);
@@ -38,7 +38,7 @@ struct PartModel : PartOutline {
   }
 
   // `relations` counts the parser's, for either of its parts.
-  void read_weights(const SectionGroup& sections, const Featurizer& its_featurizer,
+  void read_weights(const OwnedSections& sections, const Featurizer& its_featurizer,
                     size_t relations) {
     featurizer = &its_featurizer;
     probes = probes_of(templates, part, its_featurizer, relations != 0 ? relations : labels.size());

@@ -28,7 +28,7 @@ struct PartOutline {
     return {};
   }
 
-  void read_templates(const SectionGroup& sections, const WordTables& tables) {
+  void read_templates(const OwnedSections& sections, const WordTables& tables) {
     ByteReader in = sections["templates"];
     in.version_up_to(1);
     templates = TemplateReader(part, tasks, tables, "damaged model: " + sections.name("templates"))
