@@ -55,11 +55,6 @@ template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
 template <class T>
-std::span<const T> as_span(const Array<T>& array) {
-  return {array.data(), static_cast<size_t>(array.size())};
-}
-
-template <class T>
 Array<T> to_array(const std::vector<T>& values, size_t columns) {
   return Array<T>({values.size() / columns, columns}, values.data());
 }

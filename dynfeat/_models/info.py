@@ -36,9 +36,7 @@ def parts_of(model: _core.Model) -> dict[str, Part]:
 
 
 def parts_for(task: str, parts: dict[str, Part]) -> list[Part]:
-    """Those that give the task its labels. Of two taggers that have it, the later does."""
-    found = [part for part in parts.values() if task in part.tasks]
-    return found[-1:] if found and len(found[0].tasks) > 1 else found
+    return [part for part in parts.values() if task in part.tasks]
 
 
 def stored_info(model: _core.Model) -> dict[str, Any]:

@@ -77,6 +77,3 @@ class Dataset:
             for x in (self.gold, self.silver)
             if x is not None and x.words[task]
         ]
-
-    def has_silver(self, task: str) -> bool:
-        return any(not shard.gold for shard in self.with_labels(PARTS[task][0]))

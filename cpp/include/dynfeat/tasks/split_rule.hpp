@@ -16,8 +16,8 @@ namespace dynfeat::detail {
 //   words, lengths...      a multiword token; lengths are in graphemes, and 0 is the rest
 //   tokens, lengths...     the same, as separate tokens
 //   replace, end, words... a multiword token whose end is respelled, as "du" to "de le"
-//   infix, end, mark       the second word lies between two marks, after a piece with that end, as
-//                          in "dir-lhe-ia" of "diria lhe"
+//   infix, end             the second word lies between two hyphens, after a piece with that end,
+//                          as in "dir-lhe-ia" of "diria lhe"
 class SplitRule {
  public:
   struct Scratch {
@@ -41,10 +41,10 @@ class SplitRule {
     if (words.size() == 1 || single.view().find(' ') != std::string_view::npos) return "keep";
     std::string joined, rules;
     for (const std::string_view word : words) joined += word;
-    if (const auto [first, second, third] = thirds(token, '-');
+    if (const auto [first, second, third] = thirds(token);
         words.size() == 2 && words[0] == concat(first, third) && words[1] == second &&
         !third.empty())
-      return concat("infix\t", last_points(first, 1), "\t-");
+      return concat("infix\t", last_points(first, 1));
     if (joined != token) return encode_respelled(token, words);
     // Any one word may be "the rest".
     for (size_t rest = 0; rest < words.size(); ++rest) {
@@ -59,7 +59,7 @@ class SplitRule {
     return rules;
   }
 
-  [[nodiscard]] bool keeps() const { return fields_.size() < 2; }
+  [[nodiscard]] bool keeps() const { return fields_.size() < (kind_ == "infix" ? 1 : 2); }
 
   // Adds the token's words, or returns false where the rule does not fit it.
   bool apply(Columns& doc, Span token, Scratch& scratch) const {
@@ -78,16 +78,15 @@ class SplitRule {
   }
 
  private:
-  static std::array<std::string_view, 3> thirds(std::string_view token, char mark) {
-    const std::string_view first = take_until(token, mark), second = take_until(token, mark);
+  static std::array<std::string_view, 3> thirds(std::string_view token) {
+    const std::string_view first = take_until(token, '-'), second = take_until(token, '-');
     return {first, second, token};
   }
 
   bool take_out_infix(Columns& doc, Span token) const {
-    const char mark = fields_[1].empty() ? '-' : fields_[1][0];
-    const auto [first, second, third] = thirds(doc.view(token), mark);
+    const auto [first, second, third] = thirds(doc.view(token));
     if (!first.ends_with(fields_[0]) || first.empty() || second.empty() || third.empty() ||
-        third.find(mark) < third.size())
+        third.find('-') < third.size())
       return false;
     const Span infix{token.start + narrow(first.size()) + 1, narrow(second.size())};
     doc.forms.insert(doc.forms.end(), {doc.store(concat(first, third)), infix});

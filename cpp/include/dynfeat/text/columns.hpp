@@ -165,14 +165,6 @@ struct Columns {
     return span;
   }
 
-  // The same, for a piece that may be read sixteen bytes beyond its end.
-  DYNFEAT_INLINE Span store_padded(std::string_view piece) {
-    const Span span{narrow(buffer.size()), narrow(piece.size())};
-    check_size(piece.size() + span.start);
-    buffer.end_at(copy_padded(piece, buffer.room(piece.size())));
-    return span;
-  }
-
   // Empties the document and copies in new text, which may be a view of the old.
   void start_from(std::string_view source, Origin kind) {
     const bool inside = holds(source);

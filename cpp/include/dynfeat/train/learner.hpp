@@ -38,7 +38,7 @@ struct LearnerSettings {
 
   // For the rectified readout.
   float readout_rate = 0;
-  float noise = 0;      // from 0 to 1: how far the prefix is disturbed, where data is scarce
+  float noise = 0;      // how far the prefix is disturbed, where data is scarce
   float remaining = 1;  // the share of training that is to come. The rates fall with it
 };
 
