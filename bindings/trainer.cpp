@@ -155,12 +155,7 @@ void register_trainer(py::module_& module) {
              float swaps,
              u64 seed) { self.learn(Shard::read(shard), fold, weight, exploration, swaps, seed); },
           Unlocked())
-      .def(
-          "add_negatives",
-          [](Trainer& self, const Model& base, u32 each) {
-            self.add_negatives(part_of(base, "ner"), each);
-          },
-          py::keep_alive<1, 2>());
+      .def("add_negatives", &Trainer::add_negatives, py::keep_alive<1, 2>());
   register_candidates(module);
   module.def("tag_shard", &tag_shard);
   module.def("arcs_of", &arcs_of);

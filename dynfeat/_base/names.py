@@ -32,6 +32,8 @@ TAGS = tuple(name for name, task in TASK_TABLE.items() if task.is_read)
 WORD_LABELS = tuple(
     n for n, task in TASK_TABLE.items() if task.codec in ("tags", "features", "lemmas")
 )
+# The tasks whose labels mark spans of words.
+SPAN_LABELS = tuple(name for name, task in TASK_TABLE.items() if task.codec == "entities")
 UNIVERSAL_TAGS = tuple(
     "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
 )

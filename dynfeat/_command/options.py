@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from dynfeat._annotate.job import INPUTS
-from dynfeat._base.names import DEFAULT_SPEED, SPEEDS
+from dynfeat._base.names import DEFAULT_SPEED, SPEEDS, TASKS
 from dynfeat._pipeline import OPTIONS, Pipeline, load
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -49,9 +49,7 @@ def pairs(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
 model = click.option(
     "-m", "--model", metavar="MODEL", help="A file, or a name such as de. By default, en."
 )
-tasks = click.option(
-    "--tasks", metavar="LIST", help="Of tokenize,upos,xpos,feats,lemma,parse,ner. By default, all."
-)
+tasks = click.option("--tasks", metavar="LIST", help=f"Of {','.join(TASKS)}. By default, all.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 seed = click.option(
     "--seed", type=click.IntRange(0), default=0, help="The same seed gives the same bytes."

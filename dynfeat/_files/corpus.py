@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 
 from dynfeat import _core
 from dynfeat._base.errors import Error
-from dynfeat._base.names import MAX_LABELLED_SENTENCE, TASK_TABLE, TASKS, WORD_LABELS, StrPath
+from dynfeat._base.names import (
+    MAX_LABELLED_SENTENCE,
+    SPAN_LABELS,
+    TASK_TABLE,
+    TASKS,
+    WORD_LABELS,
+    StrPath,
+)
 from dynfeat._files.chunks import ChunkReader, Reading
 from dynfeat._files.formats import check_flags, choose_format
 from dynfeat._files.source import Source
@@ -66,15 +73,17 @@ class PlainLabels(NamedTuple):
     """Where the labels of a column file go."""
 
     task: str = "upos"
-    takes_entity_tags: bool = False  # else those go to `ner`
+    span_task: str = "ner"  # for labels such as B-PER
 
     @classmethod
     def for_tasks(cls, tasks: Collection[str]) -> PlainLabels:
+        if spans := [task for task in tasks if task in SPAN_LABELS]:
+            return cls(span_task=spans[0])
         wanted = [task for task in tasks if task in WORD_LABELS]
-        return cls() if "ner" in tasks or not wanted else cls(wanted[0], True)
+        return cls(wanted[0], wanted[0]) if wanted else cls()
 
     def task_for(self, are_entity_tags: bool) -> str:
-        return "ner" if are_entity_tags and not self.takes_entity_tags else self.task
+        return self.span_task if are_entity_tags else self.task
 
 
 def column(sentences: Iterable[Sentence], task: str) -> Column:

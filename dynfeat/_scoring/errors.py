@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dynfeat import _core
+from dynfeat._base.names import SPAN_LABELS
 from dynfeat._files.corpus import Sentence, column
 from dynfeat._scoring.metrics import (
     Alignment,
@@ -44,7 +45,9 @@ def analyse(
 ) -> Scores:
     """Only words that the tokeniser got right are counted."""
     cases = list(
-        _entities(gold, predicted) if task == "ner" else _words(task, gold, predicted, alignment)
+        _entities(task, gold, predicted)
+        if task in SPAN_LABELS
+        else _words(task, gold, predicted, alignment)
     )
     wrong = [case for case in cases if not case.is_right]
     # A lemma is no class of words, so there are no scores for each.
@@ -76,12 +79,14 @@ def _words(
             yield _Case(number, at, at + 1, truth[g], guess[p])
 
 
-def _entities(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Iterator[_Case]:
+def _entities(
+    task: str, gold: Sequence[Sentence], predicted: Sequence[Sentence]
+) -> Iterator[_Case]:
     for number, pair in enumerate(zip(gold, predicted, strict=True)):
-        if not pair[0].has("ner"):
+        if not pair[0].has(task):
             continue
         truth, guess = (
-            {(a, b): kind for a, b, kind in _core.entity_spans(x.column("ner"))} for x in pair
+            {(a, b): kind for a, b, kind in _core.entity_spans(x.column(task))} for x in pair
         )
         for (first, end), kind in truth.items():
             others = (x for x in guess if x not in truth and x[0] < end and first < x[1])

@@ -7,7 +7,7 @@ from typing import Any
 
 from dynfeat import _core
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import TASK_TABLE, WORD_LABELS, StrPath, task_list
+from dynfeat._base.names import SPAN_LABELS, TASK_TABLE, WORD_LABELS, StrPath, task_list
 from dynfeat._files.chunks import Reading
 from dynfeat._files.corpus import (
     Corpus,
@@ -71,7 +71,7 @@ def evaluate_sentences(
     errors: bool = False,
 ) -> dict[str, Scores]:
     available = labelled_tasks(gold)
-    left_out = ["tokenize", *keep, *(["ner"] if raw else [])]
+    left_out = ["tokenize", *keep, *(SPAN_LABELS if raw else ())]
     tasks = [task for task in nlp.tasks if task in available and task not in left_out]
     if raw and (keep or "tokenize" not in available):
         raise Error(f"{name}: scoring from raw text needs CoNLL-U, and keeps no gold column")

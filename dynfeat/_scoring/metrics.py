@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from dynfeat import _core
+from dynfeat._base.names import SPAN_LABELS
 from dynfeat._files.corpus import Sentence, column
 
 Scores = dict[str, Any]
@@ -64,8 +65,8 @@ def score_task(
     predicted: Sequence[Sentence],
     alignment: Alignment | None = None,
 ) -> Scores:
-    if task == "ner":
-        return _score_entities(gold, predicted)
+    if task in SPAN_LABELS:
+        return _score_entities(task, gold, predicted)
     words = sum(len(sentence.forms) for sentence in gold)
     alignment = alignment or Alignment(words, words)
     if task == "parse":
@@ -123,10 +124,10 @@ def _score_trees(
     return {"score": las, "las": las, "uas": uas, "unlabelled_words": unknown}
 
 
-def _score_entities(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Scores:
-    labelled = [i for i, sentence in enumerate(gold) if sentence.has("ner")]
+def _score_entities(task: str, gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Scores:
+    labelled = [i for i, sentence in enumerate(gold) if sentence.has(task)]
     truth, guess = (
-        {(i, *span) for i in labelled for span in _core.entity_spans(side[i].column("ner"))}
+        {(i, *span) for i in labelled for span in _core.entity_spans(side[i].column(task))}
         for side in (gold, predicted)
     )
     right, wanted, found = (

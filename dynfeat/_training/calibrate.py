@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dynfeat import _core
+from dynfeat._base.names import SPAN_LABELS
 from dynfeat._files.corpus import Sentence, document, sentences_of
 from dynfeat._models.info import NEVER_STOP, Part, parts_of
 from dynfeat._scoring.evaluate import predict
@@ -131,7 +132,7 @@ def calibrate(model: _core.Model, plan: TaskPlan, dataset: Dataset) -> list[Marg
     candidates = [{part: margins for part, (margins, _) in fit.items()} for fit in fitted]
     regrets = np.array([sum(regret for _, regret in fit.values()) for fit in fitted])
 
-    first, *others = STRUCTURE_BUDGETS if task in ("parse", "ner") else WORD_BUDGETS
+    first, *others = STRUCTURE_BUDGETS if task in ("parse", *SPAN_LABELS) else WORD_BUDGETS
     budgets = [first * settings.budget, *(max(x, first * settings.budget) for x in others)]
     scores = {name: score_task(name, dev, full) for name in plan.tasks}
 

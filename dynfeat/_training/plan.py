@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dynfeat import _core
 from dynfeat._base.errors import Error
@@ -74,8 +75,17 @@ class TaskPlan:
         """The relations have no weights where the moves' prefix gives them."""
         return [layout for layout in self.layouts if layout.templates]
 
+    @cached_property
+    def _base_parts(self) -> dict[str, Part]:
+        return parts_of(self.base) if self.base is not None else {}
+
     def base_part(self, part: str) -> Part | None:
-        return parts_of(self.base).get(part) if self.base is not None else None
+        return self._base_parts.get(part)
+
+    def has_new_labels(self, layouts: Sequence[Layout]) -> bool:
+        """Whether any of these parts has more than its base's."""
+        pairs = ((x, self.base_part(x.part)) for x in layouts)
+        return any(old and len(own.labels) > len(old.labels) for own, old in pairs)
 
     def with_base_labels(self, part: str, labels: Sequence[str]) -> list[str]:
         """The base's keep their numbers."""

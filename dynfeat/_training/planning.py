@@ -151,11 +151,7 @@ class _Planner:
         words = sum(origin.words[name] for origin in origins)
         if (old := task.base_part(layout.part)) and old.readout:
             recorded = self._records.get(name, {}).get("settings", {})
-            grown = any(
-                len(x.labels) > len(self._parts[x.part].labels)
-                for x in layouts
-                if x.part in self._parts
-            )
+            grown = task.has_new_labels(layouts)
             return choices.for_adapting(name, old.readout, words, recorded, grown)
         wanted = choices.readout(name)
         # A linear row has a weight for each label, so it suits only so many.

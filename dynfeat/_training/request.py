@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from dynfeat import _core
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import TAGS, TASK_TABLE, TASKS, StrPath
+from dynfeat._base.names import SPAN_LABELS, TAGS, TASK_TABLE, TASKS, StrPath
 from dynfeat._files.corpus import column
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.settings import Choices
@@ -49,7 +49,7 @@ def choose_tasks(request: Request, dataset: Dataset, notes: list[str]) -> list[s
             f"learned; it has {', '.join(available) or 'no labels'}"
         )
     if not request.tasks and any(sentence.tokens for sentence in dataset.dev):  # a treebank
-        for task in (task for task in TASKS if task not in (*available, "ner")):
+        for task in (task for task in TASKS if task not in (*available, *SPAN_LABELS)):
             notes.append(f"skipping {task}: {_lack(task, 'its column is empty')}")
     if not available:
         raise Error(f"{dataset.name}: there are no labels to learn from")

@@ -9,7 +9,7 @@ from typing import Any
 
 from dynfeat import _core
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import LOSSES, READOUTS, TAGS, TASKS, TRAININGS
+from dynfeat._base.names import LOSSES, READOUTS, TAGS, TASK_TABLE, TASKS, TRAININGS
 
 # These have flags of their own, and are settings only for a single task.
 _WAYS = {"readout": READOUTS, "training": TRAININGS, "loss": LOSSES}
@@ -88,7 +88,7 @@ class Settings:
         return made
 
 
-# A pair is for a treebank alone, and for plenty of data.
+# By kind of task. A pair is for a treebank alone, and for plenty of data.
 _RECTIFIED: dict[str, dict[str, Any]] = {
     "tags": {
         "epochs": (20, 8),
@@ -100,9 +100,9 @@ _RECTIFIED: dict[str, dict[str, Any]] = {
         "delta": 1.0,
         "silver_weight": 0.6,
     },
-    "tokenize": {"rate": 0.2, "delta": 1.0},
-    "lemma": {"epochs": (10, 4), "rate": 0.2, "delta": 1.0, "silver_passes": 1, "hash_bits": 10},
-    "parse": {
+    "segments": {"rate": 0.2, "delta": 1.0},
+    "lemmas": {"epochs": (10, 4), "rate": 0.2, "delta": 1.0, "silver_passes": 1, "hash_bits": 10},
+    "trees": {
         "epochs": (25, 8),
         "swaps": (0.2, 0),
         "margin": (6.0, 8.0),
@@ -116,7 +116,7 @@ _RECTIFIED: dict[str, dict[str, Any]] = {
         "silver_weight": 0.8,
         "budget": (1.0, 3.0),
     },
-    "ner": {
+    "entities": {
         "epochs": (40, 8),
         "swaps": (0.3, 0),
         "noise": (2.0, 0),
@@ -133,7 +133,7 @@ _EARLY = {"rate_boost": 3.0, "weight_boost": 8.0}
 _BY_HEART = _EARLY | {"admission": 0.5, "rate": 0.2, "delta": 0.1}
 _LINEAR: dict[str, dict[str, Any]] = {
     "tags": _EARLY | {"rate": 0.13, "rate_boost": 0.5, "sharpness_boost": 5.0},
-    "parse": {
+    "trees": {
         "rate": 0.14,
         "dropout": 0.1,
         "delta": 3.0,
@@ -143,8 +143,8 @@ _LINEAR: dict[str, dict[str, Any]] = {
         "weight_boost": 12.0,
         "admission": 4.0,
     },
-    "ner": _BY_HEART,
-    "tokenize": _BY_HEART
+    "entities": _BY_HEART,
+    "segments": _BY_HEART
     | {"margin": 12.0, "rate": 0.15, "dropout": 0.2, "prefix_weight": 0.03, "silver_weight": 0.3},
 }
 # The paper's loss and optimiser.
@@ -164,7 +164,7 @@ _WORDS_WORTH_MOVING_FOR = 10_000
 
 
 def _defaults(task: str, readout: str, training: str, loss: str, words: int) -> Settings:
-    kind = "tags" if task in TAGS else task
+    kind = "tags" if task in TAGS else TASK_TABLE[task].codec
     plenty = min(max(math.log(max(words, 1) / _A_TREEBANK, _PLENTY / _A_TREEBANK), 0), 1)
     values: dict[str, Any]
     if readout == "rectified":

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from dynfeat import _core
+from dynfeat._base.names import SPAN_LABELS
 from dynfeat._training.checkpoint import Slot
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.kinds import trees
@@ -15,9 +16,8 @@ from dynfeat._training.schedule import schedule
 from dynfeat._training.sections import ATTRIBUTES, Section, Sections
 
 _EXPLORATION = 0.9
-_BEFORE_EXPLORING = (
-    0.06  # of training: a parser that knows nothing learns nothing from its mistakes
-)
+# The share of training. A parser that knows nothing learns nothing from its mistakes.
+_BEFORE_EXPLORING = 0.06
 _NEGATIVES = 1_000_000  # at most, however few the sentences with a new entity type
 _SECONDS_A_CHECKPOINT = 20  # a quicker epoch is not worth saving
 
@@ -56,9 +56,8 @@ class Trainer:
         self._stages = {x.part: len(x.settings.stages(len(x.templates))) for x in task.learning}
         self._learners = {x.part: self._make_learner(x, models[-1]) for x in task.learning}
         self._core = core_trainer(task, dataset, models, self._learners)
-        old, last = task.base_part("ner"), task.layouts[-1]
-        if task.base and old and last.part == "ner" and len(last.labels) > len(old.labels):
-            words = sum(shard.sizes["ner"] for shard in self._shards) * task.settings.epochs
+        if task.base and task.name in SPAN_LABELS and task.has_new_labels(task.layouts):
+            words = sum(shard.sizes[task.name] for shard in self._shards) * task.settings.epochs
             self._core.add_negatives(task.base, -(-_NEGATIVES // words))
 
     def _make_learner(self, layout: Layout, model: _core.Model) -> _Learner:

@@ -11,12 +11,13 @@ from dynfeat._training.sections import Sections
 
 
 def layouts(task: TaskPlan, dataset: Dataset) -> list[Layout]:
-    types = sorted({label[2:] for label in label_counts(dataset, "ner") if label != "O"})
-    labels = task.with_base_labels("ner", ["O", *(f"{x}-{name}" for name in types for x in "BILU")])
+    part = task.tasks[0]
+    types = sorted({label[2:] for label in label_counts(dataset, part) if label != "O"})
+    labels = task.with_base_labels(part, ["O", *(f"{x}-{name}" for name in types for x in "BILU")])
     summands = [["O"], *([label, f"type {label[2:]}", f"mark {label[0]}"] for label in labels[1:])]
-    layout, old = Layout.of_column("ner", labels, dataset, {}), task.base_part("ner")
+    layout = Layout.of_column(part, labels, dataset, {})
     # Whoever labels a new type may not have labelled the base's. O then says nothing against them.
-    has_new_types = old is not None and len(labels) > len(old.labels)
+    has_new_types = task.has_new_labels([layout])
     outside = [i for i, x in enumerate(labels) if i == 0 or (has_new_types and x[2:] not in types)]
     rights = {ids: outside if own == [0] else own for ids, own in layout.rights.items()}
     return [replace(layout, rights=rights, summands=summands)]

@@ -17,13 +17,13 @@ inline std::unique_ptr<const Step> make_step(const Model& model, Part part, Scop
                                              const Deciders& deciders) {
   const PartModel& own = *model.find(part);
   const Decider& decider = *deciders[index(part)];
-  switch (part) {
-    case Part::lemma:
+  switch (codec_of(part)) {
+    case Codec::lemmas:
       return std::make_unique<Lemmatizer>(own, scope, decider);
-    case Part::moves:
+    case Codec::trees:
       return std::make_unique<Parser>(own, *model.find(Part::relations), Model::root_label(), scope,
                                       decider, deciders[index(Part::relations)].get());
-    case Part::ner:
+    case Codec::entities:
       return std::make_unique<EntityTagger>(own, scope, decider);
     default:
       return std::make_unique<Tagger>(own, scope, decider);

@@ -12,20 +12,23 @@ namespace dynfeat::detail {
 // A part is one cascade, with its own templates and weights. Most tasks have one.
 enum class Part : u8 { boundaries, splits, upos, xpos, feats, lemma, moves, relations, ner };
 
-inline constexpr std::array kAllParts{Part::boundaries, Part::splits,    Part::upos,
-                                      Part::xpos,       Part::feats,     Part::lemma,
-                                      Part::moves,      Part::relations, Part::ner};
-inline constexpr std::array<std::string_view, kAllParts.size()> kPartNames{
-    "boundaries", "splits", "upos", "xpos", "feats", "lemma", "moves", "relations", "ner"};
+inline constexpr auto kParts = std::to_array<std::pair<std::string_view, Task>>({
+    {"boundaries", Task::tokenize},
+    {"splits", Task::tokenize},
+    {"upos", Task::upos},
+    {"xpos", Task::xpos},
+    {"feats", Task::feats},
+    {"lemma", Task::lemma},
+    {"moves", Task::parse},
+    {"relations", Task::parse},
+    {"ner", Task::ner},
+});
+inline constexpr auto kAllParts = kEach<Part, kParts.size()>;
 
 constexpr size_t index(Part part) { return static_cast<size_t>(part); }
-constexpr std::string_view part_name(Part part) { return kPartNames[index(part)]; }
-
-constexpr Task task_of(Part part) {
-  constexpr std::array kOwners{Task::tokenize, Task::tokenize, Task::upos,  Task::xpos, Task::feats,
-                               Task::lemma,    Task::parse,    Task::parse, Task::ner};
-  return kOwners[index(part)];
-}
+constexpr std::string_view part_name(Part part) { return kParts[index(part)].first; }
+constexpr Task task_of(Part part) { return kParts[index(part)].second; }
+constexpr Codec codec_of(Part part) { return info(task_of(part)).codec; }
 
 inline Part part_named(std::string_view name) {
   for (const Part part : kAllParts) {

@@ -11,8 +11,8 @@ namespace dynfeat::detail {
 class EntityTagger final : public Step {
  public:
   EntityTagger(const PartModel& model, Scope scope, const Decider& decider)
-      : model_(model), keeps_(scope.kept.contains(Task::ner)), decider_(decider) {
-    std::tie(table_, answer_cell_) = model.featurizer->candidates(Part::ner);
+      : model_(model), task_(task_of(model.part)), keeps_(scope.kept.contains(task_)), decider_(decider) {
+    std::tie(table_, answer_cell_) = model.featurizer->candidates(model.part);
     std::vector<u32> starts{0}, singles{0};
     for (u32 begin = 1; begin + 3 < model.labels.size(); begin += 4) {
       starts.insert(starts.end(), {begin, begin + 3});
@@ -30,19 +30,19 @@ class EntityTagger final : public Step {
   void run(Block& block) const override {
     Records& records = block.records(*model_.featurizer, !model_.reads.empty());
     const auto is_wanted = [&](u32 number) {
-      return !keeps_ || !block.sentences[number].has_any(Task::ner);
+      return !keeps_ || !block.sentences[number].has_any(task_);
     };
     block.spans.clear();
     for (const u32 number : block.order) {
       if (is_wanted(number)) block.spans.push_back(records.sentences()[number]);
     }
     label_runs(block.spans, records, Rules{*this, records}, decider_, block.boards[0]);
-    const u32* const names = model_.names[index(Task::ner)].data();
+    const u32* const names = model_.names[index(task_)].data();
     for (const u32 number : block.order) {
       if (!is_wanted(number)) continue;
       const BlockSentence& from = block.sentences[number];
       const u32* const labels = &records.labels[records.sentences()[number].start];
-      u32* const column = &from.doc->column(Task::ner)[from.first_word()];
+      u32* const column = &from.doc->column(task_)[from.first_word()];
       for (u32 i = 0, size = from.size(); i < size; ++i) column[i] = names[labels[i]];
     }
   }
@@ -73,6 +73,7 @@ class EntityTagger final : public Step {
   };
 
   const PartModel& model_;
+  Task task_;
   bool keeps_;
   const Decider& decider_;
   const CandidateTable* table_ = nullptr;

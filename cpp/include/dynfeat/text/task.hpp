@@ -29,7 +29,7 @@ struct TaskInfo {
 };
 
 // The one table of tasks, for C++ and Python alike.
-inline constexpr std::array<TaskInfo, 7> kTasks{{
+inline constexpr auto kTasks = std::to_array<TaskInfo>({
     {"tokenize", Codec::segments, 60000, "", false},
     {"upos", Codec::tags, 1000, "", true},
     {"xpos", Codec::tags, 10000, "", true},
@@ -37,9 +37,16 @@ inline constexpr std::array<TaskInfo, 7> kTasks{{
     {"lemma", Codec::lemmas, 60000, "", false},
     {"parse", Codec::trees, 1000, "", false},
     {"ner", Codec::entities, 1001, "O", false},
-}};
-inline constexpr std::array kAllTasks{Task::tokenize, Task::upos,  Task::xpos, Task::feats,
-                                      Task::lemma,    Task::parse, Task::ner};
+});
+
+// The first so many values of an enumeration.
+template <class Enum, size_t Count>
+inline constexpr auto kEach = [] {
+  std::array<Enum, Count> values{};
+  for (size_t i = 0; i < Count; ++i) values[i] = static_cast<Enum>(i);
+  return values;
+}();
+inline constexpr auto kAllTasks = kEach<Task, kTasks.size()>;
 
 constexpr size_t index(Task task) { return static_cast<size_t>(task); }
 constexpr const TaskInfo& info(Task task) { return kTasks[index(task)]; }

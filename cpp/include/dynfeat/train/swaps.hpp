@@ -74,9 +74,9 @@ class PhraseSwaps {
 };
 
 // After Dai and Adel (2020). The trees of the result mean nothing.
-inline Shard swap_entities(const Shard& from, const Vocabulary& labels, float chance,
+inline Shard swap_entities(const Shard& from, Part part, const Vocabulary& labels, float chance,
                            Random& random) {
-  const auto label = [&](u32 word) { return labels[from.at(index(Part::ner), word)]; };
+  const auto label = [&](u32 word) { return labels[from.at(index(part), word)]; };
   const auto span_at = [&](u32 word) {
     u32 last = word;
     while (label(last).starts_with("B-") || label(last).starts_with("I-")) ++last;

@@ -52,7 +52,7 @@ class Trainer {
     exploration_ = exploration;
     random_ = Random(seed);
     if (swaps > 0)
-      shard = first_ == Part::ner ? swap_entities(shard, names_[index(Part::ner)], swaps, random_)
+      shard = codec_of(first_) == Codec::entities ? swap_entities(shard, first_, names_[index(first_)], swaps, random_)
                                   : PhraseSwaps(shard).made(swaps, random_);
     if (task_of(first_) != Task::tokenize) return learn_words(*steps_[fold]);
     read_units(shard, names_, doc_, tokenizer_);
@@ -63,8 +63,10 @@ class Trainer {
   }
 
   // Each decision then has so many more.
-  void add_negatives(const PartModel& base, u32 each) {
-    negatives_.emplace(*base.featurizer, narrow(base.labels.size()), each);
+  void add_negatives(const Model& base, u32 each) {
+    const PartModel* const old = base.find(first_);
+    if (old == nullptr) fail("the base has no part ", quote(part_name(first_)));
+    negatives_.emplace(*old->featurizer, narrow(old->labels.size()), each);
   }
 
  private:
@@ -143,7 +145,7 @@ class Trainer {
     // Later words see the learner's own label, so that it learns to live with its mistakes. Entity
     // tags constrain each other, so there they see the right one.
     decision.label =
-        part == Part::ner && example.question.is_offered ? answer.best_right : answer.predicted;
+        codec_of(part) == Codec::entities && example.question.is_offered ? answer.best_right : answer.predicted;
   }
 
   // Any script that spells the word's lemma is right.
