@@ -49,27 +49,34 @@ struct PythonPipeline {
   std::vector<py::object> labels{};  // made on first use, and shared by all results
 };
 
-PythonPipeline make(const std::shared_ptr<Model>& model, const std::vector<std::string>& tasks,
-                    const std::vector<std::string>& keep, u8 speed, std::optional<double> margin,
-                    bool lines, size_t longest, bool confidence, size_t batch_words,
-                    const std::string& isa, const std::map<std::string, std::vector<i32>>& margins,
-                    bool newline, double entity_bias, const std::optional<Rules>& rules) {
+template <class Option>
+void set_option(Option& option, py::handle value) {
+  if constexpr (std::is_same_v<Option, Tasks>) {
+    option = to_tasks(value.cast<std::vector<std::string>>());
+  } else if constexpr (std::is_same_v<Option, Speed>) {
+    option = static_cast<Speed>(value.cast<u8>());
+  } else {
+    option = value.cast<Option>();
+  }
+}
+
+// An option that is None keeps its default.
+PythonPipeline make(const std::shared_ptr<Model>& model,
+                    const std::map<std::string, std::vector<i32>>& margins,
+                    const py::kwargs& given) {
   MarginOverrides overrides;
   for (const auto& [part, values] : margins) overrides[part_named(part)] = values;
   // Python's strings are valid already, so checking them again would only cost time.
-  const Options options{to_tasks(tasks),
-                        to_tasks(keep),
-                        static_cast<Speed>(speed),
-                        margin,
-                        true,
-                        lines,
-                        longest,
-                        confidence,
-                        isa,
-                        batch_words,
-                        newline,
-                        entity_bias,
-                        rules.value_or(Rules())};
+  Options options{.allow_invalid_utf8 = true};
+  each_option(options, [&](const char* name, auto& option) {
+    const py::object value = given.attr("pop")(name, py::none());
+    try {
+      if (!value.is_none()) set_option(option, value);
+    } catch (const py::cast_error&) {
+      throw py::type_error(concat(name, " cannot be ", std::string(py::repr(value))));
+    }
+  });
+  if (!given.empty()) throw py::type_error("unknown options " + std::string(py::repr(given)));
   return {Pipeline(model, options, overrides)};
 }
 
@@ -271,17 +278,11 @@ py::dict observe(const PythonPipeline& self, Document& doc, std::string_view par
 
 void register_pipeline(py::module_& module) {
   using Self = const PythonPipeline&;
-  using Names = std::vector<std::string>;
   py::class_<Rules>(module, "Rules")
       .def(py::init<std::string_view, std::string_view>(), Unlocked())
       .def("has_entities", [](const Rules& self) { return !self.detail()->entities.empty(); });
   py::class_<PythonPipeline>(module, "Pipeline")
-      .def(py::init(&make), py::arg("model"), py::arg("tasks") = Names(), py::arg("keep") = Names(),
-           py::arg("speed") = 1, py::arg("margin") = py::none(), py::arg("lines") = false,
-           py::arg("longest") = Options().max_sentence_length, py::arg("confidence") = false,
-           py::arg("batch_words") = Options().batch_words, py::arg("isa") = "",
-           py::arg("margins") = py::dict(), py::arg("newline") = false, py::arg("entity_bias") = 0,
-           py::arg("rules") = py::none())
+      .def(py::init(&make), py::arg("model"), py::arg("margins") = py::dict())
       .def("isa", [](Self self) { return self.pipeline.isa(); })
       .def("annotate",
            [](Self self, Document& doc) {

@@ -151,21 +151,7 @@ class Rules:
 
 class Pipeline:
     def __init__(
-        self,
-        model: Model,
-        tasks: Sequence[str] = ...,
-        keep: Sequence[str] = ...,
-        speed: int = 1,
-        margin: float | None = None,
-        lines: bool = False,
-        longest: int = ...,
-        confidence: bool = False,
-        batch_words: int = ...,
-        isa: str = "",
-        margins: Mapping[str, Sequence[int]] = ...,
-        newline: bool = False,
-        entity_bias: float = 0,
-        rules: Rules | None = None,
+        self, model: Model, margins: Mapping[str, Sequence[int]] = ..., **options: object
     ) -> None: ...
     def isa(self) -> str: ...
     def annotate(self, doc: Document, /) -> None: ...

@@ -16,10 +16,9 @@ from dynfeat._documents.doc import Doc
 from dynfeat._models.info import describe
 from dynfeat._models.names import find_model
 
-MAX_SENTENCE_LENGTH = 1000
+_LONGEST = 1000
 _CHARACTERS_A_BATCH = 1 << 16
 _TEXTS_A_BATCH = 1000
-_INPUTS = ("text", "html", "markdown", "subtitles")
 
 Labels = Iterable[Sequence[str | None]]
 
@@ -38,9 +37,9 @@ def load(
     speed: str = DEFAULT_SPEED,
     margin: float | None = None,
     confidence: bool = False,
-    max_sentence_length: int = MAX_SENTENCE_LENGTH,
+    max_sentence_length: int = _LONGEST,
     newline: str = "space",
-    entity_bias: float = 0,
+    entity_bias: float = 0.0,
     rules: RulesFile | StrPath | None = None,
     encoding: str | None = None,
 ) -> Pipeline:
@@ -60,6 +59,17 @@ def load(
 
 # The keywords of `load` declare a pipeline's options, for every other way of setting them too.
 OPTIONS = {name: x for name, x in (load.__kwdefaults__ or {}).items() if name != "encoding"}
+# For the command's flags: each one's choices or the name of its value, and its help.
+FLAGS: dict[str, tuple[str | tuple[str, ...], str]] = {
+    "tasks": ("LIST", f"Of {','.join(TASKS)}. By default, all."),
+    "speed": (SPEEDS, f"By default, {DEFAULT_SPEED}."),
+    "margin": ("M", "Stop at this lead, in place of --speed."),
+    "confidence": ("", "Add each word's leads and templates to JSON Lines."),
+    "max_sentence_length": ("N", f"End a sentence after N tokens. By default, {_LONGEST}."),
+    "newline": (NEWLINES, "With break, a line break ends a sentence, as in headings and lists."),
+    "entity_bias": ("X", "Above 0, find more entities and more wrong ones. Try 1 or -1."),
+    "rules": ("FILE", "Tokens, abbreviations, entity phrases and lemmas of your own."),
+}
 
 
 def _read_rules(path: RulesFile | StrPath | None, encoding: str | None = None) -> RulesFile | None:
@@ -117,19 +127,13 @@ class Pipeline:
     ) -> _core.Pipeline:
         key = (*tasks, None, *keep, lines)
         if key not in self._engines:
-            self._engines[key] = _core.Pipeline(
-                self.model,
-                tasks=list(tasks or self.tasks),
-                keep=list(keep),
-                speed=SPEEDS.index(self.options["speed"]),
-                margin=self.options["margin"],
-                lines=lines,
-                longest=self.options["max_sentence_length"],
-                confidence=self.options["confidence"],
-                newline=self.options["newline"] == "break",
-                entity_bias=self.options["entity_bias"],
-                rules=self._rules,
-            )
+            options: dict[str, Any] = self.options | {
+                "tasks": list(tasks or self.tasks),
+                "speed": SPEEDS.index(self.options["speed"]),
+                "newline": self.options["newline"] == "break",
+                "rules": self._rules,
+            }
+            self._engines[key] = _core.Pipeline(self.model, keep=list(keep), lines=lines, **options)
         return self._engines[key]
 
     @property
@@ -169,7 +173,7 @@ class Pipeline:
         if isinstance(texts, str | bytes):
             raise TypeError("pipe takes an iterable of texts; for one text, call the pipeline")
         engine = self.engine(lines=lines)
-        if check_choice("input", input, _INPUTS) != "text":
+        if input != "text":
             texts = (_prose(text, input) for text in texts)
 
         def annotate(job: tuple[list[str], int]) -> Iterable[_core.Document]:
@@ -252,9 +256,10 @@ def _unpickle(data: bytes | None, options: dict[str, Any]) -> Pipeline:
 def _prose(text: str, markup: str) -> str:
     if markup == "text" or not isinstance(text, str):
         return text
+    from dynfeat._files.formats import MARKUPS
     from dynfeat._files.markup import prose_of
 
-    return "".join(prose_of(text, check_choice("input", markup, _INPUTS))).rstrip()
+    return "".join(prose_of(text, check_choice("input", markup, ("text", *MARKUPS)))).rstrip()
 
 
 def _token_lists(sentences: Iterable[Sequence[str]]) -> Iterable[Sequence[str]]:

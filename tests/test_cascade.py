@@ -46,7 +46,7 @@ def test_decisions_equal_the_reference(trained, text, isa, readout, name, task, 
     part = parts_of(model)[name]
     options = {} if pace == "calibrated" else {"margin": pace}
     margins = [pace * unit for unit in part.units] if options else part.margins[0]
-    engine = _core.Pipeline(model, [task], isa=isa, **options)
+    engine = _core.Pipeline(model, tasks=[task], isa=isa, **options)
     text += "".join(f" Mia saw the wug{x}s." for x in "abcdefghijk")  # lemmas in doubt
     seen = engine.observe(trained[readout](text)._core, name, True)["inputs"]
     assert len(seen) > 10

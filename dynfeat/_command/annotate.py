@@ -13,7 +13,7 @@ from dynfeat import _core
 from dynfeat._annotate import run
 from dynfeat._annotate.job import OUTPUTS, VERTICAL_COLUMNS, Job
 from dynfeat._base.errors import Error
-from dynfeat._base.names import MISC_ITEMS, NEWLINES, TASKS, listed
+from dynfeat._base.names import MISC_ITEMS, TASKS, listed
 from dynfeat._base.progress import Progress
 from dynfeat._base.threads import MAX_THREADS
 from dynfeat._command import options
@@ -22,7 +22,6 @@ from dynfeat._files.formats import check_flags
 from dynfeat._files.guard import Guard, is_same
 from dynfeat._files.inputs import Input, find_inputs
 from dynfeat._files.source import plain_suffix, printable
-from dynfeat._pipeline import MAX_SENTENCE_LENGTH
 
 _BYTES_WORTH_A_BAR = 20 << 20
 
@@ -46,23 +45,19 @@ def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str |
     type=click.Choice(OUTPUTS),
     help="By default, from OUT's extension, else conllu.",
 )
-@options.tasks
+@options.of_pipeline()
 @click.option(
     "--keep",
     metavar="LIST",
     callback=_listing(TASKS, "task"),
     help="Keep the input's labels, or complete trees, and fill the gaps.",
 )
-@options.pace
 @click.option(
     "--threads",
     type=click.IntRange(1, MAX_THREADS),
     default=1,
     metavar="N",
     help="All busy threads. By default, 1.",
-)
-@click.option(
-    "--confidence", is_flag=True, help="Add each word's leads and templates to JSON Lines."
 )
 @click.option(
     "--columns",
@@ -83,26 +78,11 @@ def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str |
     metavar="LIST",
     help="Of spaces,ranges: add UDPipe's SpacesAfter, or its TokenRange, to CoNLL-U.",
 )
-@click.option(
-    "--newline",
-    type=click.Choice(NEWLINES),
-    default="space",
-    help="With break, a line break ends a sentence, as in headings and lists.",
-)
-@options.rules
-@options.entity_bias
 @options.field
 @click.option(
     "--id-field",
     metavar="NAME",
     help="Names a record's document in CoNLL-U or vrt. By default, id.",
-)
-@click.option(
-    "--max-sentence-length",
-    type=int,
-    default=MAX_SENTENCE_LENGTH,
-    metavar="N",
-    help=f"End a sentence after N tokens. By default, {MAX_SENTENCE_LENGTH}.",
 )
 @options.reading
 @options.on_error

@@ -29,16 +29,13 @@ _DETAILS = ("uas", "tokens", "sentences", "precision", "recall")
 @click.command()
 @click.argument("gold", nargs=-1, required=True)
 @options.model
-@options.tasks
+@options.of_pipeline("tasks", "speed", "margin", "entity_bias", "rules")
 @click.option("--raw", is_flag=True, help="Start from the `# text` lines, not from gold tokens.")
 @click.option("--keep", metavar="LIST", help="Give later tasks these gold columns.")
 @click.option(
     "--errors", is_flag=True, help="Add scores by label, confusions and the worst sentences."
 )
 @click.option("--html", metavar="FILE", help="Write those errors as a page.")
-@options.rules
-@options.entity_bias
-@options.pace
 @options.reading
 @options.as_json
 def evaluate(as_json: bool, **given: Any) -> None:
@@ -89,7 +86,7 @@ def _print_errors(results: dict[str, Any]) -> None:
 @click.command()
 @click.argument("gold", nargs=-1, required=True)
 @options.model
-@options.tasks
+@options.of_pipeline("tasks")
 @click.option("--plot", metavar="FILE", help="Also draw it, as PNG, SVG or PDF.")
 @options.reading
 @options.as_json
@@ -116,7 +113,7 @@ def curve(plot: str | None, as_json: bool, **given: Any) -> None:
 @options.model
 @click.option("--task", metavar="TASK", help="By default, the model's first after tokenize.")
 @click.option("--html", metavar="FILE", help="Write a page, in place of the tables.")
-@options.pace
+@options.of_pipeline("speed", "margin")
 def explain(text: str, task: str | None, html: str | None, **given: Any) -> None:
     """Show each decision on TEXT ("-" for standard input), template by template."""
     nlp = options.open_model(given)

@@ -26,7 +26,7 @@ _dev = click.option("--dev", metavar="FILE", help="By default, some training dat
 @click.argument("data", nargs=-1, required=True, metavar="TRAIN...")
 @_output
 @_dev
-@options.tasks
+@options.of_pipeline("tasks")
 @options.seed
 @options.pairs("--templates", metavar="TASK=FILE", help="In place of the task's preset.")
 @click.option(

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from dynfeat._annotate.job import INPUTS
-from dynfeat._base.names import DEFAULT_SPEED, SPEEDS, TASKS
-from dynfeat._pipeline import OPTIONS, Pipeline, load
+from dynfeat._pipeline import FLAGS, OPTIONS, Pipeline, load
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -49,7 +48,6 @@ def pairs(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
 model = click.option(
     "-m", "--model", metavar="MODEL", help="A file, or a name such as de. By default, en."
 )
-tasks = click.option("--tasks", metavar="LIST", help=f"Of {','.join(TASKS)}. By default, all.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 seed = click.option(
     "--seed", type=click.IntRange(0), default=0, help="The same seed gives the same bytes."
@@ -82,16 +80,6 @@ field = click.option(
     "--field",
     metavar="NAME",
     help="The text of a jsonl, parquet, csv or tsv record. By default, text.",
-)
-rules = click.option(
-    "--rules", metavar="FILE", help="Tokens, abbreviations, entity phrases and lemmas of your own."
-)
-entity_bias = click.option(
-    "--entity-bias",
-    type=float,
-    default=0.0,
-    metavar="X",
-    help="Above 0, find more entities and more wrong ones; below 0, fewer. Try 1 or -1.",
 )
 device = click.option(
     "--device", metavar="D", help="Such as cpu, cuda:1 or mps. By default, a GPU if there is one."
@@ -127,16 +115,22 @@ class TakesMany(click.Command):
         return super().parse_args(ctx, spread)
 
 
-def pace(command: Command) -> Command:
-    return _together(
-        click.option("--speed", type=click.Choice(SPEEDS), help=f"By default, {DEFAULT_SPEED}."),
-        click.option(
-            "--margin",
-            type=click.FloatRange(0),
-            metavar="M",
-            help="Stop at this lead, in place of --speed.",
-        ),
-    )(command)
+def of_pipeline(*names: str) -> Callable[[Command], Command]:
+    """Flags for these options, or else for all. One that is not given is None."""
+
+    def flag(name: str) -> Callable[[Command], Command]:
+        (value, help), default = FLAGS[name], OPTIONS[name]
+        spelling = "--" + name.replace("_", "-")
+        if isinstance(value, tuple):
+            return click.option(spelling, type=click.Choice(value), help=help)
+        if not value:
+            return click.option(spelling, is_flag=True, help=help)
+        kind = (
+            click.FloatRange(0) if name == "margin" else str if default is None else type(default)
+        )
+        return click.option(spelling, type=kind, metavar=value, help=help)
+
+    return _together(*map(flag, names or FLAGS))
 
 
 def reading(command: Command) -> Command:

@@ -29,7 +29,7 @@ from dynfeat._command import options
 @click.option(
     "--max-bytes", type=click.IntRange(1), metavar="N", help="Of a request. By default, 4 MiB."
 )
-@options.rules
+@options.of_pipeline("rules")
 @options.encoding
 def serve(max_bytes: int | None, **given: Any) -> None:
     """Answer HTTP requests: JSON, UDPipe's REST protocol, and a page to try it on."""

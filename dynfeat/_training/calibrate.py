@@ -124,7 +124,7 @@ def calibrate(model: _core.Model, plan: TaskPlan, dataset: Dataset) -> list[Marg
     parts = [parts_of(model)[layout.part] for layout in plan.learning]
     if task == "tokenize":
         return _calibrate_tokenizer(model, parts, dev, plan)
-    doc, engine = document(dev), _core.Pipeline(model, plan.tasks, speed=0)
+    doc, engine = document(dev), _core.Pipeline(model, tasks=plan.tasks, speed=0)
     full = predict(engine, doc)
     engine.annotate(doc)
     seen = {part.name: _observe(engine, part, doc, settings) for part in parts}
@@ -138,7 +138,9 @@ def calibrate(model: _core.Model, plan: TaskPlan, dataset: Dataset) -> list[Marg
 
     def losses(speed: int, margins: Margins, start: _core.Document) -> tuple[float, float]:
         """Measured, and as the share of answers that changed."""
-        output = predict(_core.Pipeline(model, plan.tasks, speed=speed, margins=margins), start)
+        output = predict(
+            _core.Pipeline(model, tasks=plan.tasks, speed=speed, margins=margins), start
+        )
         found = [
             (own["score"] - score_task(name, dev, output)["score"], _changed(name, full, output))
             for name, own in scores.items()
@@ -181,7 +183,7 @@ def _calibrate_tokenizer(
 
     def run(margin: float | None) -> list[Sentence]:
         doc = _core.Document()
-        _core.Pipeline(model, ["tokenize"], speed=0, margin=margin).tokenize(text, doc)
+        _core.Pipeline(model, tasks=["tokenize"], speed=0, margin=margin).tokenize(text, doc)
         return list(sentences_of(doc, "", with_tokens=True))
 
     widest = max(layout.settings.margin for layout in plan.layouts)

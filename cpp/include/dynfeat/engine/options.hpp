@@ -40,4 +40,24 @@ struct Options {
   Rules rules{};
 };
 
+namespace detail {
+
+// Calls visit(name, option). Python sets them by these names.
+template <class Visit>
+void each_option(Options& options, const Visit& visit) {
+  visit("tasks", options.tasks);
+  visit("keep", options.keep);
+  visit("speed", options.speed);
+  visit("margin", options.margin);
+  visit("lines", options.sentence_per_line);
+  visit("max_sentence_length", options.max_sentence_length);
+  visit("confidence", options.confidence);
+  visit("isa", options.isa);
+  visit("batch_words", options.batch_words);
+  visit("newline", options.newline_ends_sentence);
+  visit("entity_bias", options.entity_bias);
+  visit("rules", options.rules);
+}
+
+}  // namespace detail
 }  // namespace dynfeat
