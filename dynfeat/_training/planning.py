@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from dynfeat import _core
 from dynfeat._base.errors import Error
 from dynfeat._base.names import PARTS, TAGS, TASKS
-from dynfeat._models.info import parts_for, parts_of, stored_info
 from dynfeat._training import sections
+from dynfeat._training.base import Base
 from dynfeat._training.counted_tables import countable
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.dictionary import Entry, read_dictionary
@@ -32,24 +32,21 @@ class _Planner:
     def __init__(self, request: Request, dataset: Dataset) -> None:
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self._request, self._dataset, base = request, dataset, request.base
-        self._base = sections.of_model(base) if base else {}
-        self._parts = parts_of(base) if base else {}
-        self._records = stored_info(base)["tasks"] if base else {}
-        self._in_base = base.tasks() if base else []
+        self._request, self._dataset, self._base = request, dataset, Base(request)
         self._tasks = choose_tasks(request, dataset, self.notes)
         # The base's tasks keep the tables that they were trained with.
-        old = sections.table_names(self._base)
+        old = sections.table_names(self._base.sections)
         self._old_tables = {name: name for name in old}
         new = [*countable(dataset), *(FROM_TEXT if request.text else ()), *request.tables]
-        if any(map(self._adapts, self._tasks)):  # little data makes poorer tables than the base's
+        if any(map(self._base.is_adapted, self._tasks)):
+            # Little data makes poorer tables than the base's.
             new = [name for name in new if name not in old or name in request.tables]
         self._new_tables = {name: sections.free_name(name, old) for name in new}
 
     def plan(self) -> TrainingPlan:
         request = self._request
         self._add_tags_that_templates_read()
-        self._check_replacements()
+        self._base.check_training(self._tasks, self._dataset)
         plans = list(self._with_featurizers([self._plan(task) for task in self._bare_plans()]))
         for task in self._tasks:
             check_labels(task, self._dataset, self.notes)
@@ -64,27 +61,13 @@ class _Planner:
         return TrainingPlan(
             request.seed,
             plans,
-            sections.without(self._base, replaced),
-            [tag for tag in TAGS if tag in read and tag in self._in_base],
+            sections.without(self._base.sections, replaced),
+            [tag for tag in TAGS if tag in read and tag in self._base.tasks],
             {name: known for name, known in ours.items() if known not in FROM_TEXT},
             from_text,
             {name: known for name, known in made.items() if known in request.tables},
-            self._readers(self._tasks),
+            self._base.readers(self._tasks, self._tasks),
         )
-
-    def _adapts(self, task: str) -> bool:
-        adapt, has_templates = self._request.adapt, task in self._request.templates
-        if task not in self._in_base or adapt is False or (adapt is None and has_templates):
-            return False
-        if not parts_for(task, self._parts)[0].readout:
-            raise Error(
-                f"the base's {task} is from a release before 3.0, whose weights cannot be trained "
-                "further; train that model again with this release, and adapt the new one, or pass "
-                "--no-adapt to learn the task from nothing"
-            )
-        if has_templates:
-            raise Error(f"templates are given for {task}, but --adapt keeps the base's")
-        return True
 
     def _add_tags_that_templates_read(self) -> None:
         """Last task first, since each may call for earlier ones."""
@@ -95,7 +78,7 @@ class _Planner:
             together = TAGS[TAGS.index(task) :] if is_joint else [task]
             chooser = self._chooser(together, readout, self._dataset.gold.words)
             read = sources_of(x for part in PARTS[task] for x in chooser.given(part, files[task]))
-            wanted = read.difference(self._in_base, TASKS[TASKS.index(task) :])
+            wanted = read.difference(self._base.tasks, TASKS[TASKS.index(task) :])
             self._tasks = with_prerequisites(self._tasks, wanted, self._dataset, self.notes)
 
     def _bare_plans(self) -> list[TaskPlan]:
@@ -103,8 +86,8 @@ class _Planner:
         request, plans = self._request, list[TaskPlan]()
         for task in self._tasks:
             last = plans[-1] if plans else TaskPlan([""], [])
-            if self._adapts(task):
-                together = parts_for(task, self._parts)[0].tasks
+            if self._base.is_adapted(task):
+                together = self._base.together_with(task)
                 taught = [name for name in together if name in self._tasks]
                 plans += [TaskPlan(together, taught, request.base)] * (last.tasks != together)
             elif (
@@ -120,7 +103,7 @@ class _Planner:
         return plans
 
     def _chooser(self, tasks: Sequence[str], readout: str, more: Collection[str] = ()) -> Chooser:
-        have = [tag for tag in TAGS if tag in (*self._tasks, *self._in_base, *more)]
+        have = [tag for tag in TAGS if tag in (*self._tasks, *self._base.tasks, *more)]
         return Chooser(
             tasks,
             readout,
@@ -150,7 +133,7 @@ class _Planner:
         origins = filter(None, (self._dataset.gold, self._dataset.silver))
         words = sum(origin.words[name] for origin in origins)
         if (old := task.base_part(layout.part)) and old.readout:
-            recorded = self._records.get(name, {}).get("settings", {})
+            recorded = self._base.records.get(name, {}).get("settings", {})
             grown = task.has_new_labels(layouts)
             return choices.for_adapting(name, old.readout, words, recorded, grown)
         wanted = choices.readout(name)
@@ -170,7 +153,7 @@ class _Planner:
 
         names: dict[tuple[bool, str], str] = {}
         for task in tasks:
-            taken = [*names.values(), *(name.partition(".")[0] for name in self._base)]
+            taken = [*names.values(), *(name.partition(".")[0] for name in self._base.sections)]
             name = names.setdefault(key(task), sections.free_name(sections.ATTRIBUTES, taken))
             task = replace(task, attributes=name)
             if task.name in ("lemma", "parse"):  # they read summaries of the featurizer's tags
@@ -178,34 +161,6 @@ class _Planner:
                 read = {tag for other in sharing for tag in (*other.tasks, *other.tags)}
                 task = replace(task, tags=[tag for tag in TAGS if tag in read])
             yield task
-
-    def _readers(self, tasks: Iterable[str]) -> list[str]:
-        """The base's tasks that are kept as they are, and read one of these."""
-        base, changed, found = self._request.base, set(tasks), list[str]()
-        for task in (task for task in self._in_base if task not in self._tasks):
-            together = parts_for(task, self._parts)[0].tasks
-            if base and changed.intersection([*base.prerequisites(task), *together]):
-                found.append(task)
-                changed.add(task)
-        return found
-
-    def _check_replacements(self) -> None:
-        replaced = [x for x in self._tasks if x in self._in_base and not self._adapts(x)]
-        if readers := self._readers(replaced):
-            raise Error(
-                f"the base model's {', '.join(readers)} learned from its own "
-                f"{', '.join(task for task in replaced if task in TAGS)}, and would be spoilt by "
-                "new tags; train those tasks too, or adapt the base's tags"
-            )
-        for task in (x for x in ("upos", "xpos") if x in self._tasks and self._adapts(x)):
-            assert self._request.base
-            counts, known = label_counts(self._dataset, task), self._request.base.labels(task)
-            if 2 * sum(counts[x] for x in known) < counts.total() and self._readers([task]):
-                raise Error(
-                    f"{self._dataset.name}: its {task} labels, such as "
-                    f"{max(counts.keys() - known, key=counts.__getitem__)!r}, are of another tag "
-                    "set than the base's; name their task with --tasks, or train with no base"
-                )
 
     def _dictionary(self) -> list[Entry]:
         request, path = self._request, self._request.dictionary
