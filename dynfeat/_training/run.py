@@ -117,7 +117,8 @@ class Prepared(NamedTuple):
 def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[Prepared]:
     with contextlib.closing(Spool()) as spool:
         plain = PlainLabels.for_tasks(request.tasks)
-        dataset, remarks = read_dataset(sources, plain, spool, progress, _TYPED_SAMPLE)
+        typed = _TYPED_SAMPLE * (not request.tasks or "tokenize" in request.tasks)
+        dataset, remarks = read_dataset(sources, plain, spool, progress, typed)
         plan, notes, warnings = make_plan(request, dataset)
         for note in (*remarks, *notes):
             progress.say(note)

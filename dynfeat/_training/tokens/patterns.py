@@ -60,6 +60,8 @@ def hyphened_clitics(gold: Gold, rng: random.Random, count: int) -> Iterator[Mar
         for host, clitic in pairwise(gold.tokens)
         if clitic.upos == "PRON" and clitic.text[0] == "-" and clitic.before.endswith(host.text)
     ]
+    if len(pairs) < _FEWEST_TO_SHOW:
+        return
     pronouns = sorted(
         {x.text.lower() for x in gold.tokens if x.upos == "PRON" and x.text.isalpha()}
     )
@@ -70,8 +72,7 @@ def hyphened_clitics(gold: Gold, rng: random.Random, count: int) -> Iterator[Mar
     hosts = [x for x in gold.words if x.upos in tags]
     nouns = [x for x in gold.nouns if len(x.text) > 3]
     keeps_compounds = nouns and sum("-" in x.text[1:-1] for x in gold.tokens) > 2 * len(pairs)
-    is_shown = len(pairs) >= _FEWEST_TO_SHOW and hosts and made and gold.ends
-    for _ in range(count if is_shown else 0):
+    for _ in range(count if hosts and made and gold.ends else 0):
         host, clitic = rng.choice(hosts), rng.choice(rng.choice([seen, made, made]))
         if rng.random() < 0.3:  # a pronoun that the treebank lacks
             clitic = "-" + "".join(rng.choices(host.text.lower(), k=2))

@@ -21,7 +21,8 @@ _MOST_OF_A_KIND = 800
 _MOST_WHOLE_WORDS = 30_000
 # Where more of the rare words are cut between two letters, that is grammar and not mistyping.
 _MISTYPED = 0.02
-_CAREFUL = re.compile(r"[^a-z].*\w['\u2019]\w.*[.?!]\W?$")
+_BREAK = re.compile(r"\n\s*\n")
+_CAREFUL = re.compile(r"(?=.*[.?!]\W?$)[^a-z].*?\w['\u2019]\w")
 _MOST_PLACES = 150
 
 # Tokens in a row, each with its words; none where they are unknown.
@@ -33,10 +34,6 @@ def with_token_examples(
 ) -> Dataset:
     """`texts` are a sample of the text in which `forms` were counted."""
     rng, gold = random.Random(seed), Gold(dataset.typed_sample)
-    share = min(1, sum(map(len, texts)) / max(sum(len(x) * n for x, n in forms.items()), 1))
-    evidence = Evidence({form: count * share for form, count in forms.items()}, rng)
-    for paragraph in _paragraphs(texts):
-        evidence.add(paragraph)
     each = min(_MOST_OF_A_KIND, len(dataset.typed_sample) // 4)
     sample = dataset.typed_sample
     examples = [
@@ -48,17 +45,18 @@ def with_token_examples(
     divided = list(patterns.infixed_clitics(gold, sample, rng, each // 2))
     rows: list[_Row] = []
     if texts:
+        share = min(1, sum(map(len, texts)) / max(sum(len(x) * n for x, n in forms.items()), 1))
+        evidence = Evidence({form: count * share for form, count in forms.items()}, rng)
+        paragraphs = [" ".join(x.split()) for text in texts for x in _BREAK.split(text.decode())]
+        for paragraph in paragraphs:
+            evidence.add(paragraph)
         examples += [*Noise(gold, rng).examples(each), *evidence.examples(gold, each)]
-        rows += _whole_words(dataset, gold, texts, forms, rng)
+        rows += _whole_words(dataset, gold, paragraphs, forms, rng)
         divided += ((x, "".join(words), words) for x, words in clitics(gold, rng, 2 * each))
     for place, token, words in divided:
         examples.append([place.before, Whole(token), Mark.TOKEN, place.after])
         rows.append(_in_place(place, token, words))
     return _added(dataset, examples, rows)
-
-
-def _paragraphs(texts: Sequence[bytes]) -> Iterator[str]:
-    return (" ".join(x.split()) for text in texts for x in re.split(r"\n\s*\n", text.decode()))
 
 
 def _in_place(place: Token, token: str, words: Sequence[str]) -> _Row:
@@ -69,7 +67,7 @@ def _in_place(place: Token, token: str, words: Sequence[str]) -> _Row:
 def _whole_words(
     dataset: Dataset,
     gold: Gold,
-    texts: Sequence[bytes],
+    paragraphs: Sequence[str],
     forms: Mapping[str, int],
     rng: random.Random,
 ) -> Iterator[_Row]:
@@ -91,13 +89,13 @@ def _whole_words(
         if lower not in respelled and (cut[lower] < 3 or cut[lower] < kept[lower]):
             for _ in range(1 + 2 * cut[lower] if cut[lower] or not kept[lower] else 0):
                 yield _in_place(rng.choice(gold.words), word, [word])
-    yield from _in_careful_text({x for x in cut if kept[x]} - respelled, texts)
+    yield from _in_careful_text({x for x in cut if kept[x]} - respelled, paragraphs)
 
 
-def _in_careful_text(doubtful: set[str], texts: Sequence[bytes]) -> Iterator[_Row]:
+def _in_careful_text(doubtful: set[str], paragraphs: Sequence[str]) -> Iterator[_Row]:
     """A word such as "its" is what it seems where the writer does type apostrophes."""
     taken: Counter[str] = Counter()
-    for paragraph in filter(_CAREFUL.match, _paragraphs(texts)):
+    for paragraph in filter(_CAREFUL.match, paragraphs):
         tokens = re.findall(r"[\w'\u2019]+|\S", paragraph)
         for at, token in enumerate(tokens):
             if token.lower() in doubtful and taken[token] < _MOST_PLACES:

@@ -45,14 +45,18 @@ class Negatives {
  private:
   static constexpr u32 kReach = 2;
 
+  static std::string made_up_word(Random& random) {
+    std::string word(3 + random.next() % 8, ' ');
+    for (char& letter : word) letter = static_cast<char>('a' + random.next() % 26);
+    if (random.chance(0.4F)) word[0] = static_cast<char>(word[0] - 'a' + 'A');
+    return word;
+  }
+
   // Some words are made up, since text has many that no table knows.
   void replace_word(const Featurizer& featurizer, u16* record, Random& random) {
     const u64 slot = random.next();
     const bool is_listed = random.chance(0.75F) && base_.listed(slot, base_.word_cell()) != 0;
-    std::string word(3 + random.next() % 8, ' ');
-    for (char& letter : word) letter = static_cast<char>('a' + random.next() % 26);
-    if (random.chance(0.4F)) word[0] = static_cast<char>(word[0] - 'a' + 'A');
-    spelling_.read(word);
+    if (!is_listed) spelling_.read(made_up_word(random));
     for (const Featurizer::Attribute& attribute : featurizer.attributes()) {
       if (!attribute.of_spelling) continue;
       record[attribute.cell] = is_listed
