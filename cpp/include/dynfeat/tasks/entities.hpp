@@ -11,7 +11,10 @@ namespace dynfeat::detail {
 class EntityTagger final : public Step {
  public:
   EntityTagger(const PartModel& model, Scope scope, const Decider& decider)
-      : model_(model), task_(task_of(model.part)), keeps_(scope.kept.contains(task_)), decider_(decider) {
+      : model_(model),
+        task_(task_of(model.part)),
+        keeps_(scope.kept.contains(task_)),
+        decider_(decider) {
     std::tie(table_, answer_cell_) = model.featurizer->candidates(model.part);
     std::vector<u32> starts{0}, singles{0};
     for (u32 begin = 1; begin + 3 < model.labels.size(); begin += 4) {

@@ -41,9 +41,9 @@ class SplitRule {
     if (words.size() == 1 || single.view().find(' ') != std::string_view::npos) return "keep";
     std::string joined, rules;
     for (const std::string_view word : words) joined += word;
-    if (const auto [first, second, third] = thirds(token);
-        words.size() == 2 && words[0] == concat(first, third) && words[1] == second &&
-        !third.empty())
+    if (const auto [first, second, third] = thirds(token); words.size() == 2 &&
+                                                           words[0] == concat(first, third) &&
+                                                           words[1] == second && !third.empty())
       return concat("infix\t", last_points(first, 1));
     if (joined != token) return encode_respelled(token, words);
     // Any one word may be "the rest".

@@ -52,8 +52,9 @@ class Trainer {
     exploration_ = exploration;
     random_ = Random(seed);
     if (swaps > 0)
-      shard = codec_of(first_) == Codec::entities ? swap_entities(shard, first_, names_[index(first_)], swaps, random_)
-                                  : PhraseSwaps(shard).made(swaps, random_);
+      shard = codec_of(first_) == Codec::entities
+                  ? swap_entities(shard, first_, names_[index(first_)], swaps, random_)
+                  : PhraseSwaps(shard).made(swaps, random_);
     if (task_of(first_) != Task::tokenize) return learn_words(*steps_[fold]);
     read_units(shard, names_, doc_, tokenizer_);
     const bool has_tokens = shard.has(Part::splits, {0, shard.size()});
@@ -144,8 +145,9 @@ class Trainer {
                         board.inputs(slot), example, random_);
     // Later words see the learner's own label, so that it learns to live with its mistakes. Entity
     // tags constrain each other, so there they see the right one.
-    decision.label =
-        codec_of(part) == Codec::entities && example.question.is_offered ? answer.best_right : answer.predicted;
+    decision.label = codec_of(part) == Codec::entities && example.question.is_offered
+                         ? answer.best_right
+                         : answer.predicted;
   }
 
   // Any script that spells the word's lemma is right.
