@@ -29,7 +29,7 @@ inline std::string_view take_line(std::string_view& rest) {
   return line;
 }
 
-inline std::string_view trim(std::string_view text) {
+DYNFEAT_INLINE std::string_view trim(std::string_view text) {
   while (!text.empty() && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
   while (!text.empty() && (text.front() == ' ' || text.front() == '\t')) text.remove_prefix(1);
   return text;

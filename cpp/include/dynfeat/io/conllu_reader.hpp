@@ -33,12 +33,13 @@ class ConlluReader {
         if (!options_.skip_bad_sentences) throw;
         if (!ended_) lines_.skip_to_blank_line();
         ++skipped;
-        resize_words(first_word_);
+        words_ = first_word_;
         doc_.kept_lines.resize(kept_lines);
         doc_.multiwords.resize(multiwords);
         doc_.buffer.end_at(doc_.buffer.data() + text_end);
       }
     }
+    resize_words(words_);
     doc_.text.size = narrow(doc_.buffer.size()) - doc_.text.start;
     for (std::vector<u32>& column : doc_.labels) {
       if (std::all_of(column.begin(), column.end(), [](u32 label) { return label == 0; }))
@@ -49,19 +50,22 @@ class ConlluReader {
   }
 
  private:
-  [[nodiscard]] u32 word_count() const { return narrow(doc_.forms.size()) - first_word_; }
+  static constexpr u32 kLabelsAWord = kAllTasks.size() - 1, kWordsAGrowth = 256;
+
+  [[nodiscard]] u32 word_count() const { return words_ - first_word_; }
 
   void resize_words(size_t size) {
     const auto resize_all = [size](auto&... columns) { (columns.resize(size), ...); };
     resize_all(doc_.forms, doc_.places, doc_.heads, doc_.deps, doc_.misc);
     if (!columns_.empty()) doc_.lines.resize(size);
+    doc_.own_labels.resize(size * kLabelsAWord);
     for (const Task task : kAllTasks)
       doc_.labels[index(task)].resize(task == Task::tokenize ? 0 : size);
   }
 
   // Comments that no word follows wait for the next sentence.
   void read_sentence() {
-    first_word_ = narrow(doc_.forms.size());
+    first_word_ = words_;
     range_end_ = 0;
     ended_ = false;
     space_due_ = false;
@@ -86,8 +90,7 @@ class ConlluReader {
   }
 
   void keep(std::string_view line, KeptLine::Kind kind) {
-    doc_.kept_lines.push_back(
-        {narrow(doc_.sentences.size()), narrow(doc_.forms.size()), doc_.span_of(line), kind});
+    doc_.kept_lines.push_back({narrow(doc_.sentences.size()), words_, doc_.span_of(line), kind});
   }
 
   void read_comment(std::string_view line) {
@@ -104,7 +107,7 @@ class ConlluReader {
   void use_columns(std::string_view names) {
     const std::vector<u8> columns = fields_named(names);
     if (!columns_.empty() && names == doc_.column_names) return;
-    if (!doc_.forms.empty() || !columns_.empty())
+    if (words_ > 0 || !columns_.empty())
       lines_.fail_here("`global.columns` names other columns than those before it");
     if (std::ranges::count(columns, Field::form) != 1 || columns.size() > kMaxFields)
       lines_.fail_here("`global.columns` must name FORM, and at most ", kMaxFields, " columns");
@@ -114,13 +117,14 @@ class ConlluReader {
     }
     doc_.column_names = names;
     if (!are_standard(columns)) columns_ = columns;
+    resize_words(0);
   }
 
   void read_line(std::string_view line) {
     if (line.starts_with('#')) return read_comment(line);
-    split(line);
+    if (!split_tidy(line)) split(line);
     const std::string_view id = fields_[Field::id];
-    if (id.empty()) return add_word(line);
+    if (id.empty() || parse_number(id) == word_count() + 1) return add_word(line);
     const size_t mark = id.find_first_of("-.");
     const std::optional<u32> first = parse_number(id.substr(0, mark));
     const std::optional<u32> second =
@@ -132,14 +136,31 @@ class ConlluReader {
       lines_.fail_here("expected ID ", word_count() + 1, ", found ", quote(id),
                        *first == 1 ? "; is a blank line missing before it?" : "");
     }
-    if (mark == std::string_view::npos) return add_word(line);
     if (*second < *first || range_end_ >= *first)
       lines_.fail_here("the range ", quote(id), " runs backwards or overlaps another");
     keep(line, KeptLine::range);
     add_token();
     range_end_ = *second;
     range_line_ = lines_.number();
-    doc_.multiwords.push_back({{narrow(doc_.forms.size()), *second - *first + 1}, token_});
+    doc_.multiwords.push_back({{words_, *second - *first + 1}, token_});
+  }
+
+  // A quick way for the usual line: ten fields, none empty or with a space at either end.
+  bool split_tidy(std::string_view line) {
+    std::array<u32, Field::count + 64> ends;
+    size_t count = 0;
+    for (u32 block = 0; block < line.size() && count < Field::count; block += 64) {
+      for (u64 tabs = tabs_in(line.substr(block)); tabs != 0; tabs &= tabs - 1)
+        ends[count++] = block + static_cast<u32>(std::countr_zero(tabs));
+    }
+    if (count != Field::count - 1 || !columns_.empty()) return false;
+    ends[count] = narrow(line.size());
+    bool is_tidy = true;
+    for (u32 field = 0, start = 0; field < Field::count; start = ends[field++] + 1) {
+      fields_[field] = {line.data() + start, ends[field] - start};
+      is_tidy &= (static_cast<u8>(line[start]) > ' ') & (line[ends[field] - 1] != ' ');
+    }
+    return is_tidy;
   }
 
   // A field that the file has no column for is left empty.
@@ -163,18 +184,22 @@ class ConlluReader {
     }
   }
 
-  [[nodiscard]] bool has(u8 field) const {
-    return !fields_[field].empty() && fields_[field] != "_";
+  // With no branch, since no processor could predict it.
+  [[nodiscard]] DYNFEAT_INLINE bool has(u8 field) const {
+    const std::string_view text = fields_[field];
+    return text.size() > (*text.data() == '_' ? 1U : 0U);
   }
 
   void add_token() {
-    if (space_due_) doc_.store(" ");
+    if (space_due_) doc_.buffer.append(' ');
     token_ = doc_.store(fields_[Field::form]);
-    space_due_ = misc_item(fields_[Field::misc], "SpaceAfter=") != "No";
+    space_due_ = !has(Field::misc) || misc_item(fields_[Field::misc], "SpaceAfter=") != "No";
   }
 
-  void add_label(Task task, std::string_view label, bool present) {
-    doc_.labels[index(task)].push_back(present ? doc_.own(doc_.span_of(label)) : 0);
+  DYNFEAT_INLINE void add_label(Task task, std::string_view label, bool present) {
+    const u32 number = words_ * kLabelsAWord + narrow(index(task)) - 1;
+    doc_.own_labels[number] = doc_.span_of(label);
+    doc_.labels[index(task)][words_] = (number | kOwnLabel) * narrow(opaque(present));
   }
 
   void add_word(std::string_view line) {
@@ -187,21 +212,24 @@ class ConlluReader {
     }
     if (word_count() >= range_end_) add_token();
     word_lines_.push_back(lines_.number());
-    doc_.forms.push_back(doc_.span_of(fields_[Field::form]));
-    doc_.places.push_back(token_);
-    doc_.heads.push_back(head);
-    doc_.deps.push_back(doc_.span_of(fields_[Field::deps]));
-    doc_.misc.push_back(doc_.span_of(fields_[Field::misc]));
-    if (!columns_.empty()) doc_.lines.push_back(doc_.span_of(line));
+    if (words_ == doc_.forms.size()) resize_words(words_ + kWordsAGrowth);
+    doc_.forms[words_] = doc_.span_of(fields_[Field::form]);
+    doc_.places[words_] = token_;
+    doc_.heads[words_] = head;
+    doc_.deps[words_] = doc_.span_of(fields_[Field::deps]);
+    doc_.misc[words_] = doc_.span_of(fields_[Field::misc]);
+    if (!columns_.empty()) doc_.lines[words_] = doc_.span_of(line);
     // CoNLL-X has a number here.
-    doc_.enhanced = doc_.enhanced || fields_[Field::deps].find(':') != std::string_view::npos;
+    if (!doc_.enhanced && has(Field::deps))
+      doc_.enhanced = fields_[Field::deps].find(':') != std::string_view::npos;
     add_label(Task::lemma, fields_[Field::lemma],
               has(Field::lemma) || fields_[Field::lemma] == fields_[Field::form]);
     for (const u8 field : {Field::upos, Field::xpos, Field::feats, Field::relation})
       add_label(kFieldTasks[field], fields_[field], has(field));
     std::string_view entity, misc = fields_[Field::misc];
     while (entity.empty() && misc.size() > 3) entity = entity_in(take_until(misc, '|'));
-    add_label(Task::ner, entity, !entity.empty());
+    add_label(Task::ner, entity.empty() ? line.substr(0, 0) : entity, !entity.empty());
+    ++words_;
   }
 
   template <class... Words>
@@ -244,6 +272,7 @@ class ConlluReader {
   std::vector<u32> walked_;
   std::string_view name_;
   Span token_;
+  u32 words_ = 0;  // so far; the columns are longer until the end
   u32 first_word_ = 0, range_end_ = 0;
   size_t range_line_ = 0;
   bool ended_ = false, space_due_ = false;

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "dynfeat/base/hash.hpp"
@@ -16,9 +17,20 @@ DYNFEAT_INLINE char* put(const char (&literal)[N], char* to) {
   return to + N - 1;
 }
 
+// The high bit is set for some byte if any is not ASCII that JSON leaves as it is.
+DYNFEAT_INLINE u64 odd_bytes(u64 bytes) {
+  constexpr u64 kOnes = 0x0101010101010101;
+  return kOnes * 0x80 & (bytes | (bytes - kOnes * ' ') | ((bytes ^ kOnes * '"') - kOnes) |
+                         ((bytes ^ kOnes * '\\') - kOnes));
+}
+
 // Characters that some readers take for line breaks are escaped too. Needs six bytes for each.
 inline char* put_escaped(std::string_view text, char* to) {
   for (size_t at = 0; at < text.size();) {
+    if (text.size() - at >= 8 && odd_bytes(load<u64>(&text[at])) == 0) {
+      to += text.copy(to, 8, std::exchange(at, at + 8));
+      continue;
+    }
     const auto [point, bytes] = decode(text, at);
     if (point < ' ' || point == 0x85 || point == 0x2028 || point == 0x2029 ||
         point == kReplacement) {
@@ -41,19 +53,14 @@ inline void append_json(std::string_view text, PaddedText& out) {
 
 // The same, with no branch for each character of a short word. The text must be padded.
 DYNFEAT_INLINE char* put_json(std::string_view text, char* to) {
-  constexpr u64 kOnes = 0x0101010101010101, kHigh = kOnes * 0x80;
   *to++ = '"';
-  u64 odd = kHigh;
+  u64 odd = 1;
   if (text.size() <= 16) {
-    odd = 0;
-    const std::array<u64, 2> inside = mask_of(text.size());
-    for (size_t i = 0; i < 2; ++i) {
-      const u64 bytes = load<u64>(text.data() + 8 * i);
-      odd |= inside[i] & (bytes | (bytes - kOnes * ' ') | ((bytes ^ kOnes * '"') - kOnes) |
-                          ((bytes ^ kOnes * '\\') - kOnes));
-    }
+    const auto [low, high] = mask_of(text.size());
+    odd =
+        (low & odd_bytes(load<u64>(text.data()))) | (high & odd_bytes(load<u64>(text.data() + 8)));
   }
-  return put("\"", (odd & kHigh) == 0 ? copy_padded(text, to) : put_escaped(text, to));
+  return put("\"", odd == 0 ? copy_padded(text, to) : put_escaped(text, to));
 }
 
 // Writes the values of one document's words.

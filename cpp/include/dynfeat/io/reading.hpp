@@ -36,6 +36,7 @@ class LineSource {
     doc.buffer.room(doc.text.size + 2);
     rest_ = doc.view(doc.text);
     all_valid_ = find_invalid_utf8(rest_) == std::string_view::npos;
+    has_returns_ = rest_.find('\r') != std::string_view::npos;
   }
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
@@ -43,7 +44,8 @@ class LineSource {
 
   std::string_view next() {
     ++number_;
-    const std::string_view line = without_mark(take_line(rest_));
+    const std::string_view line =
+        without_mark(has_returns_ ? take_line(rest_) : take_until(rest_, '\n'));
     if (!all_valid_ && find_invalid_utf8(line) != std::string_view::npos)
       fail_here("the line is not UTF-8");
     return line;
@@ -68,7 +70,7 @@ class LineSource {
   const ReadOptions& options_;
   std::string_view rest_;
   size_t number_;
-  bool all_valid_;
+  bool all_valid_, has_returns_;
 };
 
 // Notes what a comment says about the sentence that follows it.
@@ -79,6 +81,18 @@ inline void read_outline(const Columns& doc, std::string_view comment, SentenceR
   if (first != "newdoc") return;
   sentence.starts_document = true;
   if (trim(key) == "id" && !value.empty()) sentence.document = doc.span_of(value);
+}
+
+// A bit for each tab among the first 64 bytes. The text must be padded.
+DYNFEAT_INLINE u64 tabs_in(std::string_view text) {
+  constexpr u64 kOnes = 0x0101010101010101, kLow = kOnes * 0x7F;
+  u64 tabs = 0;
+  for (size_t at = 0; at < 64; at += 8) {
+    const u64 bytes = load<u64>(text.data() + at) ^ kOnes * '\t';
+    const u64 zeros = ~(((bytes & kLow) + kLow) | bytes | kLow);
+    tabs |= ((zeros >> 7) * 0x0102040810204080 >> 56) << at;
+  }
+  return text.size() < 64 ? tabs & ((u64{1} << text.size()) - 1) : tabs;
 }
 
 // Splits at tabs, or else at runs of spaces. Returns the number of fields, which may exceed the

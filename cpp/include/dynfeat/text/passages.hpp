@@ -61,8 +61,15 @@ inline size_t forced_cut(std::string_view window) {
 
 inline size_t count_line_ends(std::string_view text) {
   size_t count = 0;
-  for (size_t at = 0; at < text.size(); ++at)
-    count += text[at] == '\n' || (text[at] == '\r' && text.substr(at + 1, 1) != "\n") ? 1U : 0U;
+  // A byte's worth at a time, which compilers turn into vector code.
+  for (std::string_view rest = text; !rest.empty();
+       rest.remove_prefix((std::min)(rest.size(), size_t{240}))) {
+    u8 some = 0;
+    for (const char c : rest.substr(0, 240)) some = static_cast<u8>(some + (c == '\n' ? 1 : 0));
+    count += some;
+  }
+  for (size_t at = text.find('\r'); at < text.size(); at = text.find('\r', at + 1))
+    count += text.substr(at + 1, 1) != "\n" ? 1U : 0U;
   return count;
 }
 
