@@ -5,6 +5,7 @@
 #include "dynfeat/base/strings.hpp"
 #include "dynfeat/io/conllu_columns.hpp"
 #include "dynfeat/io/reading.hpp"
+#include "dynfeat/io/sentence_names.hpp"
 #include "dynfeat/io/spacing.hpp"
 #include "dynfeat/text/entity_tags.hpp"
 
@@ -27,37 +28,24 @@ inline std::string written_columns(const Columns& doc) {
 class ConlluWriter {
  public:
   ConlluWriter(const Columns& doc, const WriteOptions& options, PaddedText& out)
-      : doc_(doc), options_(options), out_(out), number_(options.first_sentence) {
+      : doc_(doc), options_(options), out_(out) {
     if (std::ranges::count(kEntityKeys, options.entity_key) == 0)
       fail("the key for entities must be NER, ner, NE or name, not ", quote(options.entity_key));
   }
 
   void write() {
-    if (!doc_.column_names.empty()) write_header();
+    write_header();
+    SentenceNames names(doc_, options_);
     for (u32 i = 0; i < doc_.sentences.size(); ++i) {
-      const SentenceRow& sentence = doc_.sentences[i];
-      if (sentence.words.size == 0) continue;
-      write_document_id(sentence);
-      if (doc_.origin != Origin::conllu) write_comments(sentence);
-      fills_deps_ =
-          doc_.enhanced && doc_.keeps_trees && (sentence.parsed_anew || lacks_deps(sentence));
-      for (u32 word = sentence.words.start; word < sentence.words.end(); ++word) {
-        word = write_plain_words(sentence, word);
-        if (word == sentence.words.end()) break;
-        write_kept_lines(i, word, sentence.parsed_anew);
-        const size_t start = out_.size();
-        write_word(sentence, word);
-        if (!columns_.empty()) rearrange(start, doc_.view(doc_.lines[word]));
-      }
-      write_kept_lines(i, sentence.words.end(), sentence.parsed_anew);
-      out_.append('\n');
-      ++number_;
+      if (doc_.sentences[i].words.size == 0) continue;
+      names.enter(i);
+      write_sentence(names);
     }
     write_kept_lines(~0U, ~0U, false);
   }
 
- private:
   void write_header() {
+    if (doc_.column_names.empty()) return;
     const std::string names = written_columns(doc_);
     columns_ = fields_named(names);
     added_columns_ = columns_.size() - fields_named(doc_.column_names).size();
@@ -65,6 +53,31 @@ class ConlluWriter {
     if (!options_.wrote_header) out_.append(concat("# global.columns = ", names, "\n"));
   }
 
+  // Earlier sentences may have been left out.
+  void write_sentence(const SentenceNames& names) {
+    const SentenceRow& sentence = names.row();
+    const u32 number = names.sentence();
+    while (kept_ < doc_.kept_lines.size() && doc_.kept_lines[kept_].sentence < number) ++kept_;
+    while (multiword_ < doc_.multiwords.size() &&
+           doc_.multiwords[multiword_].words.start < sentence.words.start)
+      ++multiword_;
+    write_document_id(names);
+    if (doc_.origin != Origin::conllu) write_comments(names);
+    fills_deps_ =
+        doc_.enhanced && doc_.keeps_trees && (sentence.parsed_anew || lacks_deps(sentence));
+    for (u32 word = sentence.words.start; word < sentence.words.end(); ++word) {
+      word = write_plain_words(sentence, word);
+      if (word == sentence.words.end()) break;
+      write_kept_lines(number, word, sentence.parsed_anew);
+      const size_t start = out_.size();
+      write_word(sentence, word);
+      if (!columns_.empty()) rearrange(start, doc_.view(doc_.lines[word]));
+    }
+    write_kept_lines(number, sentence.words.end(), sentence.parsed_anew);
+    out_.append('\n');
+  }
+
+ private:
   // Puts the line that was just written into the document's own order of columns.
   void rearrange(size_t start, std::string_view source) {
     line_ = out_.view().substr(start, out_.size() - start - 1);
@@ -93,75 +106,22 @@ class ConlluWriter {
     return deps_.view();
   }
 
-  void write_document_id(const SentenceRow& sentence) {
+  void write_document_id(const SentenceNames& names) {
     // CoNLL-U keeps its own comment.
-    if (doc_.origin == Origin::conllu && sentence.starts_document) return;
-    Outline outline;
-    if (!outline.enter(doc_, sentence, options_.id_at(number_))) return;
-    out_.append(outline.document.empty() ? "# newdoc" : "# newdoc id = ");
-    if (!outline.document.empty()) append_field(outline.document, out_);
+    if (!names.starts_document() || (doc_.origin == Origin::conllu && names.row().starts_document))
+      return;
+    out_.append(names.document().empty() ? "# newdoc" : "# newdoc id = ");
+    if (!names.document().empty()) append_field(names.document(), out_);
     out_.append('\n');
   }
 
-  // UD allows no white space in an id, and keeps the slash for parallel treebanks. Those are
-  // written as in a URL, so that different names stay different.
-  void append_id(std::string_view id) {
-    for (size_t at = 0; at < id.size();) {
-      const auto [point, bytes] = decode(id, at);
-      const bool plain = point > ' ' && point != '/' && point != '%' && point != kReplacement &&
-                         !CharProperties(point).space();
-      for (const char c : id.substr(at, bytes)) {
-        const auto digit = [c](u32 shift) {
-          return "0123456789ABCDEF"[(static_cast<u8>(c) >> shift) & 15U];
-        };
-        const std::array escaped{'%', digit(4), digit(0)};
-        out_.append(plain ? std::string_view(&c, 1) : std::string_view(escaped.data(), 3));
-      }
-      at += bytes;
-    }
-  }
-
-  void write_comments(const SentenceRow& sentence) {
-    if (sentence.starts_paragraph) out_.append("# newpar\n");
+  void write_comments(const SentenceNames& names) {
+    if (names.row().starts_paragraph) out_.append("# newpar\n");
     out_.append("# sent_id = ");
-    append_id(options_.id);
-    if (!options_.id.empty()) out_.append('-');
-    lines_.enter(sentence);
-    append_number(doc_.by_lines ? lines_.line : number_, out_);
-    if (doc_.by_lines && lines_.part > 1) out_.append(concat(".", lines_.part));
+    names.append_id(out_);
     out_.append("\n# text = ");
-    const u32 start = doc_.place(sentence.words.start).start;
-    const std::string_view text =
-        doc_.view({start, doc_.place(sentence.words.end() - 1).end() - start});
-    if (is_single_spaced(text)) {
-      out_.append(text);
-    } else if (doc_.origin == Origin::text) {
-      write_tokens(sentence.words);
-    } else {
-      append_field(text, out_);
-    }
+    names.append_text(out_);
     out_.append('\n');
-  }
-
-  // UD wants the text to agree with the tokens, which lack a broken word's hyphen.
-  void write_tokens(Span words) {
-    auto multiword = doc_.multiwords.begin() + static_cast<std::ptrdiff_t>(multiword_);
-    for (u32 word = words.start; word < words.end();) {
-      const bool several = multiword != doc_.multiwords.end() && multiword->words.start == word;
-      out_.append(doc_.view(several ? multiword->form : doc_.forms[word]));
-      word += several ? multiword++->words.size : 1;
-      if (word < words.end() && !touches_next(word - 1)) out_.append(' ');
-    }
-  }
-
-  // A quick test that most sentences pass. The text must be padded.
-  static bool is_single_spaced(std::string_view text) {
-    const auto* bytes = reinterpret_cast<const i8*>(text.data());
-    u8 odd = 0;
-    for (size_t i = 0; i < text.size(); ++i) {
-      odd |= static_cast<u8>((bytes[i] < ' ') | ((bytes[i] == ' ') & (bytes[i + 1] == ' ')));
-    }
-    return odd == 0 && !text.empty() && text.front() != ' ' && text.back() != ' ';
   }
 
   DYNFEAT_INLINE void write_kept_lines(u32 sentence, u32 word, bool parsed_anew) {
@@ -339,8 +299,6 @@ class ConlluWriter {
   bool complete_ = has_every_column();
   const WriteOptions& options_;
   PaddedText& out_;
-  size_t number_;
-  LinePlace lines_ = options_.lines;
   SpacingItems spacing_{doc_, options_};
   size_t kept_ = 0, multiword_ = 0;
   bool rewrites_entities_ = doc_.annotated.contains(Task::ner) || options_.entity_key != "NER";

@@ -97,6 +97,16 @@ inline void append_number(size_t number, PaddedText& out) {
   out.end_at(put_number(number, out.room(20)));
 }
 
+// A quick test that most sentences pass. The text must be padded.
+inline bool is_single_spaced(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const i8*>(text.data());
+  u8 odd = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    odd |= static_cast<u8>((bytes[i] < ' ') | ((bytes[i] == ' ') & (bytes[i + 1] == ' ')));
+  }
+  return odd == 0 && !text.empty() && text.front() != ' ' && text.back() != ' ';
+}
+
 // For text that a caller supplied, which may hold anything: one field stays one field.
 inline void append_field(std::string_view text, PaddedText& out) {
   const size_t before = out.size();
