@@ -28,8 +28,10 @@ LAYERS = [
     "tasks",
     "legacy",
     "io",
+    "query",
     "engine",
     "pipeline.hpp",
+    "search.hpp",
     "stream.hpp",
     "dynfeat.hpp",
     "train",
@@ -288,4 +290,4 @@ def test_the_fuzzers_run(tmp_path, trained):
     )
     assert done.returncode == 0, done.stderr[-4000:]
     runs = re.findall(r"^Done \d+ runs", done.stderr, re.MULTILINE)
-    assert len(runs) == 4 + len(RELEASED) + len(trained)
+    assert len(runs) == 5 + len(RELEASED) + len(trained)

@@ -249,6 +249,20 @@ void test_rules_and_noun_chunks(const Pipeline& nlp) {
   CHECK(throws([] { return Rules("\ntokn\tx"); }, "rules:2: ") && !task_named("pos"));
 }
 
+void test_search_and_triples(const Pipeline& nlp) {
+  Workspace scratch;
+  Document doc;
+  Searcher searcher(Query("V [lemma=/s(ee|aw)/]; V -[obj]-> O", {"O.upos"}));
+  const auto found = searcher.search(nlp, "It rained. Ana saw the old city.", doc, scratch);
+  CHECK(found.size() == 1 && found[0]["O"].form() == "city" && found[0].keys[0] == "NOUN");
+  CHECK(doc.words()[0].head() == -1 && searcher.matches(doc).size() == 1);
+  const auto facts = triples(doc);
+  CHECK(facts.size() == 1 && facts[0].object.text() == "the old city" && !facts[0].negated);
+  CHECK(throws([] { return Query("X [lema=a]"); }, "request:1:4: "));
+  const Pipeline tagger = nlp.with({.tasks = {Task::upos}});
+  CHECK(throws([&] { return searcher.search(tagger, "Hi", doc, scratch); }, "runs only"));
+}
+
 }  // namespace
 
 // Every allocation is counted. The sanitizers still see the malloc beneath.
@@ -292,6 +306,7 @@ int main(int count, char** arguments) try {
   test_sentence_ids_go_on(nlp);
   test_a_stream_gives_what_one_call_does(nlp, text);
   test_rules_and_noun_chunks(nlp);
+  test_search_and_triples(nlp);
   test_no_allocation_when_warm(nlp, text);
   test_document_outlives_model(arguments[1]);
   CHECK(throws([] { return Pipeline::load("missing.dyn"); }, "missing.dyn: No such file"));

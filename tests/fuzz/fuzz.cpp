@@ -71,6 +71,12 @@ void fuzz_templates(std::string_view data) {
   }
 }
 
+void fuzz_request(std::string_view data) {
+  const std::string request(take_until(data, '\0'));
+  const Query query(request, data.empty() ? std::vector<std::string>() : std::vector{concat(data)});
+  Searcher(query).search(toy(), "Ana didn't see the old dogs in Oslo. Zoë left.", doc, scratch);
+}
+
 void fuzz_conllu(std::string_view data) {
   read_conllu(data, doc,
               {.skip_bad_sentences = data.size() % 2 == 0, .check_trees = data.size() % 4 < 2});
@@ -79,6 +85,8 @@ void fuzz_conllu(std::string_view data) {
   testing::check_trees(doc);
   write_all();
   read_conllu(once, doc);
+  triples(doc);
+  Searcher(Query("X ->> Y; Y -> Z global { is_projective }")).matches(doc);
 }
 
 void fuzz_columns(std::string_view data) {
@@ -101,12 +109,11 @@ void fuzz_text(std::string_view data) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const auto target = std::map<std::string_view, void (*)(std::string_view)>{
-      {"model", fuzz_model},
-      {"templates", fuzz_templates},
-      {"conllu", fuzz_conllu},
-      {"columns", fuzz_columns},
-      {"text", fuzz_text}}.at(setting("DYNFEAT_FUZZ"));
+  static const auto target =
+      std::map<std::string_view, void (*)(std::string_view)>{
+          {"model", fuzz_model},   {"templates", fuzz_templates}, {"request", fuzz_request},
+          {"conllu", fuzz_conllu}, {"columns", fuzz_columns},     {"text", fuzz_text}}
+          .at(setting("DYNFEAT_FUZZ"));
   try {
     target({reinterpret_cast<const char*>(data), size});
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a clear refusal is a right answer

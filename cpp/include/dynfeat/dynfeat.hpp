@@ -8,4 +8,5 @@
 #include "dynfeat/io/jsonl_writer.hpp"
 #include "dynfeat/io/plain_writers.hpp"
 #include "dynfeat/io/token_reader.hpp"
+#include "dynfeat/search.hpp"
 #include "dynfeat/stream.hpp"

@@ -102,9 +102,8 @@ class Pipeline {
       detail::Columns& columns = doc.detail();
       if (const detail::RuleSet* rules = plan_->options.rules.detail()) {
         detail::WordRules& apply = scratch.detail().word_rules;
-        if (running.contains(Task::lemma) && !rules->lemmas.empty())
-          apply.set_lemmas(*rules, columns);
-        if (plan_->entity_rules) apply.set_entities(*rules, columns);
+        if (plan_->has_rules_for(Task::lemma)) apply.set_lemmas(*rules, columns);
+        if (plan_->has_rules_for(Task::ner)) apply.set_entities(*rules, columns);
       }
       columns.annotated.add(running);
       if (running.contains(Task::parse)) columns.keeps_trees = !plan_->overwrites(Task::parse);

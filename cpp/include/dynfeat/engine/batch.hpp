@@ -20,7 +20,8 @@ class Batch {
   void add(Columns& doc) {
     doc.use_names(plan_.model->names());
     for (SentenceRow& sentence : doc.sentences) {
-      if (sentence.words.size > 0) block_.add(doc, sentence);
+      if (sentence.words.size > 0 && (s_.filter == nullptr || keeps({&doc, &sentence}, {})))
+        block_.add(doc, sentence);
       if (block_.words() >= (std::min)(plan_.options.batch_words, kBlockWords)) finish();
     }
   }
@@ -32,13 +33,40 @@ class Batch {
     std::ranges::sort(block_.order, {},
                       [this](u32 i) { return u64{~block_.sentences[i].size()} << 32 | i; });
     find_featureless();
-    for (const auto& [part, step] : plan_.steps) run(part, *step);
+    if (s_.filter != nullptr) {
+      run_filtered();
+    } else {
+      for (const auto& [part, step] : plan_.steps) run(part, *step);
+    }
     for (const BlockSentence& from : s_.featureless)
       std::fill_n(&from.doc->column(Task::feats)[from.first_word()], from.size(), 0U);
     block_.clear();
   }
 
  private:
+  bool keeps(const BlockSentence& from, Tasks known) const {
+    known.add(Task::tokenize);
+    const auto number = static_cast<u32>(from.row - from.doc->sentences.data());
+    return s_.filter->keeps(*from.doc, number, known);
+  }
+
+  // The steps that the filter reads come first, and of those the parser last, as it costs most.
+  void run_filtered() {
+    const Tasks needed = plan_.with_prerequisites(s_.filter->reads);
+    Tasks known, seen;
+    for (const int turn : {0, 1, 2}) {
+      for (const auto& [part, step] : plan_.steps) {
+        const Tasks written = plan_.scope_of(part).written;
+        if (turn != (written.among(needed).empty() ? 2 : part == Part::moves ? 1 : 0)) continue;
+        if (const Tasks read = known.among(s_.filter->reads); read != std::exchange(seen, read))
+          block_.drop_unless([&](const BlockSentence& from) { return keeps(from, known); });
+        if (block_.order.empty()) return;
+        run(part, *step);
+        if (!plan_.has_rules_for(task_of(part))) known.add(written);
+      }
+    }
+  }
+
   // In tagged input, no features may be the right answer, so a mere prerequisite leaves it so.
   void find_featureless() {
     s_.featureless.clear();

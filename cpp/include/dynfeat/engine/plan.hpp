@@ -30,7 +30,7 @@ class Plan {
         entity_rules(finds_entities_by_rule(chosen)),
         options(checked(std::move(chosen), *model)),
         isa(choose_isa(options.isa)),
-        running(with_prerequisites(options, *model)) {
+        running(with_prerequisites(options.tasks)) {
     std::vector<const legacy::Part*> older;
     for (const Part part : kAllParts) {
       if (scope_of(part).written.empty()) continue;
@@ -72,6 +72,30 @@ class Plan {
         scope.kept.add(task);
     }
     return scope;
+  }
+
+  [[nodiscard]] Tasks with_prerequisites(Tasks tasks) const {
+    const RuleSet* rules = options.rules.detail();
+    if (rules != nullptr && !rules->upos_places.empty() && tasks.contains(Task::lemma))
+      tasks.add(Task::upos);
+    for (size_t i = kAllTasks.size(); i-- > 0;) {
+      const Tasks needed =
+          tasks.contains(kAllTasks[i]) ? model->prerequisites(kAllTasks[i]) : Tasks();
+      if (!model->tasks().contains_all(needed))
+        fail("the model's ", name(kAllTasks[i]), " reads ", list_tasks(needed), ", which it lacks");
+      tasks.add(needed);
+    }
+    // Raw text needs tokens, whichever tasks were asked for.
+    if (model->tasks().contains(Task::tokenize)) tasks.add(Task::tokenize);
+    return tasks;
+  }
+
+  // Whether a user's rules change the task's labels once the steps have run.
+  [[nodiscard]] bool has_rules_for(Task task) const {
+    const RuleSet* rules = options.rules.detail();
+    if (task == Task::ner) return entity_rules;
+    return task == Task::lemma && running.contains(task) && rules != nullptr &&
+           !rules->lemmas.empty();
   }
 
   std::shared_ptr<const Model> model;
@@ -119,23 +143,6 @@ class Plan {
     if (options.max_sentence_length < 1 || options.max_sentence_length > 1000000)
       fail("the maximum sentence length must be from 1 to 1000000");
     return options;
-  }
-
-  static Tasks with_prerequisites(const Options& options, const Model& model) {
-    Tasks tasks = options.tasks;
-    const RuleSet* rules = options.rules.detail();
-    if (rules != nullptr && !rules->upos_places.empty() && tasks.contains(Task::lemma))
-      tasks.add(Task::upos);
-    for (size_t i = kAllTasks.size(); i-- > 0;) {
-      const Tasks needed =
-          tasks.contains(kAllTasks[i]) ? model.prerequisites(kAllTasks[i]) : Tasks();
-      if (!model.tasks().contains_all(needed))
-        fail("the model's ", name(kAllTasks[i]), " reads ", list_tasks(needed), ", which it lacks");
-      tasks.add(needed);
-    }
-    // Raw text needs tokens, whichever tasks were asked for.
-    if (model.tasks().contains(Task::tokenize)) tasks.add(Task::tokenize);
-    return tasks;
   }
 
   void add_cascade(const PartModel& part, const MarginOverrides& overrides) {

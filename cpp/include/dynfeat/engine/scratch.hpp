@@ -17,6 +17,13 @@ struct Statistics {
   double lookup_seconds = 0;  // from strings to records
 };
 
+// Lets a search stop the work on a sentence as soon as that cannot match.
+struct SentenceFilter {
+  Tasks reads;
+  // Told the tasks whose labels the sentence has so far.
+  std::function<bool(const Columns&, u32 sentence, Tasks known)> keeps;
+};
+
 struct Scratch {
   Block block;
   std::vector<BlockSentence> featureless;
@@ -26,6 +33,7 @@ struct Scratch {
   Statistics statistics;
   // Is shown each decision, in place of the reporter.
   std::function<void(Part, const Weights&, const Board&, u32 slot)> observer;
+  const SentenceFilter* filter = nullptr;
   // Called before each block and passage; it may throw to stop a long call.
   std::function<void()> checkpoint;
 

@@ -45,19 +45,6 @@ class JsonlWriter {
     }
   }
 
- private:
-  DYNFEAT_INLINE void text(std::string_view key, std::string_view value) {
-    out_.append(key);
-    append_json(value, out_);
-  }
-
-  void offsets(size_t start, size_t end) {
-    out_.append(",\"start\":");
-    append_number(options_.first_offset + offset_(start), out_);
-    out_.append(",\"end\":");
-    append_number(options_.first_offset + offset_(end), out_);
-  }
-
   void write_word(u32 number, u32 id) {
     const Word word = doc_.words()[number];
     char* to = put_number(id, put("{\"id\":", json_.room(number, out_)));
@@ -72,6 +59,20 @@ class JsonlWriter {
     offsets(word.start(), word.end());
     write_confidence(number);
     out_.append('}');
+  }
+
+  // Of bytes in the document's text.
+  void offsets(size_t start, size_t end) {
+    out_.append(",\"start\":");
+    append_number(options_.first_offset + offset_(start), out_);
+    out_.append(",\"end\":");
+    append_number(options_.first_offset + offset_(end), out_);
+  }
+
+ private:
+  DYNFEAT_INLINE void text(std::string_view key, std::string_view value) {
+    out_.append(key);
+    append_json(value, out_);
   }
 
   void write_confidence(u32 word) {

@@ -14,6 +14,7 @@ namespace dynfeat::detail {
 struct BlockSentence {
   Columns* doc;
   SentenceRow* row;
+  bool is_dropped = false;  // so the remaining steps need not label it
 
   [[nodiscard]] u32 first_word() const { return row->words.start; }
   [[nodiscard]] u32 size() const { return row->words.size; }
@@ -55,6 +56,12 @@ class Block {
     words_ += row.words.size;
   }
 
+  template <class Keeps>
+  void drop_unless(const Keeps& keeps) {
+    for (BlockSentence& from : sentences) from.is_dropped = from.is_dropped || !keeps(from);
+    std::erase_if(order, [this](u32 number) { return sentences[number].is_dropped; });
+  }
+
   [[nodiscard]] size_t words() const { return words_; }
   // Changes whenever it is cleared.
   [[nodiscard]] u64 serial() const { return serial_; }
@@ -89,7 +96,9 @@ class Block {
   // Calls visit(sentence, its positions).
   template <class Visit>
   DYNFEAT_INLINE void each_sentence(const Records& records, const Visit& visit) const {
-    for (size_t i = 0; i < sentences.size(); ++i) visit(sentences[i], records.sentences()[i]);
+    for (size_t i = 0; i < sentences.size(); ++i) {
+      if (!sentences[i].is_dropped) visit(sentences[i], records.sentences()[i]);
+    }
   }
 
   // So that a text that is timed twice is no quicker the second time.

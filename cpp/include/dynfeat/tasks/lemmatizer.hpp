@@ -33,10 +33,12 @@ class Lemmatizer final : public Step {
     block.lemmas.reserve(kEntryBytes);
     // Each sentence's entries travel from memory while the one before it is looked up.
     for (size_t i = 0; i <= block.sentences.size(); ++i) {
-      const Span next = i < block.sentences.size() ? records.sentences()[i] : Span();
+      const bool has_next = i < block.sentences.size() && !block.sentences[i].is_dropped;
+      const Span next = has_next ? records.sentences()[i] : Span();
       for (u32 at = next.start; at < next.end(); ++at)
         prefetch(block.lemmas.place(key_at(records, at)));
-      if (i > 0) look_up(block, records, block.sentences[i - 1], records.sentences()[i - 1]);
+      if (i > 0 && !block.sentences[i - 1].is_dropped)
+        look_up(block, records, block.sentences[i - 1], records.sentences()[i - 1]);
     }
     const auto candidates_at = [&](u32 at) {
       return Candidates(&block.numbers[records.labels[at]]);

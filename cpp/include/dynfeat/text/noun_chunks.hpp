@@ -17,6 +17,18 @@ struct ChunkRow {
   u32 root;
 };
 
+// Of the sentence that starts at `first`.
+struct DocumentTree {
+  const Columns& doc;
+  size_t first;
+  [[nodiscard]] std::string_view form(u32 word) const { return doc.view(doc.forms[word]); }
+  [[nodiscard]] std::string_view upos(u32 word) const { return doc.label(Task::upos, word); }
+  [[nodiscard]] std::string_view relation(u32 word) const { return doc.label(Task::parse, word); }
+  [[nodiscard]] size_t head(u32 word) const {
+    return first + static_cast<size_t>(doc.head(word) - 1);
+  }
+};
+
 class ChunkFinder {
  public:
   // Appends those of one sentence. `tree` gives a word's form, upos, relation and head, which is
@@ -49,37 +61,12 @@ class ChunkFinder {
   }
 
   std::vector<ChunkRow> find(const Columns& doc) {
-    struct Tree {
-      const Columns& doc;
-      size_t first;
-      [[nodiscard]] std::string_view form(u32 word) const { return doc.view(doc.forms[word]); }
-      [[nodiscard]] std::string_view upos(u32 word) const { return doc.label(Task::upos, word); }
-      [[nodiscard]] std::string_view relation(u32 word) const {
-        return doc.label(Task::parse, word);
-      }
-      [[nodiscard]] size_t head(u32 word) const {
-        return first + static_cast<size_t>(doc.head(word) - 1);
-      }
-    };
     std::vector<ChunkRow> chunks;
     for (const SentenceRow& sentence : doc.sentences) {
       if (sentence.words.size > 0 && doc.head(sentence.words.start) != kNoHead)
-        find(sentence.words, Tree{doc, sentence.words.start}, chunks);
+        find(sentence.words, DocumentTree{doc, sentence.words.start}, chunks);
     }
     return chunks;
-  }
-
- private:
-  struct Extent {
-    u32 left_edge, start, end;
-    bool modifies;
-  };
-
-  static bool modifies(std::string_view relation) {
-    return relation == "det" || relation == "amod" || relation == "compound" ||
-           relation == "flat" || relation == "nmod:poss" || relation == "nummod" ||
-           relation == "fixed" || relation == "nmod:desc" || relation == "det:predet" ||
-           relation == "goeswith" || relation == "det:poss" || relation == "flat:name";
   }
 
   // A chunk takes the mark that closes one of its own, if that comes next. It is cut at any other
@@ -108,6 +95,19 @@ class ChunkFinder {
       return tree.upos(word) == "CCONJ" || (tree.upos(word) == "PUNCT" && !pair_at(word).opens);
     };
     while (start < root && is_loose(start)) ++start;
+  }
+
+ private:
+  struct Extent {
+    u32 left_edge, start, end;
+    bool modifies;
+  };
+
+  static bool modifies(std::string_view relation) {
+    return relation == "det" || relation == "amod" || relation == "compound" ||
+           relation == "flat" || relation == "nmod:poss" || relation == "nummod" ||
+           relation == "fixed" || relation == "nmod:desc" || relation == "det:predet" ||
+           relation == "goeswith" || relation == "det:poss" || relation == "flat:name";
   }
 
   struct Pair {
