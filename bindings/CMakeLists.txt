@@ -2,8 +2,8 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS
-  module.cpp document.cpp pipeline.cpp formats.cpp codecs.cpp
-  model.cpp dataset.cpp learner.cpp trainer.cpp)
+  module.cpp document.cpp pipeline.cpp formats.cpp search.cpp
+  codecs.cpp model.cpp dataset.cpp learner.cpp trainer.cpp)
 # Much of the time goes on pybind11's headers, so the files are compiled as two.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)

@@ -10,7 +10,7 @@
 
 #include "dynfeat/base/section.hpp"
 #include "dynfeat/io/model.hpp"
-#include "dynfeat/text/document.hpp"
+#include "dynfeat/io/writing.hpp"
 #include "dynfeat/train/shard.hpp"
 #include "gil.hpp"
 
@@ -44,6 +44,7 @@ void register_document(py::module_& module);
 void register_formats(py::module_& module);
 void register_model(py::module_& module);
 void register_pipeline(py::module_& module);
+void register_search(py::module_& module);
 void register_learner(py::module_& module);
 void register_codecs(py::module_& module);
 void register_dataset(py::module_& module);
@@ -69,6 +70,14 @@ inline Tasks to_tasks(const std::vector<std::string>& names) {
   Tasks tasks;
   for (const std::string& name : names) tasks.add(to_task(name));
   return tasks;
+}
+
+inline std::vector<std::string_view> task_names(Tasks tasks) {
+  std::vector<std::string_view> names;
+  for (const Task task : kAllTasks) {
+    if (tasks.contains(task)) names.push_back(name(task));
+  }
+  return names;
 }
 
 inline const PartModel& part_of(const Model& model, std::string_view name) {
@@ -129,6 +138,24 @@ py::bytes written(const Write& write) {
   if (out.size() <= kWorthKeeping) spare = std::move(out);
   return bytes;
 }
+
+// Documents that follow each other, from where `options` stand.
+struct DocumentStream {
+  std::vector<const Document*> docs;
+  WriteOptions options;
+  std::vector<size_t> offsets;  // where each starts, for those that have a text of their own
+  size_t passed = 0;
+
+  // To the first, and then to each other.
+  bool advance() {
+    if (passed == docs.size()) return false;
+    if (passed > 0) options.move_past(doc());
+    if (!offsets.empty()) options.first_offset = offsets.at(passed);
+    ++passed;
+    return true;
+  }
+  [[nodiscard]] const Document& doc() const { return *docs[passed - 1]; }
+};
 
 // Adds a Python sequence of str to the document, as its sentence `number`.
 void add_tokens(Document& doc, py::handle tokens, size_t number);

@@ -48,15 +48,33 @@ void set_labels(Document& document, std::string_view task,
     if (const auto& label = labels[word])
       doc.column(to_task(task))[word] = doc.own(doc.store(*label));
   }
+  if (to_task(task) == Task::ner) doc.find_entities();
 }
 
-// Starts and ends in code points, interleaved.
-std::vector<size_t> offsets(const Document& doc) {
-  CodePointCursor cursor(doc.text());
+// Starts and ends in code points, interleaved: of each word's token, or of its own part of that.
+std::vector<size_t> offsets(const Document& document, bool of_words) {
+  const Columns& doc = document.detail();
+  CodePointCursor cursor(document.text());
   std::vector<size_t> found;
-  for (const Word word : doc.words())
-    found.insert(found.end(), {cursor(word.start()), cursor(word.end())});
+  for (size_t word = 0; word < doc.forms.size(); ++word) {
+    const Span place = of_words ? doc.own_place(word) : doc.place(word);
+    found.insert(found.end(),
+                 {cursor(place.start - doc.text.start), cursor(place.end() - doc.text.start)});
+  }
   return found;
+}
+
+// Those that have run on it, or whose labels it came with.
+std::vector<std::string_view> tasks_of(const Document& document) {
+  const Columns& doc = document.detail();
+  Tasks tasks = doc.annotated;
+  tasks.add(Task::tokenize);
+  for (const Task task : kAllTasks) {
+    if (!doc.labels[index(task)].empty()) tasks.add(task);
+  }
+  if (std::ranges::any_of(doc.heads, [](i32 head) { return head != kNoHead; }))
+    tasks.add(Task::parse);
+  return task_names(tasks);
 }
 
 // For each: its first word, its end word, its start and end in code points, and its root.
@@ -233,7 +251,13 @@ void register_document(py::module_& module) {
            [](Self doc) {
              return each_word(doc, [&](size_t word) { return doc.detail().head(word); });
            })
-      .def("offsets", &offsets)
+      .def("offsets", &offsets, py::arg("of_words") = false)
+      .def("tasks", &tasks_of)
+      .def("id",
+           [](Self doc) {
+             const std::vector<SentenceRow>& rows = doc.detail().sentences;
+             return to_str(doc.detail().view(rows.empty() ? Span() : rows[0].document));
+           })
       .def("entity_spans", [](Self doc) { return spans(doc.detail(), doc.detail().entities); })
       .def("chunk_spans",
            [](Self doc) { return spans(doc.detail(), ChunkFinder().find(doc.detail())); })

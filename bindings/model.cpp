@@ -13,14 +13,6 @@ std::shared_ptr<Model> open(MappedBytes bytes, const std::string& source) {
   return std::const_pointer_cast<Model>(Model::open(std::move(bytes), source));
 }
 
-std::vector<std::string_view> names_of(Tasks tasks) {
-  std::vector<std::string_view> names;
-  for (const Task task : kAllTasks) {
-    if (tasks.contains(task)) names.push_back(name(task));
-  }
-  return names;
-}
-
 // Each template's text, and the name and source of each of its attributes.
 py::list describe(const std::vector<Template>& templates) {
   constexpr std::array kSources{"spelling", "tags", "decoder"};
@@ -38,7 +30,7 @@ py::list describe(const std::vector<Template>& templates) {
 py::dict describe(const Model& model, Part part) {
   using namespace py::literals;
   const PartOutline& outline = *model.outline(part);
-  const py::dict found("name"_a = part_name(part), "tasks"_a = names_of(outline.tasks),
+  const py::dict found("name"_a = part_name(part), "tasks"_a = task_names(outline.tasks),
                        "labels"_a = outline.labels, "templates"_a = describe(outline.templates));
   if (const legacy::Part* older = model.find_older(part)) {
     std::vector<float> units = older->temperatures;
@@ -63,7 +55,7 @@ py::tuple attributes_of(const Model& model, std::string_view part) {
   for (const Featurizer::Attribute& attribute : featurizer.attributes())
     found.emplace_back(attribute.name, attribute.of_spelling.has_value(),
                        attribute.numbering.values());
-  return py::make_tuple(names_of(featurizer.tags()), found);
+  return py::make_tuple(task_names(featurizer.tags()), found);
 }
 
 Section write_lexicon(const Model& model, std::string_view part,
@@ -148,11 +140,11 @@ void register_model(py::module_& module) {
                names.append(to_str((*self.names())[i]));
              return names;
            })
-      .def("tasks", [](Self self) { return names_of(self.tasks()); })
+      .def("tasks", [](Self self) { return task_names(self.tasks()); })
       .def("labels", [](Self self, std::string_view task) { return self.labels_of(to_task(task)); })
       .def("prerequisites",
            [](Self self, std::string_view task) {
-             return names_of(self.prerequisites(to_task(task)));
+             return task_names(self.prerequisites(to_task(task)));
            })
       .def("parts",
            [](Self self) {

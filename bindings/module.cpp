@@ -13,6 +13,7 @@ PYBIND11_MODULE(_core, module) {
   register_document(module);
   register_formats(module);
   register_model(module);
+  register_search(module);
   register_pipeline(module);
   register_learner(module);
   register_codecs(module);

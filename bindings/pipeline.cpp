@@ -7,15 +7,24 @@
 #include "common.hpp"
 #include "dynfeat/io/json.hpp"
 #include "observation.hpp"
+#include "shared_query.hpp"
 #include "word_columns.hpp"
 
 namespace dynfeat::bindings {
 namespace {
 
+struct PythonPipeline {
+  Pipeline pipeline;
+  std::shared_ptr<SharedQuery> query{};  // if set, only its matches get all their labels
+  std::vector<py::object> labels{};      // made on first use, and shared by all results
+};
+
 // The thread's workspace, for one call that has released the GIL.
 class Call {
  public:
-  Call() : scratch_(busy_ ? own_.emplace() : shared_), nested_(std::exchange(busy_, true)) {
+  explicit Call(const PythonPipeline& self)
+      : scratch_(busy_ ? own_.emplace() : shared_), nested_(std::exchange(busy_, true)) {
+    if (self.query) filtering_.emplace(*(matcher_ = self.query->borrow()), scratch_.detail());
     // Ctrl-C is noticed only with the GIL, which is too dear to take for every batch.
     scratch_.detail().checkpoint = [this] {
       if (++batches_ % 64 != 0) return;
@@ -42,11 +51,8 @@ class Call {
   Workspace& scratch_;
   bool nested_;
   size_t batches_ = 0;
-};
-
-struct PythonPipeline {
-  Pipeline pipeline;
-  std::vector<py::object> labels{};  // made on first use, and shared by all results
+  std::shared_ptr<Matcher> matcher_;
+  std::optional<Filtering> filtering_;
 };
 
 template <class Option>
@@ -89,7 +95,7 @@ std::vector<Document> annotate_texts(const PythonPipeline& self, const py::list&
         utf8_of(text.ptr(), [&] { return concat("text ", first_number + views.size()); }));
   }
   std::vector<Document> docs;
-  Call call;
+  Call call(self);
   self.pipeline.annotate(views, docs, call.scratch());
   return docs;
 }
@@ -123,7 +129,7 @@ py::bytes annotate_records(const PythonPipeline& self, const std::vector<std::st
     std::vector<std::string_view> views;
     views.reserve(texts.size());
     for (const auto& text : texts) views.push_back(text.value_or(""));
-    Call call;
+    Call call(self);
     ChunkFinder chunks;
     each_annotated(self.pipeline, views, call.scratch(), [&](size_t i, const Document& document) {
       const Columns& doc = document.detail();
@@ -187,7 +193,7 @@ py::list tag(PythonPipeline& self, const py::iterable& sentences, std::string_vi
   Document doc;
   const auto flush = [&] {
     {
-      Call call;
+      Call call(self);
       self.pipeline.annotate(doc, call.scratch());
     }
     append_labels(self, doc.detail(), task, results);
@@ -207,7 +213,7 @@ py::list tag(PythonPipeline& self, const py::iterable& sentences, std::string_vi
 py::dict measure(const PythonPipeline& self, Document& doc, std::optional<std::string_view> text) {
   Statistics statistics;
   {
-    Call call;
+    Call call(self);
     call.scratch().detail().statistics = {.timed = true};
     call.scratch().detail().forget_words();
     if (text) self.pipeline.tokenize(*text, doc, call.scratch());
@@ -232,7 +238,7 @@ py::tuple annotate_column(const PythonPipeline& self, const py::buffer& data,
                                static_cast<size_t>(info.size * info.itemsize));
   WordColumns columns(numbered, with_spans);
   {
-    Call call;
+    Call call(self);
     std::vector<std::string_view> texts;
     for (Py_ssize_t i = 0; i + 1 < offsets.size(); ++i) {
       const auto start = static_cast<size_t>(offsets.data()[i]);
@@ -248,7 +254,7 @@ py::tuple annotate_column(const PythonPipeline& self, const py::buffer& data,
 py::list explain(const PythonPipeline& self, Document& doc, std::string_view task, u32 words) {
   Explanation explanation{to_task(task), words};
   {
-    Call call;
+    Call call(self);
     call.scratch().detail().block.explanation = &explanation;
     self.pipeline.annotate(doc, call.scratch());
   }
@@ -267,7 +273,7 @@ py::dict observe(const PythonPipeline& self, Document& doc, std::string_view par
                  bool with_inputs) {
   Observation observation(part_of(*self.pipeline.detail().model, part), with_inputs);
   {
-    Call call;
+    Call call(self);
     call.scratch().detail().observer = std::ref(observation);
     self.pipeline.annotate(doc, call.scratch());
   }
@@ -284,20 +290,24 @@ void register_pipeline(py::module_& module) {
   py::class_<PythonPipeline>(module, "Pipeline")
       .def(py::init(&make), py::arg("model"), py::arg("margins") = py::dict())
       .def("isa", [](Self self) { return self.pipeline.isa(); })
+      .def("filtered_by",
+           [](Self self, std::shared_ptr<SharedQuery> query) {
+             return PythonPipeline{self.pipeline, std::move(query)};
+           })
       .def("annotate",
            [](Self self, Document& doc) {
-             Call call;
+             Call call(self);
              self.pipeline.annotate(doc, call.scratch());
            })
       .def("annotate_utf8",
            [](Self self, std::string_view text, Document& doc, bool continues_paragraph) {
-             Call call;
+             Call call(self);
              self.pipeline.annotate(text, doc, call.scratch());
              if (continues_paragraph) continue_paragraph(doc.detail());
            })
       .def("tokenize",
            [](Self self, std::string_view text, Document& doc) {
-             Call call;
+             Call call(self);
              self.pipeline.tokenize(text, doc, call.scratch());
            })
       .def("annotate_texts", &annotate_texts)

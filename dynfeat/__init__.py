@@ -19,13 +19,17 @@ if TYPE_CHECKING:
     from dynfeat import teacher
     from dynfeat._base.errors import Error
     from dynfeat._base.locate import default_model_path, get_cmake_dir, get_include
-    from dynfeat._documents.doc import Confidence, Doc, Entity, NounChunk, Sentence, Word
+    from dynfeat._documents.doc import Doc
+    from dynfeat._documents.triples import Triple
+    from dynfeat._documents.views import Confidence, Entity, NounChunk, Phrase, Sentence, Word
     from dynfeat._explain.decisions import explain
     from dynfeat._files.read import read
     from dynfeat._models.names import models
     from dynfeat._pipeline import Pipeline, load
     from dynfeat._scoring.curve import curve
     from dynfeat._scoring.evaluate import evaluate
+    from dynfeat._search.query import Match, Query
+    from dynfeat._search.run import count, search, triples
     from dynfeat._server.run import serve
     from dynfeat._teachers.distill import distill
     from dynfeat._training.build import build
@@ -37,11 +41,16 @@ __all__ = [
     "Doc",
     "Entity",
     "Error",
+    "Match",
     "NounChunk",
+    "Phrase",
     "Pipeline",
+    "Query",
     "Sentence",
+    "Triple",
     "Word",
     "build",
+    "count",
     "curve",
     "default_model_path",
     "distill",
@@ -53,18 +62,24 @@ __all__ = [
     "models",
     "order",
     "read",
+    "search",
     "serve",
     "teacher",
     "train",
+    "triples",
 ]
 
 # Imported on first use: annotating should not wait for NumPy, nor the command for any of them.
 _LAZY = {
     **dict.fromkeys(
-        ("Confidence", "Doc", "Entity", "NounChunk", "Sentence", "Word"), "_documents.doc"
+        ("Confidence", "Entity", "NounChunk", "Phrase", "Sentence", "Word"), "_documents.views"
     ),
     **dict.fromkeys(("default_model_path", "get_cmake_dir", "get_include"), "_base.locate"),
     **dict.fromkeys(("Pipeline", "load"), "_pipeline"),
+    **dict.fromkeys(("Match", "Query"), "_search.query"),
+    **dict.fromkeys(("count", "search", "triples"), "_search.run"),
+    "Doc": "_documents.doc",
+    "Triple": "_documents.triples",
     "Error": "_base.errors",
     "build": "_training.build",
     "models": "_models.names",

@@ -64,7 +64,7 @@ def test_links_lead_somewhere():
             assert linked.exists(), f"{page.name}: {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [h.lower().replace(" ", "-") for h in headings], (
+                assert anchor in [h.lower().replace(" ", "-").replace("+", "") for h in headings], (
                     f"{page.name}: {anchor}"
                 )
 

@@ -43,7 +43,7 @@ def read_back(path, format, **reading):
     written, options = [], _core.WriteOptions()
     for chunk in reader.chunks():
         reader.read(chunk, doc)
-        written.append(_core.write([doc], format, options))
+        written.append(_core.write(_core.DocumentStream([doc], options), format))
         options.move_past(doc)
     return b"".join(written).decode()
 

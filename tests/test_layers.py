@@ -13,7 +13,7 @@ LAYERS = [
     "_models",
     "_pipeline",
     "_annotate _explain _scoring",
-    "_training",
+    "_search _training",
     "_teachers",
     "_server arrow nltk spacy spark teacher",
     "__init__",

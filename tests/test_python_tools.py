@@ -1,6 +1,7 @@
 """Processes, threads and signals; NumPy and datasets."""
 
 import copy
+import json
 import multiprocessing
 import os
 import pickle
@@ -11,7 +12,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import TOY_MODEL, cli, need_module, refusal, run
+from conftest import TOY_MODEL, cli, need_module, output_of, refusal, run
 from words import TEXTS, expected_words
 
 import dynfeat
@@ -157,3 +158,39 @@ runpy.run_module("dynfeat", run_name="__main__")
 """
     done = subprocess.run([sys.executable, "-c", code, "annotate"], input=b"", capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_moving_about_a_document(nlp):
+    doc = nlp("It rained. The mayor of New York sold Anne's red cars.")
+    words = {word.form: word for word in doc}
+    sentence, york = doc.sentences[1], words["York"]
+    assert (york.sentence, sentence.root) == (sentence, words["sold"])
+    assert york.entity == doc.entities[0]
+    assert (york.entity.root, words["of"].entity, words["sold"].entity) == (york, None, None)
+    assert (words["cars"].morph, words["of"].morph) == ({"Number": "Plur"}, {})
+    phrase = words["mayor"].phrase
+    assert phrase.text == doc.text[phrase.start : phrase.end] == "The mayor of New York"
+    assert doc.noun_chunks is doc.noun_chunks
+    assert doc.id is None
+
+
+@pytest.mark.parametrize("as_records", [False, True])
+def test_read_takes_a_folder_and_our_own_json_lines(tmp_path, nlp, text, as_records):
+    texts = {"a.txt": text.strip(), "b.txt": "Zoë didn't see Oslo.  We did."}
+    for name, own in texts.items():
+        (tmp_path / name).write_text(own, "utf-8")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/README.md").write_text("# A corpus")
+    records = "".join(json.dumps({"id": id, "text": own}) + "\n" for id, own in texts.items())
+    files = ["-"] if as_records else texts
+    output_of("annotate", *files, "-o", "out/a.jsonl", stdin=records, cwd=tmp_path)
+    with pytest.warns(UserWarning, match="left out: README.md"):
+        docs = list(dynfeat.read(tmp_path / "out"))
+    assert [doc.id for doc in docs] == list(texts)
+    for doc, expected in zip(docs, nlp.pipe(texts.values()), strict=True):
+        assert [json.loads(line) | {"document": None} for line in doc.to_jsonl().splitlines()] == [
+            json.loads(line) | {"document": None} for line in expected.to_jsonl().splitlines()
+        ]
+    (tmp_path / "bad.jsonl").write_text('{"text": "a", "words": [{"form": "a"}]}')
+    with pytest.raises(dynfeat.Error, match=r"bad.jsonl:1: .*not as dynfeat writes"):
+        list(dynfeat.read(tmp_path / "bad.jsonl"))

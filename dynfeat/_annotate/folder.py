@@ -76,7 +76,9 @@ def _targets(job: Job, inputs: Sequence[Input], folder: str, compress: str | Non
         stem, suffix = os.path.splitext(file.name)
         stem = os.path.splitext(stem)[0] if suffix.lower() in SUFFIXES else stem
         format = run.output_format(job, found)
-        name = f"{stem}.{format}" + (f".{compress}" if compress else "")
+        name = f"{stem}.{'csv' if format == 'table' else format}" + (
+            f".{compress}" if compress else ""
+        )
         path = os.path.join(folder, name)
         if path in targets:
             first = targets[path].file.path

@@ -2,26 +2,42 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from dynfeat import _core
 from dynfeat._base.errors import Error
 from dynfeat._base.progress import Progress
 from dynfeat._files.chunks import Reading
-from dynfeat._files.formats import MARKUPS, RECORDS, choose_format
+from dynfeat._files.formats import MARKUPS, RECORDS, check_flags, choose_format
 from dynfeat._files.inputs import Input
 from dynfeat._files.source import Source
 from dynfeat._pipeline import Pipeline
 
 INPUTS = ("text", "lines", "tokens", "conllu", "bio", "vrt", *RECORDS, *MARKUPS)
-OUTPUTS = ("conllu", "jsonl", "bio", "vrt", "parquet", "horizontal", "vertical", "plaintext")
+OUTPUTS = (
+    "conllu",
+    "jsonl",
+    "table",
+    "bio",
+    "vrt",
+    "parquet",
+    "horizontal",
+    "vertical",
+    "plaintext",
+)
 VERTICAL_COLUMNS = ("form", "lemma", "upos", "xpos", "feats", "id", "head", "deprel", "ner")
+_BYTES_WORTH_A_BAR = 20 << 20
 
 
 @dataclass
 class Job:
+    takes_annotation: ClassVar[bool] = False  # whether annotated input passes as it stands
+
     nlp: Pipeline
     input: str | None = None  # by default, each file's own
     output: str | None = None
@@ -66,6 +82,16 @@ class Job:
     def engine(self, lines: bool = False) -> _core.Pipeline:
         return self.nlp.engine(keep=self.keep, lines=lines)
 
+    @contextlib.contextmanager
+    def tracked(self, name: str, inputs: Sequence[Input], progress: Progress) -> Iterator[None]:
+        """Shows how much of a large input has been read."""
+        check_flags(self.flags, [file.path for file in inputs], self.input)
+        size = sum(os.path.getsize(file.path) for file in inputs if os.path.isfile(file.path))
+        shown = progress if size >= _BYTES_WORTH_A_BAR else Progress(False)
+        with shown.track(name, size or 1) as self.advance:
+            yield
+        self.report_skipped()
+
     def format_of(self, source: Source) -> str:
         return choose_format(source, self.input, self.flags)
 
@@ -76,7 +102,7 @@ class Job:
                 raise Error(
                     f"there is no field {name!r}, only {[*names][:20]}; name it with {flag}"
                 )
-        if "words" in names:
+        if "words" in names and not self.takes_annotation:
             raise Error("there is a field 'words' already, which would be lost; rename it")
 
     def bad_file(self, file: Input, error: Error, what: str = "") -> None:

@@ -9,9 +9,10 @@ from functools import partial
 from typing import Any
 
 from dynfeat._annotate.job import Job
-from dynfeat._annotate.writer import Turn, Work
+from dynfeat._annotate.writer import Done, Turn, Work
 from dynfeat._base.errors import Error
 from dynfeat._documents.columns import RECORD_FIELDS, free_names
+from dynfeat._files import json_words
 from dynfeat._files.compression import BLOCK_BYTES
 from dynfeat._files.inputs import Input
 from dynfeat._files.source import Source, not_utf8
@@ -115,24 +116,37 @@ def _lacking(file: Input, record: Collection[str]) -> dict[str, object]:
 
 
 def work_on(job: Job, file: Input, source: Source, format: str, as_json: bool) -> Iterator[Work]:
-    engine, name = job.engine(), job.text_name
+    name = job.text_name
 
-    def add_words(batch: Batch, _: Turn) -> tuple[bytes, int]:
+    def add_words(batch: Batch, _: Turn) -> Done:
         texts = [record[name] for record in batch.records]
         names = [
             free_names(x) if "entities" in x or "noun_chunks" in x else RECORD_FIELDS
             for x in batch.records
         ]
-        return engine.annotate_records(batch.lines, texts, names), 0
+        return Done(job.engine().annotate_records(batch.lines, texts, names))
 
-    def as_documents(batch: Batch, turn: Turn) -> tuple[bytes, int]:
-        docs = engine.annotate_texts([record[name] or "" for record in batch.records], 0)
-        for number, record, doc in zip(batch.numbers, batch.records, docs, strict=True):
-            if len(doc):
-                own = record.get(job.id_field or "id")
-                id = f"{file.id}:{number}".removeprefix(":") if own in (None, "") else str(own)
-                doc.start_document(0, id.encode(errors="backslashreplace"))
-        return turn.format(docs, are_records=True), 0
+    def as_documents(batch: Batch, turn: Turn) -> Done:
+        stands = [job.takes_annotation and json_words.has_words(x) for x in batch.records]
+        texts = [x[name] or "" for x, given in zip(batch.records, stands, strict=True) if not given]
+        made = iter(job.engine().annotate_texts(texts, 0) if texts else ())
+        docs, offsets = [], []
+        for number, record, given in zip(batch.numbers, batch.records, stands, strict=True):
+            is_sentence = given and json_words.is_sentence(record)
+            offsets.append(record["start"] if is_sentence else 0)
+            try:
+                docs.append(
+                    json_words.document_of([record], name, offsets[-1]) if given else next(made)
+                )
+            except Error as error:
+                job.bad_record(source, number, error)
+                offsets.pop()
+                continue
+            id = record.get("document" if is_sentence else job.id_field or "id")
+            if id in (None, "") and not is_sentence:
+                id = f"{file.id}:{number}".removeprefix(":")
+            json_words.name_document(docs[-1], id)
+        return Done(turn.format(docs, offsets=offsets))
 
     if format == "parquet":
         from dynfeat._annotate.parquet import Table

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from dynfeat import _core
-from dynfeat._annotate import records, sentences, vertical
+from dynfeat._annotate import records, sentences
 from dynfeat._annotate.job import OUTPUTS, Job
 from dynfeat._annotate.writer import Turn, Work, Writer
 from dynfeat._base.errors import Error
@@ -45,7 +46,9 @@ def output_format(job: Job, input_format: str | None, output: str | None = None)
     # CoNLL-U would lose a record's other fields, and a vertical file's structure.
     usual = "jsonl" if input_format in RECORDS else "vrt" if input_format == "vrt" else "conllu"
     named = format_by_name(output or "")
-    return job.output or (named if named in OUTPUTS else usual)
+    if job.output == "table" and named == "parquet":
+        return "parquet table"
+    return job.output or ("table" if named == "csv" else named if named in OUTPUTS else usual)
 
 
 def to_file(job: Job, inputs: Sequence[Input], output: str | None, guard: Guard) -> None:
@@ -99,36 +102,55 @@ def to_stream(job: Job, opened: Iterator[Opened], format: str, out: IO[bytes]) -
         from dynfeat._annotate.parquet import write_parquet
 
         write_parquet(job, (_checked(job, x, format) for x in opened), out)
-        return
-    writer, ids = Writer(job, format), None
+    elif format == "parquet table":
+        from dynfeat._annotate.word_table import write_table
+
+        write_table(job, lambda writer: (piece for _, piece in pieces(writer, opened)), out)
+    else:
+        write(Writer(job, format), opened, out)
+
+
+def write(writer: Writer, opened: Iterator[Opened], out: IO[bytes]) -> None:
+    with contextlib.ExitStack() as stack:
+        opening, ids = writer.opening(), None
+        for (file, _, given), piece in stack.enter_context(
+            contextlib.closing(pieces(writer, opened))
+        ):
+            if ids is None and file.id and given == writer.format == "conllu":
+                from dynfeat._annotate.sentence_ids import SentenceIds
+
+                ids = stack.enter_context(contextlib.closing(SentenceIds()))
+            out.writelines([opening, ids.made_unique(piece, file.id) if ids else piece])
+            opening = b""
+            if is_standard_output(out):  # whoever feeds a pipe may be waiting for the answer
+                out.flush()
+        out.write(opening + writer.ending())
+
+
+def pieces(writer: Writer, opened: Iterator[Opened]) -> Generator[tuple[Opened, Any], None, None]:
+    """What the writer makes of each input, in order."""
+    job, spare = writer.job, list[_core.Document]()
 
     def turns() -> Iterator[tuple[Opened, Turn, Work]]:
-        number, spare = 0, list[_core.Document]()
-        for file in (_checked(job, x, format) for x in opened):
+        number = 0
+        for file in (_checked(job, x, writer.format) for x in opened):
             first = number
             try:
-                for work in _work_on(job, file, format, spare):
+                for work in _work_on(job, file, writer.format, spare):
                     yield file, Turn(writer, number, file.file, number == first), work
                     number += 1
             except Error as error:
                 job.bad_file(file.file, error, "the rest of " * (number > first))
 
     try:
-        results = ordered_map(lambda x: (x[0], *x[1].run(x[2])), turns(), job.threads)
-        for (file, source, given), output, skipped in results:
-            if ids is None and file.id and given == format == "conllu":
-                from dynfeat._annotate.sentence_ids import SentenceIds
-
-                ids = SentenceIds()
-            out.write(ids.made_unique(output, file.id) if ids else output)
-            job.skipped[source.name] += skipped
-            if is_standard_output(out):  # whoever feeds a pipe may be waiting for the answer
-                out.flush()
+        for file, done in ordered_map(lambda x: (x[0], x[1].run(x[2])), turns(), job.threads):
+            job.skipped[file.source.name] += done.skipped
+            yield from ((file, piece) for piece in writer.pieces(done.written, file.source))
+            if writer.is_finished:
+                return
+            spare += [done.spare] if done.spare is not None else []
     finally:
         writer.abandon()
-        if ids:
-            ids.close()
-    out.write(writer.ending())
 
 
 def _checked(job: Job, opened: Opened, output: str) -> Opened:
@@ -136,7 +158,10 @@ def _checked(job: Job, opened: Opened, output: str) -> Opened:
     if job.nlp.options["confidence"] and (format in RECORDS or output != "jsonl"):
         raise Error("--confidence needs --output jsonl, and input other than records")
     if output == "parquet" and format not in RECORDS:
-        raise Error(f"{name}: Parquet output needs JSON Lines or Parquet input, or CSV")
+        raise Error(
+            f"{name}: Parquet output needs JSON Lines or Parquet input, or CSV; "
+            "for a row a word, add --output table"
+        )
     if job.misc and (output != "conllu" or format in ("tokens", "conllu", "bio", "vrt")):
         raise Error(f"{name}: --misc is for CoNLL-U output from raw text")
     return opened
@@ -147,6 +172,8 @@ def _work_on(job: Job, opened: Opened, output: str, spare: list[_core.Document])
     if format in RECORDS:
         return records.work_on(job, file, source, format, output == "jsonl")
     if format == "vrt":
+        from dynfeat._annotate import vertical
+
         return vertical.work_on(job, source, output == "vrt")
     if format in MARKUPS:
         from dynfeat._files.markup import prose_in

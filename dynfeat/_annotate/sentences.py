@@ -10,7 +10,7 @@ from itertools import repeat
 
 from dynfeat import _core
 from dynfeat._annotate.job import Job
-from dynfeat._annotate.writer import Turn, Work
+from dynfeat._annotate.writer import Done, Turn, Work
 from dynfeat._files.chunks import Chunk, ChunkReader
 from dynfeat._files.source import Source
 
@@ -22,11 +22,12 @@ def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) 
     """The `spare` documents are reused, since fresh memory must be faulted in."""
     by_line = job.nlp.options["newline"] == "break"
     reader = ChunkReader(source, format, job.reading, keep_tags="upos" in job.keep, by_line=by_line)
-    engine = job.engine(lines=format == "lines")
+    stands = format == "conllu" and job.takes_annotation
+    engine = None if stands else job.engine(lines=format == "lines")
 
     def annotate(
         chunk: Chunk, following: str, doc: _core.Document, enhanced: bool, turn: Turn
-    ) -> tuple[bytes, int]:
+    ) -> Done:
         if format in ("conllu", "bio"):
             skipped = reader.read(chunk, doc, enhanced)
             if job.plain_columns:
@@ -35,13 +36,12 @@ def work_on(job: Job, source: Source, format: str, spare: list[_core.Document]) 
             text, skipped = reader.valid_text(chunk)
         if format == "tokens":
             _core.read_tokens(text, doc, job.nlp.options["max_sentence_length"])
-        if format in ("text", "lines"):
+        if engine and format in ("text", "lines"):
             engine.annotate_utf8(text, doc, not chunk.is_first)
-        else:
+        elif engine:
             engine.annotate(doc)
         output = turn.format([doc], chunk.continues and format in ("text", "lines"), following)
-        spare.append(doc)
-        return output, skipped
+        return Done(output, skipped, doc)
 
     keeps_trees = format == "conllu" and "parse" in job.keep
     enhanced = keeps_trees and _has_deps(source)

@@ -13,7 +13,7 @@ from functools import partial
 
 from dynfeat import _core
 from dynfeat._annotate.job import Job
-from dynfeat._annotate.writer import Turn, Work
+from dynfeat._annotate.writer import Done, Turn, Work
 from dynfeat._files.source import Source
 
 _NAME = r"[^\W\d][\w.:-]*"
@@ -203,10 +203,10 @@ def work_on(job: Job, source: Source, passes_through: bool) -> Iterator[Work]:
     columns = [column for column in job.vertical_columns if column != "form"]
     has_documents = bool(re.search(rb"(?im)^\s*<(doc|text|\?xml)\b", source.sample()))
 
-    def convert(block: _Block, turn: Turn) -> tuple[bytes, int]:
-        return turn.format([_annotate(job, block)[0]]), 0
+    def convert(block: _Block, turn: Turn) -> Done:
+        return Done(turn.format([_annotate(job, block)[0]]))
 
-    def add_columns(block: _Block, turn: Turn) -> tuple[bytes, int]:
+    def add_columns(block: _Block, turn: Turn) -> Done:
         doc, added = _annotate(job, block)
         lines, rows = block.lines, _core.vertical_rows(doc, columns).decode().split("\n")
         for at, row in zip((at for run in block.runs for at in run.lines), rows, strict=False):
@@ -214,7 +214,7 @@ def work_on(job: Job, source: Source, passes_through: bool) -> Iterator[Work]:
         for first, last in added:
             lines[first] = "<s>\n" + lines[first]
             lines[last] += "\n</s>"
-        return turn.opening(has_documents) + "".join(line + "\n" for line in lines).encode(), 0
+        return Done(turn.opening(has_documents) + "".join(line + "\n" for line in lines).encode())
 
     blocks = _Reader(job, source).blocks()
     return (partial(add_columns if passes_through else convert, block) for block in blocks)

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from dynfeat import _core
 from dynfeat._annotate.job import Job
 from dynfeat._base.errors import Error
 from dynfeat._base.names import MISC_ITEMS
 from dynfeat._files.inputs import Input
-from dynfeat._files.source import printable
+from dynfeat._files.source import Source, printable
 
 Result = TypeVar("Result")
 
@@ -27,6 +27,7 @@ class Writer:
         self.position.entity_key = job.entity_key
         self.position.spaces, self.position.ranges = (name in job.misc for name in MISC_ITEMS)
         self.column_names: str | None = None  # of CoNLL-U, once some has been written
+        self.is_finished = False  # so no more input is wanted
         self._changed = threading.Condition()
         self._turn: float = 0
 
@@ -45,6 +46,22 @@ class Writer:
             self._turn = float("inf")
             self._changed.notify_all()
 
+    def note(self, docs: Sequence[_core.Document]) -> None:
+        """Of each piece's documents, in their turn."""
+
+    def opening(self) -> bytes:
+        return _core.TABLE_HEADER * (self.format == "table")
+
+    def write(self, docs: _core.DocumentStream) -> Any:
+        """On any thread."""
+        job = self.job
+        columns = job.vertical_columns if self.format == "vrt" else [job.label_task]
+        return _core.write(docs, self.format, columns, job.glue)
+
+    def pieces(self, written: Any, source: Source) -> Iterable[Any]:
+        """On the caller's thread, in order."""
+        return [written]
+
     def ending(self) -> bytes:
         return self.position.close_elements("") if self.format == "vrt" else b""
 
@@ -56,7 +73,7 @@ class Turn:
         self._writer, self._number, self._file, self._is_first = writer, number, file, is_first
         self._has_had_turn = False
 
-    def run(self, work: Work) -> tuple[bytes, int]:
+    def run(self, work: Work) -> Done:
         try:
             return work(self)
         finally:
@@ -68,16 +85,15 @@ class Turn:
         docs: Sequence[_core.Document],
         continues: bool = False,
         following: str = "",
-        are_records: bool = False,
-    ) -> bytes:
-        job, format = self._writer.job, self._writer.format
+        offsets: Sequence[int] = (),
+    ) -> Any:
+        """Records have `offsets`: where each starts, in a text of its own."""
         position = self._in_turn(lambda: self._move_past(docs))
-        if format == "plaintext":  # a blank line parts documents
-            starts = self._number > 0 and (self._is_first or are_records)
-            return b"\n\n".join([b""] * starts + [_core.write([doc], format) for doc in docs])
+        if self._writer.format == "plaintext":  # a blank line parts documents
+            starts = self._number > 0 and (self._is_first or bool(offsets))
+            return b"\n\n".join([b""] * starts + [_core.write([doc], "plaintext") for doc in docs])
         position.continues, position.following = continues, following
-        columns = job.vertical_columns if format == "vrt" else [job.label_task]
-        return _core.write(docs, format, position, columns, job.glue)
+        return self._writer.write(_core.DocumentStream(docs, position, offsets))
 
     def opening(self, has_own_documents: bool) -> bytes:
         """What stands before a vertical file that passes through."""
@@ -95,6 +111,7 @@ class Turn:
         if self._is_first:
             writer.position.start_input(self._file.id)
         before = writer.position.copy()
+        writer.note(docs)
         for doc in docs:
             writer.position.move_past(doc)
         if writer.format == "conllu" and any(map(len, docs)):
@@ -108,5 +125,10 @@ class Turn:
         return before
 
 
-# Runs on any thread. Returns its output, and the number of bad records that it skipped.
-Work = Callable[[Turn], tuple[bytes, int]]
+class Done(NamedTuple):
+    written: Any
+    skipped: int = 0  # bad records
+    spare: _core.Document | None = None  # for reuse, once what was written is delivered
+
+
+Work = Callable[[Turn], Done]  # runs on any thread

@@ -14,7 +14,7 @@ import click
 
 from dynfeat import __version__
 from dynfeat._base.errors import Error
-from dynfeat._command import annotate, inspect, learn, models, serve, teacher
+from dynfeat._command import annotate, inspect, learn, models, search, serve, teacher
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -25,6 +25,7 @@ def commands() -> None:
 
 for _command in (
     annotate.annotate,
+    *search.COMMANDS,
     serve.serve,
     *models.COMMANDS,
     *learn.COMMANDS,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,15 +14,11 @@ from dynfeat._annotate.job import OUTPUTS, VERTICAL_COLUMNS, Job
 from dynfeat._base.errors import Error
 from dynfeat._base.names import MISC_ITEMS, TASKS, listed
 from dynfeat._base.progress import Progress
-from dynfeat._base.threads import MAX_THREADS
 from dynfeat._command import options
 from dynfeat._files.chunks import Reading
-from dynfeat._files.formats import check_flags
 from dynfeat._files.guard import Guard, is_same
 from dynfeat._files.inputs import Input, find_inputs
 from dynfeat._files.source import plain_suffix, printable
-
-_BYTES_WORTH_A_BAR = 20 << 20
 
 
 def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str | None], list[str]]:
@@ -33,13 +28,12 @@ def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str |
 @click.command()
 @click.argument("files", nargs=-1, metavar="[FILE|FOLDER]...")
 @options.model
-@click.option("-o", "--out", metavar="OUT", help="Compressed if it ends in .gz, .bz2, .xz or .zst.")
+@options.out
 @click.option(
     "--out-dir", metavar="FOLDER", help="One output for each input; finished ones are skipped."
 )
 @click.option("--in-place", is_flag=True, help="Rewrite each input, in its own format.")
 @click.option("--compress", type=click.Choice(["gz", "bz2", "xz", "zst"]), help="For --out-dir.")
-@options.input_format
 @click.option(
     "--output",
     type=click.Choice(OUTPUTS),
@@ -51,13 +45,6 @@ def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str |
     metavar="LIST",
     callback=_listing(TASKS, "task"),
     help="Keep the input's labels, or complete trees, and fill the gaps.",
-)
-@click.option(
-    "--threads",
-    type=click.IntRange(1, MAX_THREADS),
-    default=1,
-    metavar="N",
-    help="All busy threads. By default, 1.",
 )
 @click.option(
     "--columns",
@@ -78,15 +65,7 @@ def _listing(valid: Sequence[str], kind: str) -> Callable[[object, object, str |
     metavar="LIST",
     help="Of spaces,ranges: add UDPipe's SpacesAfter, or its TokenRange, to CoNLL-U.",
 )
-@options.field
-@click.option(
-    "--id-field",
-    metavar="NAME",
-    help="Names a record's document in CoNLL-U or vrt. By default, id.",
-)
-@options.reading
-@options.on_error
-@options.quiet
+@options.inputs
 def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **given: Any) -> None:
     """Annotate files, or standard input."""
     if out is not None and out_dir is not None:
@@ -95,21 +74,15 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
     if given["in_place"] and (out_dir is not None or (out is not None and (out,) != files)):
         raise click.UsageError("--in-place takes the place of -o and --out-dir")
-    if out and plain_suffix(out) in (".json", ".csv") and not given["output"]:
+    if out and plain_suffix(out) == ".json" and not given["output"]:
         raise Error(f"{out}: there is no such format; end the name in .jsonl, or pass --output")
     in_place, compress = given.pop("in_place"), given.pop("compress")
-    progress = Progress(given.pop("progress"))
+    progress = Progress(shown := given.pop("progress"))
     job = make_job(given)
     inputs = find_inputs(files) if in_place else _inputs(files, out_dir or out or "-")
     reads = [file.path for file in inputs] if out_dir else files or "-"
     guard = Guard(reads, job.nlp.files)
-    check_flags(job.flags, [file.path for file in inputs], job.input)
-    size = sum(os.path.getsize(file.path) for file in inputs if os.path.isfile(file.path))
-    # A bar would be torn by results that go to the same terminal.
-    bar = size >= _BYTES_WORTH_A_BAR and not (
-        out is None and out_dir is None and sys.stdout.isatty()
-    )
-    with (progress if bar else Progress(False)).track("annotating", size or 1) as job.advance:
+    with job.tracked("annotating", inputs, options.progress_beside(out_dir or out, shown)):
         if in_place:
             run.in_place(job, inputs)
         elif out_dir is None:
@@ -119,7 +92,6 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
 
             if finished := to_folder(job, inputs, out_dir, compress, guard):
                 progress.say(f"{finished} of {len(inputs)} files were finished already")
-    job.report_skipped()
 
 
 def make_job(given: dict[str, Any]) -> Job:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import click
 
 from dynfeat._annotate.job import INPUTS
+from dynfeat._base.progress import Progress
+from dynfeat._base.threads import MAX_THREADS
 from dynfeat._pipeline import FLAGS, OPTIONS, Pipeline, load
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -47,6 +50,9 @@ def pairs(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
 
 model = click.option(
     "-m", "--model", metavar="MODEL", help="A file, or a name such as de. By default, en."
+)
+out = click.option(
+    "-o", "--out", metavar="OUT", help="Compressed if it ends in .gz, .bz2, .xz or .zst."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 seed = click.option(
@@ -140,6 +146,32 @@ def reading(command: Command) -> Command:
         click.option("--token-column", type=number, metavar="N", help=help),
         click.option("--label-column", type=number, metavar="N", help=help),
     )(command)
+
+
+def inputs(command: Command) -> Command:
+    """For the commands that stream files of any format."""
+    return _together(
+        input_format,
+        field,
+        click.option(
+            "--id-field", metavar="NAME", help="Names a record's document. By default, id."
+        ),
+        reading,
+        on_error,
+        click.option(
+            "--threads",
+            type=click.IntRange(1, MAX_THREADS),
+            default=1,
+            metavar="N",
+            help="All busy threads. By default, 1.",
+        ),
+        quiet,
+    )(command)
+
+
+def progress_beside(out: str | None, shown: bool) -> Progress:
+    """A bar would be torn by results that go to the same terminal."""
+    return Progress(shown and not (out is None and sys.stdout.isatty()))
 
 
 def tables(command: Command) -> Command:

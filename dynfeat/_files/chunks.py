@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dynfeat import _core
 from dynfeat._base.errors import Error
 from dynfeat._files.compression import BLOCK_BYTES
-from dynfeat._files.source import MAX_LINE_BYTES, Source, count_line_ends, not_utf8
+from dynfeat._files.source import MAX_LINE_BYTES, Source, not_utf8
 
 _MAX_SENTENCE_BYTES = 4 << 20  # of CoNLL-U or columns; annotating takes a hundred times that
 _LONG_WAIT = 1 << 20
@@ -91,7 +91,7 @@ class ChunkReader:
                     self._column_names = named[1].strip()
                 continues = _core.blank_length(held[:4]) == 0
                 yield Chunk(data, line, is_first, continues)
-                line, is_first, searched = line + count_line_ends(data), False, 0
+                line, is_first, searched = line + _core.count_line_ends(data), False, 0
             searched, waited = max(0, len(held) - 4096), len(held)
             if len(held) > limit:
                 cause = "a blank line must follow each" if by_sentence else "it is all white space"
@@ -116,21 +116,25 @@ class ChunkReader:
         if at < 0:
             return chunk.data, 0
         if not self._skip:
-            raise not_utf8(self.source.name, chunk.first_line + count_line_ends(chunk.data[:at]))
+            raise not_utf8(
+                self.source.name, chunk.first_line + _core.count_line_ends(chunk.data[:at])
+            )
         lines = re.split(rb"([\r\n])", chunk.data)
         kept = [line if _core.find_invalid_utf8(line) < 0 else _blanked(line) for line in lines]
         return b"".join(kept), sum(a != b for a, b in zip(lines, kept, strict=True))
 
     def read(self, chunk: Chunk, doc: _core.Document, enhanced: bool = False) -> int:
         """For CoNLL-U and columns. Returns the number of sentences skipped."""
-        if not self._skip:
-            self.valid_text(chunk)
         options = _core.ReadOptions(
             self.source.name, chunk.first_line, self._skip, self._gold, self._column_names, enhanced
         )
-        if self.layout is not None:
-            return _core.read_columns(chunk.data, doc, self.layout, options)
-        return _core.read_conllu(chunk.data, doc, options)
+        try:
+            if self.layout is not None:
+                return _core.read_columns(chunk.data, doc, self.layout, options)
+            return _core.read_conllu(chunk.data, doc, options)
+        except Error:
+            self.valid_text(chunk)  # for the error that names --encoding
+            raise
 
 
 def _blanked(line: bytes) -> bytes:

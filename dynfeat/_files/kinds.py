@@ -61,10 +61,13 @@ def _is_plain_text(path: str) -> bool:
     return not (b"\0" in start or start.startswith(b'{"') or is_table)
 
 
-def _is_parquet(path: str) -> bool:
-    with contextlib.suppress(ValueError, OSError):
-        return "words" in require("pyarrow.parquet", "arrow").read_schema(path).names
-    return False
+def _has_column(name: str) -> Callable[[str], object]:
+    def fits(path: str) -> bool:
+        with contextlib.suppress(ValueError, OSError):
+            return name in require("pyarrow.parquet", "arrow").read_schema(path).names
+        return False
+
+    return fits
 
 
 _PAGE = rb'<!doctype html>\n<html lang="en"><meta charset="utf-8"><meta name="viewport"'
@@ -79,10 +82,29 @@ TEMPLATES = Kind("an order that dynfeat found", _starting(rb"# Templates for \w+
 ANNOTATIONS = {
     "conllu": Kind("CoNLL-U", _starting(_CONLLU), True),
     "jsonl": Kind("annotated JSON Lines", _starting(_RECORD), True),
-    "parquet": Kind("annotated Parquet", _is_parquet, True),
+    "parquet": Kind("annotated Parquet", _has_column("words"), True),
+    "table": Kind("a table of words", _starting(rb"document,sent_id,sentence,id,"), True),
+    "parquet table": Kind("a table of words", _has_column("sent_id"), True),
     "bio": Kind("two columns", _is_columns, True),
     "vrt": Kind("a vertical file", _starting(rb"(?s)(.*\n)?[ \t]*<(s|sentence)[ >]"), True),
     "horizontal": Kind("a sentence a line", _is_horizontal, True),
     "vertical": Kind("a word a line", _is_vertical, True),
     "plaintext": Kind("plain text", _is_plain_text, True),
+}
+MATCHES = {
+    "kwic": Kind("a concordance", _starting(rb"(.* \S*\[[^\s:]+:.*\].*\n){1,20}(\Z|.*\[)"), True),
+    "csv": Kind("a table of matches", _starting(rb"document,sent_id,text,left,"), True),
+    "jsonl": Kind("a list of matches", _starting(rb'\{"document":.*,"nodes":\{'), True),
+    "conllu": ANNOTATIONS["conllu"],
+}
+COUNTS = {
+    "kwic": Kind("a table of counts", _starting(rb"\d+\n\Z| *count  +\S"), True),
+    "csv": Kind(
+        "a table of counts", _starting(rb"(.*[.#{>(].*,)?count(,log_\w+|,reference)*\n"), True
+    ),
+    "jsonl": Kind("a list of counts", _starting(rb'\{(".*[.#{>(].*,)?"count":\d+[,}]'), True),
+}
+TRIPLES = {
+    "csv": Kind("a table of triples", _starting(rb"document,sent_id,text,subject,"), True),
+    "jsonl": Kind("a list of triples", _starting(rb'\{"document":.*,"predicate":\{'), True),
 }

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+from dynfeat import _core
 from dynfeat._base.errors import Error
 from dynfeat._base.names import StrPath
 from dynfeat._files import compression
@@ -38,11 +39,6 @@ def plain_suffix(path: StrPath) -> str:
 def printable(name: str) -> str:
     """A file's name may hold bytes that are not text."""
     return name.encode(errors="backslashreplace").decode()
-
-
-def count_line_ends(data: bytes) -> int:
-    returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + returns
 
 
 def not_utf8(name: str, line: int) -> Error:
@@ -164,7 +160,7 @@ def _with_line_feeds(data: bytes) -> bytes:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Files joined by `cat` have byte order marks at the start of any line.
-    return data.replace(b"\n" + codecs.BOM_UTF8, b"\n")
+    return data.replace(b"\n" + codecs.BOM_UTF8, b"\n") if b"\xef" in data else data
 
 
 def _transcoded(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
@@ -172,7 +168,7 @@ def _transcoded(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[b
     try:
         for text in codecs.iterdecode(blocks, encoding):
             yield (data := text.encode())
-            line += count_line_ends(data)
+            line += _core.count_line_ends(data)
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += bytes(error.object[: error.start]).count(b"\n")

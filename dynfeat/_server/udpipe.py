@@ -70,7 +70,7 @@ def process(models: Models, fields: Mapping[str, str]) -> Iterator[bytes]:
     is_new = "tokenize" in tasks and output == "conllu"
     for doc, following in docs:
         writing.following, writing.continues = following or "", following == ""
-        result = _core.write([doc], output, writing)
+        result = _core.write(_core.DocumentStream([doc], writing), output)
         if is_new and result:
             result, is_new = b"# newdoc\n" + result, False
         result = opening + json.dumps(result.decode(), ensure_ascii=False)[1:-1].encode()
