@@ -140,6 +140,10 @@ BAD = [
     ("/annotate", {"texts": ["x", 1]}, JSON, 400, "text 1 is int"),
     ("/annotate", {"text": "\ud800"}, JSON, 400, "surrogate"),
     ("/annotate", {"text": "x", "speed": "fast"}, JSON, 400, "speed"),
+    ("/search", {"text": "x"}, JSON, 400, "'request'"),
+    ("/search", {"request": "X [lema=a]", "text": "x"}, JSON, 400, "request:1:4"),
+    ("/search", {"request": "X []", "text": "x", "by": "X.form"}, JSON, 400, "a list"),
+    ("/search", {"request": "A[];B[];C[];D[]", "text": "a " * 300}, JSON, 400, "limit"),
     ("/annotate", {"text": "x" * 100_000}, JSON, 413, "100000 bytes"),
 ]
 
@@ -266,3 +270,36 @@ def test_stalled_clients_are_dropped_and_the_stop_is_quiet():
         for start in starts * 30:
             stall(start)
         assert ask(address + "/health")[0] == 200
+
+
+def test_search(url):
+    texts = ["Ana saw Oslo.", "", "Hi. Lee met Ana and saw Rome."]
+    given = {"request": "V -[obj]-> O", "texts": texts}
+    found = json.loads(ask(url + "/search", given | {"limit": 2})[1])
+    places = [(x["document"], x["nodes"]["O"]["start"]) for x in found["matches"]]
+    assert (places, found["more"]) == ([("0", 8), ("2", 12)], True)
+    found = json.loads(ask(url + "/search", given | {"by": ["V.lemma"]})[1])
+    assert found["counts"] == [{"V.lemma": "see", "count": 2}, {"V.lemma": "meet", "count": 1}]
+
+
+def test_a_request_on_the_page(url):
+    need_module("playwright")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=need_program("chromium")).new_page()
+        page.goto(url)
+
+        def submit(request):
+            page.get_by_role("searchbox").fill(request)
+            with page.expect_navigation():
+                page.get_by_role("searchbox").press("Enter")
+            assert page.get_by_role("searchbox").input_value() == request
+            assert page.locator("script, img").count() == 0
+
+        page.get_by_role("textbox").fill("It rained. Lee met Ana. " + HOSTILE)
+        submit('V -[nsubj]-> S; S [form="Lee"]')
+        assert page.locator("#matches mark").all_text_contents() == ["LeeS", "metV"]
+        submit('V [] "><img src=x>')
+        assert "request:1:6: expected" in page.get_by_role("alert").text_content()
+        assert page.locator("#words").count() == 1

@@ -18,13 +18,14 @@ from starlette.routing import Route
 
 from dynfeat._base.errors import Error
 from dynfeat._base.threads import available_cores
-from dynfeat._server import page, records, udpipe
+from dynfeat._server import page, records, search, udpipe
 from dynfeat._server.models import Models
 from dynfeat._server.origins import Origins
 from dynfeat._server.requests import Bodies, StatusError, form_of, json_of
 
 # A smaller request is answered in less time than it takes to hand it to a thread.
 _WORTH_A_THREAD = 8192
+_SLOW = ("/", "/search")  # however small
 _BYTES_A_WRITE = 1 << 20
 _NO_SNIFFING = {"x-content-type-options": "nosniff"}
 _JSON = {"content-type": "application/json"}
@@ -63,7 +64,7 @@ class _Endpoint:
                 self._origins.check(request)
             async with self._bodies.of(request) as body:
                 size = len(body) + len(scope["query_string"])
-                if size < _WORTH_A_THREAD and self._headers is not _HTML:
+                if size < _WORTH_A_THREAD and scope["path"] not in _SLOW:
                     whole = b"".join(self._answer(await self._read(request, body)))
                     await Response(whole, headers=self._headers)(scope, receive, send)
                     return
@@ -97,6 +98,7 @@ def make_app(models: Models, max_bytes: int, cors: bool, origins: Origins | None
     both = ["GET", "POST"]
     routes: dict[str, tuple[list[str], _Reader, _Answer]] = {
         "/annotate": (["POST"], json_of, lambda given: records.annotate(models, given)),
+        "/search": (["POST"], json_of, lambda given: search.search(models, given)),
         "/process": (both, form_of, lambda fields: udpipe.process(models, fields)),
         "/models": (both, nothing, constant(udpipe.list_models(models))),
         "/health": (["GET"], nothing, constant({"status": "ok", "models": [*models.by_name]})),

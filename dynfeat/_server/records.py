@@ -25,21 +25,25 @@ def annotate(models: Models, given: Mapping[str, Any]) -> Iterator[bytes]:
     if len(given.keys() & {"text", "texts", "tokens"}) != 1:
         raise Error("give either 'text', or a list of them as 'texts', or 'tokens'")
     name = models.name_for(given.get("model"))
-    nlp = models.tuned(name, **_options(given))
+    nlp = models.tuned(name, **options_in(given))
     start = b'{"model":' + json.dumps(name).encode()
     if "tokens" in given:
         yield from _record(start, _from_tokens(nlp, given["tokens"]), nlp.tasks, 1)
         return
-    texts = given["texts"] if "texts" in given else [given["text"]]
-    if not isinstance(texts, list) or len(texts) > _MOST_TEXTS:
-        raise Error(f"'texts' must be a list of at most {_MOST_TEXTS} strings")
-    encoded = [_utf8(text, f"text {number}") for number, text in enumerate(texts)]
+    encoded = texts_in(given)
     if "text" in given:
         yield from _records(nlp, [start], encoded)
         return
     yield start + b',"results":['
-    yield from _records(nlp, [b'{"index":%d' % i for i in range(len(texts))], encoded)
+    yield from _records(nlp, [b'{"index":%d' % i for i in range(len(encoded))], encoded)
     yield b"]}"
+
+
+def texts_in(given: Mapping[str, Any]) -> list[bytes]:
+    texts = given["texts"] if "texts" in given else [given["text"]]
+    if not isinstance(texts, list) or len(texts) > _MOST_TEXTS:
+        raise Error(f"'texts' must be a list of at most {_MOST_TEXTS} strings")
+    return [utf8(text, f"text {number}") for number, text in enumerate(texts)]
 
 
 def _records(nlp: Pipeline, starts: list[bytes], texts: list[bytes]) -> Iterator[bytes]:
@@ -94,7 +98,7 @@ def _from_tokens(nlp: Pipeline, sentences: object) -> Iterator[_core.Document]:
         if len(tokens) > longest:
             raise Error(f"sentence {number} has {len(tokens)} tokens, and the limit is {longest}")
         for token in tokens:
-            _utf8(token, f"a token of sentence {number}")
+            utf8(token, f"a token of sentence {number}")
 
     def annotated() -> Iterator[_core.Document]:
         for first in range(0, len(sentences), _SENTENCES_A_PIECE):
@@ -106,7 +110,7 @@ def _from_tokens(nlp: Pipeline, sentences: object) -> Iterator[_core.Document]:
     return annotated()
 
 
-def _utf8(text: object, place: str) -> bytes:
+def utf8(text: object, place: str) -> bytes:
     if not isinstance(text, str):
         raise Error(f"{place} is {type(text).__name__}, not a string")
     try:
@@ -115,7 +119,7 @@ def _utf8(text: object, place: str) -> bytes:
         raise Error(f"{place} holds a lone surrogate, which is not text") from None
 
 
-def _options(given: Mapping[str, Any]) -> dict[str, str]:
+def options_in(given: Mapping[str, Any]) -> dict[str, str]:
     options = {key: given[key] for key in _OPTIONS if given.get(key) is not None}
     if isinstance(tasks := options.get("tasks"), list) and all(isinstance(x, str) for x in tasks):
         options["tasks"] = ",".join(tasks)
