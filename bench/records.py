@@ -5,8 +5,6 @@ from __future__ import annotations
 import gzip
 import json
 import re
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -14,6 +12,7 @@ from pathlib import Path
 import click
 import pyarrow
 import pyarrow.parquet
+from processes import processor_seconds
 from tables import print_table
 
 _CASES = [
@@ -24,12 +23,8 @@ _CASES = [
 
 
 def _seconds(folder: str, source: str, output: str) -> float:
-    """Of the processor, for the whole command."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     command = [sys.executable, "-m", "dynfeat", "annotate", "-q", source, "--output", output]
-    subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return processor_seconds(command, folder)
 
 
 @click.command(help=__doc__)
