@@ -12,8 +12,8 @@ REL, NOT, PART = "PronType=Rel", "Polarity=Neg", "VerbForm=Part"
 CASES = {
     "Ana/PROPN/2/nsubj took/VERB/0/root over/ADP/2/compound:prt the/DET/5/det firm/NOUN/2/obj "
     "of/ADP/7/case Lee/PROPN/5/nmod": ["Ana|take over|the firm of Lee"],
-    "It/PRON/3/nsubj:pass was/AUX/3/aux:pass bought/VERB/0/root by/ADP/5/case Ana/PROPN/3/obl:agent "
-    "in/ADP/7/case May/PROPN/3/obl": ["Ana|buy|It", "Ana|buy in|May"],
+    "It/PRON/3/nsubj:pass was/AUX/3/aux:pass bought/VERB/0/root by/ADP/5/case "
+    "Ana/PROPN/3/obl:agent in/ADP/7/case May/PROPN/3/obl": ["Ana|buy|It", "Ana|buy in|May"],
     "Ana/PROPN/4/nsubj and/CCONJ/3/cc Lee/PROPN/1/conj bought/VERB/0/root tea/NOUN/4/obj "
     "or/CCONJ/7/cc milk/NOUN/5/conj": [
         *("Ana|buy|tea", "Ana|buy|milk", "Lee|buy|tea", "Lee|buy|milk")
