@@ -61,14 +61,19 @@ def test_includes_point_one_way():
 
 @toolchain
 def test_each_header_compiles_alone(tmp_path):
-    # Most of the time would go on the standard headers, so those are compiled once.
-    standard = {x for h in HEADERS for x in re.findall(r"#include <\w+>\n", h.read_text("utf-8"))}
-    (tmp_path / "std.hpp").write_text("".join(sorted(standard)))
-    clang, compiled = [need_program("clang++"), *STRICT], tmp_path / "std.pch"
-    run(*clang, "-xc++-header", "-fpch-instantiate-templates", tmp_path / "std.hpp", "-o", compiled)
-    for header in HEADERS:
-        flags = ["-include-pch", compiled, "-fsyntax-only", "-xc++", "-"]
-        run(*clang, *flags, input=f'#include "{header}"\n')
+    """As a module of Clang's, a header sees only what it includes, and all compile in one run."""
+    standard = re.compile(r"#include <\w+>\n")
+    texts = {x.relative_to(INCLUDE).as_posix(): x.read_text("utf-8") for x in HEADERS}
+    every = "".join(sorted({line for text in texts.values() for line in standard.findall(text)}))
+    texts = {name: standard.sub('#include "std.hpp"\n', x) for name, x in texts.items()}
+    for name, text in (texts := {"std.hpp": "#pragma once\n" + every} | texts).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, "utf-8")
+    modules = (f'module m{i} {{ header "{name}" export * }}' for i, name in enumerate(texts))
+    (tmp_path / "all.modulemap").write_text(f"module all {{ {' '.join(modules)} }}")
+    flags = ["-fmodules", "-fno-implicit-module-maps", "-fmodule-name=all", "-I.", "-xc++", "-c"]
+    flags += ["-Xclang", "-emit-module", "-Xclang", "-fmodules-local-submodule-visibility"]
+    run(need_program("clang++"), *STRICT[:-1], *flags, "all.modulemap", cwd=tmp_path)
 
 
 @toolchain

@@ -158,7 +158,8 @@ class ConlluReader {
     bool is_tidy = true;
     for (u32 field = 0, start = 0; field < Field::count; start = ends[field++] + 1) {
       fields_[field] = {line.data() + start, ends[field] - start};
-      is_tidy &= (static_cast<u8>(line[start]) > ' ') & (line[ends[field] - 1] != ' ');
+      is_tidy &= static_cast<u8>(line[start]) > ' ';
+      is_tidy &= line[ends[field] - 1] != ' ';
     }
     return is_tidy;
   }
