@@ -19,6 +19,7 @@ ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
 TOY_MODEL = ROOT / "tests" / "released" / "format-1.dyn"
 RELEASED = sorted(TOY_MODEL.parent.glob("*.dyn"))
+SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS"]
 
 
 def lacking(what):
@@ -33,6 +34,14 @@ def pytest_runtest_setup(item):
         pytest.skip(
             "DYNFEAT_TEST_ALL is unset; this takes minutes, and tools that .ci/run installs"
         )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a slow fixture go to one worker, so that it is made once."""
+    for item in items:
+        for name in {"built", "teacher", "installed", "url", "french"} & {*item.fixturenames}:
+            item.add_marker(pytest.mark.xdist_group(name))
 
 
 def need_module(name):

@@ -5,15 +5,13 @@ import json
 import os
 import platform
 import re
-import shutil
 import subprocess
-import sys
 import urllib.error
 import urllib.request
 from pathlib import Path
 
 import pytest
-from conftest import RELEASED, ROOT, SAMPLES, lacking, need_program, run
+from conftest import RELEASED, ROOT, SAMPLES, SANITIZED, lacking, need_program, run
 
 import dynfeat
 
@@ -37,7 +35,6 @@ LAYERS = [
     "train",
 ]
 STRICT = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", f"-I{INCLUDE}"]
-SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS"]
 # The second unit shows that nothing is defined twice.
 LIBRARY_TEST = [ROOT / "tests/cpp/library_test.cpp", "-xc++", INCLUDE / "dynfeat/dynfeat.hpp"]
 MODEL = dynfeat.default_model_path()
@@ -121,30 +118,6 @@ def test_the_rectified_learner_follows_the_gradient_of_its_loss(tmp_path):
     moved, wrong = map(int, run(tmp_path / "test").split())
     assert moved > 500
     assert wrong == 0
-
-
-@toolchain
-def test_training_and_the_bindings_under_the_sanitizers(tmp_path, treebank):
-    package = tmp_path / "dynfeat"
-    ignored = shutil.ignore_patterns("*.so", "*.dyn")
-    shutil.copytree(Path(dynfeat.__file__).parent, package, ignore=ignored)
-    flags = ["-std=c++20", "-shared", "-fPIC", f"-I{INCLUDE}", "-o", package / "_core.so"]
-    flags += run(sys.executable, "-m", "pybind11", "--includes").split()
-    source = "".join(f'#include "{path}"\n' for path in sorted(ROOT.glob("bindings/*.cpp")))
-    run(need_program("clang++"), *flags, *SANITIZED, "-shared-libsan", "-xc++", "-", input=source)
-    libraries = (f"libclang_rt.asan-{platform.machine()}.so", "libstdc++.so")
-    preloaded = " ".join(run("clang++", f"-print-file-name={x}").strip() for x in libraries)
-    script = f"""
-import dynfeat._core
-assert dynfeat._core.__file__.startswith({str(package)!r})
-for readout in ("rectified", "linear"):
-    nlp = dynfeat.train("a.conllu", text="a.txt", readout=readout, epochs=1)
-    print(len(dynfeat.train("a.conllu", base=nlp, adapt=True, epochs=1)("Ana saw Oslo.")))
-"""
-    (tmp_path / "a.conllu").write_text("\n\n".join(treebank.read_text().split("\n\n")[:30]))
-    shutil.copy(SAMPLES / "text.txt", tmp_path / "a.txt")
-    env = os.environ | {"LD_PRELOAD": preloaded, "ASAN_OPTIONS": "detect_leaks=0"}
-    assert len(run(sys.executable, "-c", script, cwd=tmp_path, env=env).split()) == 2
 
 
 @toolchain

@@ -1,45 +1,67 @@
-"""From a clone to an sdist to a wheel, installed in a fresh environment outside the checkout."""
+"""From a clone to an sdist to a wheel, installed in a fresh environment outside the checkout.
+
+The wheel is built with the sanitizers, so the bindings and training run under them too.
+"""
 
 import os
+import platform
+import shutil
 import sys
 
 import pytest
-from conftest import ROOT, SAMPLES, need_module, run
+from conftest import ROOT, SAMPLES, SANITIZED, need_module, need_program, run
 
 pytestmark = pytest.mark.toolchain
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def installed(tmp_path_factory):
+    """Runs one of the environment's programs."""
     need_module("build")
     folder = tmp_path_factory.mktemp("dist")
-    run("git", "clone", "--depth=1", f"file://{ROOT}", folder / "clone")
-    run(sys.executable, "-m", "build", "--outdir", folder, "clone", cwd=folder, env=environment())
-    return next(folder.glob("*.whl"))
-
-
-def environment():
-    # What is tested here is the packaging, so the compiler need not take its time.
-    return {k: v for k, v in os.environ.items() if k != "PYTHONPATH"} | {
+    env = {name: x for name, x in os.environ.items() if name != "PYTHONPATH"}
+    building = env | {
+        "CXX": need_program("clang++"),
+        "CXXFLAGS": " ".join([*SANITIZED, "-shared-libsan"]),
         "SKBUILD_CMAKE_BUILD_TYPE": "None",
-        "SKBUILD_CMAKE_DEFINE": "CMAKE_UNITY_BUILD_BATCH_SIZE=0",
+        # CMake's own trial program could not start without the sanitizers' library.
+        "SKBUILD_CMAKE_DEFINE": "CMAKE_UNITY_BUILD_BATCH_SIZE=0;CMAKE_CXX_COMPILER_WORKS=ON",
     }
-
-
-def test_the_main_job_runs(tmp_path, wheel):
-    options = {"cwd": tmp_path, "env": environment()}
-    run(sys.executable, "-m", "venv", tmp_path / "env", **options)
-    scripts = tmp_path / "env" / "bin"
-    run(scripts / "pip", "install", "--no-compile", wheel, **options)
-    assert "\tworks\twork\tVERB\t" in run(
-        scripts / "dynfeat", "annotate", input="It works.", **options
+    run("git", "clone", "--depth=1", f"file://{ROOT}", folder / "clone")
+    run(sys.executable, "-m", "build", "--outdir", folder, "clone", cwd=folder, env=building)
+    run(sys.executable, "-m", "venv", folder / "env", env=env)
+    run(folder / "env/bin/pip", "install", "--no-compile", *folder.glob("*.whl"), env=env)
+    libraries = (f"libclang_rt.asan-{platform.machine()}.so", "libstdc++.so")
+    env["LD_PRELOAD"] = " ".join(run("clang++", f"-print-file-name={x}").strip() for x in libraries)
+    env["ASAN_OPTIONS"] = "detect_leaks=0"
+    return lambda name, *given, **options: run(
+        folder / "env/bin" / name, *given, env=env, **options
     )
-    run(scripts / "dynfeat", "train", SAMPLES / "entities.bio", "-o", "m.dyn", **options)
+
+
+def test_the_main_job_runs(tmp_path, installed):
+    output = installed("dynfeat", "annotate", input="It works.", cwd=tmp_path)
+    assert "\tworks\twork\tVERB\t" in output
+    installed("dynfeat", "train", SAMPLES / "entities.bio", "-o", "m.dyn", cwd=tmp_path)
     missing = "try:\n import dynfeat.arrow\nexcept ImportError as error:\n print(error)"
-    assert 'pip install ".[arrow]"' in run(scripts / "python", "-c", missing, **options)
+    assert 'pip install ".[arrow]"' in installed("python", "-c", missing, cwd=tmp_path)
     # In the checkout, the source folder shadows the installed package.
     shadowed = "import dynfeat; print(dynfeat.__file__, dynfeat.load().tag([['It']]))"
     assert (
-        run(scripts / "python", "-c", shadowed, cwd=ROOT, env=environment())
-        == f"{ROOT}/dynfeat/__init__.py [['PRON']]\n"
+        installed("python", "-c", shadowed, cwd=ROOT) == f"{ROOT}/dynfeat/__init__.py [['PRON']]\n"
     )
+
+
+def test_training_and_the_bindings_under_the_sanitizers(tmp_path, installed, treebank):
+    script = """
+import dynfeat._core
+assert b"__asan_report" in open(dynfeat._core.__file__, "rb").read()
+for readout in ("rectified", "linear"):
+    nlp = dynfeat.train("a.conllu", text="a.txt", readout=readout, epochs=1)
+    nlp = dynfeat.train("a.conllu", base=nlp, epochs=1)
+    print(len([*dynfeat.search("R -[root]-> V", "a.txt", model=nlp, limit=2)]))
+    [*dynfeat.triples("a.conllu", model=nlp)]
+"""
+    (tmp_path / "a.conllu").write_text("\n\n".join(treebank.read_text().split("\n\n")[:30]))
+    shutil.copy(SAMPLES / "text.txt", tmp_path / "a.txt")
+    assert installed("python", "-c", script, cwd=tmp_path) == "2\n2\n"
