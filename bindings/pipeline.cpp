@@ -136,7 +136,7 @@ py::bytes annotate_records(const PythonPipeline& self, const std::vector<std::st
       const auto starts = [&](size_t field, Task task) {
         for (const std::string_view piece : {std::string_view(",\""), fields[i][field], {"\":"}})
           out.append(piece);
-        const bool is_set = texts[i] && doc.annotated.contains(task);
+        const bool is_set = texts[i] && (task == Task::tokenize || doc.annotated.contains(task));
         if (!is_set) out.append("null");
         return is_set;
       };

@@ -129,7 +129,7 @@ def label(
     inputs = find_inputs(named, lambda x: any(is_same(x, y) for y in (output, labels) if y))
     paths = [file.path for file in inputs]
     job = Job(
-        nlp.with_options(tasks="tokenize", confidence=False),
+        nlp.with_options(tasks=nlp.model.tasks()[:1], confidence=False),
         input and check_choice("input", input, INPUTS),
         reading=Reading(encoding, skip_errors, token_column, label_column),
         text_field=field,

@@ -10,6 +10,8 @@ import pytest
 from conftest import cli, need_module, output_of, refusal
 from words import TEXTS, expected_words
 
+import dynfeat
+
 pa = need_module("pyarrow")
 import pyarrow.parquet as parquet  # noqa: E402
 
@@ -200,3 +202,11 @@ def test_piped_json_is_not_taken_for_prose():
     record = '{ "text": "It works." }\n'
     assert len(records_of(stdin=record)[0]["words"]) == 3
     assert "<stdin>:3: not JSON" in refusal("annotate", stdin=record * 2 + '{"text": "cut')
+
+
+def test_a_model_from_columns_alone_gives_records_their_words(tmp_path):
+    pairs = [(["Ann", "sleeps"], ["B-PER", "O"])] * 30
+    dynfeat.train(pairs, tasks="ner", epochs=2).save(tmp_path / "names.dyn")
+    (tmp_path / "in.jsonl").write_text('{"text": "Ann sleeps"}\n')
+    record = json.loads(output_of("annotate", tmp_path / "in.jsonl", "-m", tmp_path / "names.dyn"))
+    assert [word["form"] for word in record["words"]] == ["Ann", "sleeps"]
