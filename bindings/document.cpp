@@ -268,7 +268,6 @@ void register_document(py::module_& module) {
            })
       .def("sentences", [](Self doc) { return word_ranges(doc.detail().sentences); })
       .def("multiwords", [](Self doc) { return word_ranges(doc.detail().multiwords); })
-      .def("entities", [](Self doc) { return word_ranges(doc.detail().entities); })
       .def("sentence_lines",
            [](Self doc) {
              py::list lines;

@@ -26,7 +26,7 @@ py::list describe(const std::vector<Template>& templates) {
   return found;
 }
 
-// As `_model.Part` takes it.
+// As `Part` in _models/info.py takes it.
 py::dict describe(const Model& model, Part part) {
   using namespace py::literals;
   const PartOutline& outline = *model.outline(part);
@@ -78,8 +78,6 @@ py::list parse_templates(std::string_view text, std::string_view part,
 }
 
 void register_section_writers(py::module_& module) {
-  module.def("write_model",
-             [](const SectionViews& sections) { return py::bytes(ModelFile::write(sections)); });
   module.def("write_word_table", &WordTable::write);
   module.def("write_layout", &PartModel::write_layout);
   module.def("write_margins", &PartModel::write_margins);

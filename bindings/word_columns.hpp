@@ -8,7 +8,7 @@
 
 namespace dynfeat::bindings {
 
-// The words of many documents in Arrow's layout, in the order of dynfeat/_columns.py.
+// The words of many documents in Arrow's layout, in the order of _documents/columns.py.
 class WordColumns {
  public:
   // With `numbered`, all labels but lemmas come as their numbers among the model's names.

@@ -16,58 +16,36 @@ if _util.find_spec("dynfeat._core") is None:
 # Type checkers know this name, and the module `typing` is slow to import.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dynfeat import teacher
-    from dynfeat._base.errors import Error
-    from dynfeat._base.locate import default_model_path, get_cmake_dir, get_include
-    from dynfeat._documents.doc import Doc
-    from dynfeat._documents.triples import Triple
-    from dynfeat._documents.views import Confidence, Entity, NounChunk, Phrase, Sentence, Word
-    from dynfeat._explain.decisions import explain
-    from dynfeat._files.read import read
-    from dynfeat._models.names import models
-    from dynfeat._pipeline import Pipeline, load
-    from dynfeat._scoring.curve import curve
-    from dynfeat._scoring.evaluate import evaluate
-    from dynfeat._search.query import Match, Query
-    from dynfeat._search.run import count, search, triples
-    from dynfeat._server.run import serve
-    from dynfeat._teachers.distill import distill
-    from dynfeat._training.build import build
-    from dynfeat._training.order import order
-    from dynfeat._training.run import train
-
-__all__ = [
-    "Confidence",
-    "Doc",
-    "Entity",
-    "Error",
-    "Match",
-    "NounChunk",
-    "Phrase",
-    "Pipeline",
-    "Query",
-    "Sentence",
-    "Triple",
-    "Word",
-    "build",
-    "count",
-    "curve",
-    "default_model_path",
-    "distill",
-    "evaluate",
-    "explain",
-    "get_cmake_dir",
-    "get_include",
-    "load",
-    "models",
-    "order",
-    "read",
-    "search",
-    "serve",
-    "teacher",
-    "train",
-    "triples",
-]
+    from dynfeat import teacher as teacher
+    from dynfeat._base.errors import Error as Error
+    from dynfeat._base.locate import default_model_path as default_model_path
+    from dynfeat._base.locate import get_cmake_dir as get_cmake_dir
+    from dynfeat._base.locate import get_include as get_include
+    from dynfeat._documents.doc import Doc as Doc
+    from dynfeat._documents.triples import Triple as Triple
+    from dynfeat._documents.views import Confidence as Confidence
+    from dynfeat._documents.views import Entity as Entity
+    from dynfeat._documents.views import NounChunk as NounChunk
+    from dynfeat._documents.views import Phrase as Phrase
+    from dynfeat._documents.views import Sentence as Sentence
+    from dynfeat._documents.views import Word as Word
+    from dynfeat._explain.decisions import explain as explain
+    from dynfeat._files.read import read as read
+    from dynfeat._models.names import models as models
+    from dynfeat._pipeline import Pipeline as Pipeline
+    from dynfeat._pipeline import load as load
+    from dynfeat._scoring.curve import curve as curve
+    from dynfeat._scoring.evaluate import evaluate as evaluate
+    from dynfeat._search.query import Match as Match
+    from dynfeat._search.query import Query as Query
+    from dynfeat._search.run import count as count
+    from dynfeat._search.run import search as search
+    from dynfeat._search.run import triples as triples
+    from dynfeat._server.run import serve as serve
+    from dynfeat._teachers.distill import distill as distill
+    from dynfeat._training.build import build as build
+    from dynfeat._training.order import order as order
+    from dynfeat._training.run import train as train
 
 # Imported on first use: annotating should not wait for NumPy, nor the command for any of them.
 _LAZY = {
@@ -93,12 +71,11 @@ _LAZY = {
     "train": "_training.run",
 }
 
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
-
-
 if not TYPE_CHECKING:
+    __all__ = sorted([*_LAZY, "teacher"])
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
 
     def __getattr__(name: str) -> object:
         if name == "teacher":

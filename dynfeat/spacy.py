@@ -142,7 +142,7 @@ class Component:
             taken = {word.i for word in doc if word.ent_iob_ in ("B", "I")}
             found = [
                 Span(doc, places[a], places[b - 1] + 1, (core.label("ner", a) or "")[2:])
-                for a, b in core.entities()
+                for a, b, *_ in core.entity_spans()
                 if taken.isdisjoint(range(places[a], places[b - 1] + 1))
             ]
             doc.set_ents(found, default="unmodified")

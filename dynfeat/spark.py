@@ -12,7 +12,6 @@ from typing import Any
 
 from dynfeat._base.errors import Error, check_choice, require
 from dynfeat._base.names import StrPath
-from dynfeat._documents.columns import NUMBER_COLUMNS, SPAN_NUMBERS, TEXT_COLUMNS
 from dynfeat._pipeline import Pipeline, load
 
 __all__ = ["annotate"]
@@ -46,18 +45,14 @@ def annotate(
     nlp = nlp if isinstance(nlp, Pipeline) else load(nlp)
     name = None if nlp.is_bundled else _ship(nlp, frame.sparkSession)
     options = tuple((nlp.options | {"tasks": ",".join(nlp.tasks)}).items())
-    text, number = types.StringType(), types.IntegerType()
-    span = {"text": text, **dict.fromkeys(SPAN_NUMBERS, number)}
-    word = dict.fromkeys(TEXT_COLUMNS, text) | dict.fromkeys(NUMBER_COLUMNS, number)
+    from pyspark.sql.pandas.types import from_arrow_type
+
+    from dynfeat.arrow import ENTITY_TYPE, NOUN_CHUNK_TYPE, WORD_TYPE
+
     schema = types.StructType(list(frame.schema))
-    for new, fields in zip(
-        added.values(), (word, span | {"label": text}, span | {"root": number}), strict=True
-    ):
+    for new, kind in zip(added.values(), (WORD_TYPE, ENTITY_TYPE, NOUN_CHUNK_TYPE), strict=True):
         if new is not None:
-            schema.add(
-                new,
-                types.ArrayType(types.StructType([types.StructField(*x) for x in fields.items()])),
-            )
+            schema.add(new, types.ArrayType(from_arrow_type(kind)))
     work = functools.partial(_annotate_batches, name, options, column, tuple(added.values()))
     return frame.mapInArrow(work, schema)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from dynfeat._annotate.job import INPUTS, Job
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import DEFAULT_ENCODER, PRECISIONS, StrPath
+from dynfeat._base.names import DEFAULT_ENCODER, PRECISIONS, StrPath, one_or_many
 from dynfeat._base.progress import Progress
 from dynfeat._base.threads import available_cores
 from dynfeat._files.chunks import Reading
@@ -116,7 +116,7 @@ def label(
     file `labels` as they are made, so a later call labels only the sentences that are new.
     """
     description, out_name = read_description(Path(folder)), os.fspath(output)
-    named = [os.fspath(x) for x in ([files] if isinstance(files, str | os.PathLike) else files)]
+    named = [os.fspath(x) for x in one_or_many(files)]
     if format_by_name(out_name) not in (None, "conllu"):
         raise Error(f"{out_name}: a teacher writes CoNLL-U; end the name in .conllu")
     if labels is None and is_ordinary(output):

@@ -108,7 +108,7 @@ def test_a_valid_checksum_earns_no_trust(trained, name, text):
         at = rng.randrange(min(len(section), 80) or 1)
         broken = rng.choice([section[:at], section[:at] + b"\xff\xff" + section[at + 2 :]])
         try:
-            model = _core.Model.from_bytes(_core.write_model(good | {name: (version, broken)}))
+            model = _core.Model.from_sections(good | {name: (version, broken)})
             doc = dynfeat.Pipeline(model)(text)
         except dynfeat.Error:
             refused += 1

@@ -123,7 +123,7 @@ def test_training_resumes_after_its_last_finished_task(tmp_path, treebank, monke
 def test_a_long_task_resumes_after_its_last_epoch(
     tmp_path, treebank, held_out, monkeypatch, readout
 ):
-    run_epoch, epochs = trainer.Trainer._epoch, []
+    run_epoch, epochs = trainer.Epochs._epoch, []
 
     def run_until_a_kill(self, number, *others):
         epochs.append(number)
@@ -140,7 +140,7 @@ def test_a_long_task_resumes_after_its_last_epoch(
 
     expected = train()
     monkeypatch.setattr(trainer, "_SECONDS_A_CHECKPOINT", 0)
-    monkeypatch.setattr(trainer.Trainer, "_epoch", run_until_a_kill)
+    monkeypatch.setattr(trainer.Epochs, "_epoch", run_until_a_kill)
     with pytest.raises(KeyboardInterrupt):
         train(checkpoint=tmp_path / "c")
     assert train(checkpoint=tmp_path / "c") == expected

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dynfeat import _core
 from dynfeat._base.errors import check_choice
@@ -34,9 +34,6 @@ WORD_LABELS = tuple(
 )
 # The tasks whose labels mark spans of words.
 SPAN_LABELS = tuple(name for name, task in TASK_TABLE.items() if task.codec == "entities")
-UNIVERSAL_TAGS = tuple(
-    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
-)
 SPEEDS = ("full", "conservative", "aggressive", "very-aggressive")
 READOUTS = ("rectified", "linear")
 TRAININGS = ("dynamic", "static", "stagewise")
@@ -61,3 +58,7 @@ def listed(given: str | Iterable[str] | None, valid: Sequence[str], kind: str) -
 def task_list(tasks: str | Iterable[str] | None) -> list[str]:
     """In running order."""
     return sorted(set(listed(tasks, TASKS, "task")), key=TASKS.index)
+
+
+def one_or_many(given: StrPath | Iterable[Any] | None) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) else list(() if given is None else given)

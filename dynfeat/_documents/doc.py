@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 from dynfeat import _core
 from dynfeat._base.names import MISC_ITEMS, listed
@@ -35,9 +35,9 @@ class Doc:
     def text(self) -> str:
         return self._annotation.text
 
-    @property
-    def sentences(self) -> Sequence[Sentence]:
-        return _Sentences(self._annotation)
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return [Sentence(self._annotation, *span) for span in self._annotation.ranges]
 
     @cached_property
     def words(self) -> list[Word]:
@@ -111,28 +111,3 @@ class Doc:
         from dynfeat._documents.drawing import draw_sentences
 
         return draw_sentences(self.sentences)
-
-
-class _Sentences(Sequence[Sentence]):
-    def __init__(self, annotation: Annotation) -> None:
-        self._annotation = annotation
-
-    def __len__(self) -> int:
-        return len(self._annotation.ranges)
-
-    @overload
-    def __getitem__(self, index: int) -> Sentence: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Sentence]: ...
-    def __getitem__(self, index: int | slice) -> Sentence | list[Sentence]:
-        if isinstance(index, slice):
-            return [Sentence(self._annotation, *span) for span in self._annotation.ranges[index]]
-        return Sentence(self._annotation, *self._annotation.ranges[index])
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Sequence):
-            return NotImplemented
-        return [list(sentence) for sentence in self] == [list(sentence) for sentence in other]
-
-    def __repr__(self) -> str:
-        return repr(list(self))

@@ -5,30 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from html import escape
 from itertools import accumulate
-from typing import Protocol
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from dynfeat._documents.views import Sentence
 
 _MOST_SENTENCES = 30
 _CHARACTER, _LEVEL = 8.5, 26  # pixels
-
-
-class Word(Protocol):
-    """What a drawing shows of a word."""
-
-    @property
-    def form(self) -> str: ...
-    @property
-    def upos(self) -> str | None: ...
-    @property
-    def xpos(self) -> str | None: ...
-    @property
-    def head(self) -> int | None: ...
-    @property
-    def deprel(self) -> str | None: ...
-    @property
-    def ner(self) -> str | None: ...
-
-
-Sentence = Sequence[Word]
 
 
 def draw_sentences(sentences: Sequence[Sentence], most: int = _MOST_SENTENCES) -> str:

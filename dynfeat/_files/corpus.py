@@ -18,6 +18,7 @@ from dynfeat._base.names import (
     TASKS,
     WORD_LABELS,
     StrPath,
+    one_or_many,
 )
 from dynfeat._files.chunks import ChunkReader, Reading
 from dynfeat._files.formats import check_flags, choose_format
@@ -136,7 +137,7 @@ class Corpus:
     """Labelled data, read each time that it is iterated."""
 
     def __init__(self, data: Data, reading: Reading, plain: PlainLabels | None = None) -> None:
-        items = [data] if isinstance(data, str | os.PathLike) else list(data)
+        items = one_or_many(data)
         self.paths = [item for item in items if isinstance(item, str | os.PathLike)]
         self._pairs = items if len(self.paths) < len(items) else []
         self._reading = reading

@@ -13,7 +13,7 @@ from dynfeat._annotate import run
 from dynfeat._annotate.job import INPUTS, Job
 from dynfeat._annotate.writer import Writer
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import TASKS, StrPath, task_list
+from dynfeat._base.names import TASKS, StrPath, one_or_many, task_list
 from dynfeat._documents.found import each_piece
 from dynfeat._files.chunks import Reading
 from dynfeat._files.inputs import Input, find_inputs
@@ -91,7 +91,7 @@ class Search(Job):
 
 
 def inputs_of(files: Files) -> list[Input]:
-    named = [files] if isinstance(files, str | os.PathLike) else list(files)
+    named = one_or_many(files)
     return find_inputs([os.fspath(path) for path in named]) if named else []
 
 

@@ -10,7 +10,6 @@ import transformers
 
 from dynfeat import _core
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import UNIVERSAL_TAGS
 from dynfeat._files.corpus import are_entity_tags
 from dynfeat._teachers import hub
 from dynfeat._teachers.store import Labelled
@@ -54,7 +53,7 @@ class Classifier:
 
 
 def choose_task(task: str | None, teacher: str, labels: Sequence[str]) -> str:
-    universal = 2 * sum(label in UNIVERSAL_TAGS for label in labels) > len(labels)
+    universal = 2 * sum(label in _core.WORD_CLASSES for label in labels) > len(labels)
     # A tag set may have an "O" too, but then its other tags are as short.
     bare = "O" in labels and not universal and all(len(x) > 2 for x in labels if x != "O")
     entities = bare or are_entity_tags(labels)

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from dynfeat._annotate.job import Job
 from dynfeat._base.errors import Error
-from dynfeat._base.names import TAGS, StrPath
+from dynfeat._base.names import TAGS, StrPath, one_or_many
 from dynfeat._base.progress import Progress
 from dynfeat._base.threads import available_cores
 from dynfeat._files.chunks import Reading
@@ -55,7 +55,7 @@ def distill(
     teacher's answers are saved in the file `labels`, from which a later call resumes.
     """
     name, shown = os.fspath(teacher), Progress(progress)
-    paths = [texts] if isinstance(texts, str | os.PathLike) else list(texts)
+    paths = one_or_many(texts)
     choices, nlp = Choices.read(settings), as_pipeline(base)
     inputs = find_inputs(
         [os.fspath(x) for x in paths], lambda x: bool(labels and is_same(x, labels))

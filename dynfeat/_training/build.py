@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dynfeat._base.errors import Error
-from dynfeat._base.names import StrPath
+from dynfeat._base.names import StrPath, one_or_many
 from dynfeat._base.progress import Progress
 from dynfeat._files.chunks import Reading
 from dynfeat._files.corpus import Corpus, Data, summaries
@@ -48,7 +48,7 @@ def build(
     treebank, shown = _treebank(name), Progress(progress)
     choices = Choices.read(settings)
     files = None if from_ is None else treebank_files.in_folder(Path(from_), treebank)
-    text, silver = files_in(text), _listed(silver or [])
+    text, silver = files_in(text), one_or_many(silver or [])
     made_from = _fingerprint(files, text, silver, choices)
     _state_licence(files.treebank if files else treebank, shown)
     with _work_folder(treebank) as work:
@@ -95,10 +95,6 @@ def build(
         with whole_file(path) as file:
             file.write(nlp.model.to_bytes())
     return nlp
-
-
-def _listed(data: Data) -> list[Any]:
-    return [data] if isinstance(data, str | os.PathLike) else list(data)
 
 
 def _fingerprint(

@@ -54,15 +54,15 @@ def search(
     wanted: int,
     threads: int,
     advance: Callable[[float], None],
-    kept: Sequence[Joined] = (),
 ) -> list[Joined]:
     """Each round appends the template that saves the largest share of the treebanks' losses."""
-    chosen, attributes = list(kept), len(treebanks[0].values)
+    chosen: list[Joined] = []
+    attributes = len(treebanks[0].values)
     # A template's gain mostly falls from round to round, so only the best are tried again.
-    known = {template: np.inf for template in starts if template not in chosen}
+    known = dict.fromkeys(starts, np.inf)
     picks = random.Random(0)
     while len(chosen) < wanted and known:
-        refits = len(chosen) == len(kept) or len(chosen) < 4 or len(chosen) % _ROUNDS_A_REFIT == 0
+        refits = len(chosen) < 4 or len(chosen) % _ROUNDS_A_REFIT == 0
         for treebank in treebanks if chosen else ():
             treebank.fit(chosen if refits else chosen[-1:], on_top=not refits)
         this = _Round([treebank.gains() for treebank in treebanks], chosen, threads)
@@ -75,7 +75,7 @@ def search(
         known |= {x: this.gains[x] for x in heapq.nlargest(_REMEMBERED, this.gains, key=this.gain)}
         chosen.append(this.best())
         known.pop(chosen[-1], None)
-        advance(1 / (wanted - len(kept)))
+        advance(1 / wanted)
     return chosen
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from dynfeat import _core
 from dynfeat._base.errors import Error
-from dynfeat._base.names import UNIVERSAL_TAGS, StrPath
+from dynfeat._base.names import StrPath
 from dynfeat._files.source import Source
 from dynfeat._training.dataset import Dataset
 
@@ -55,7 +55,7 @@ def read_dictionary(
         form, tag, lemma = (fields[at] for at in order)
         if tag in upos:
             entries.append((form, tag, lemma))
-        elif tag not in UNIVERSAL_TAGS:  # a small treebank may lack one of those
+        elif tag not in _core.WORD_CLASSES:  # a small treebank may lack one of those
             raise Error(
                 f"{source.name}:{number}: {tag!r} is not among the model's UPOS labels; "
                 "the columns are FORM, UPOS and LEMMA"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ import numpy as np
 
 from dynfeat import _core
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import TASKS, StrPath
+from dynfeat._base.names import TASKS, StrPath, one_or_many
 from dynfeat._base.progress import Progress
 from dynfeat._base.threads import available_cores
 from dynfeat._files.chunks import Reading
@@ -70,7 +69,7 @@ def order(
     check_choice("method", method, [*METHODS, "conjunctions"])
     if sample < 1:
         raise Error(f"the sample must be at least 1, not {sample}")
-    also = [also] if isinstance(also, str | os.PathLike) else list(also)
+    also = one_or_many(also)
     if also and method != "conjunctions":
         raise Error("only the method conjunctions searches on several treebanks")
     if output is not None:

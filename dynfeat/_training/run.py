@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from dynfeat._base.names import StrPath, task_list
+from dynfeat._base.names import StrPath, one_or_many, task_list
 from dynfeat._base.progress import Progress
 from dynfeat._files.chunks import Reading
 from dynfeat._files.corpus import Data, PlainLabels
@@ -94,7 +94,7 @@ def train(
 
 def files_in(given: StrPath | Iterable[StrPath] | None, *outputs: StrPath | None) -> list[str]:
     """Folders stand for their files, less the outputs."""
-    paths = [given] if isinstance(given, str | os.PathLike) else list(given or ())
+    paths = one_or_many(given)
 
     def is_output(path: str) -> bool:
         return any(is_same(path, output) for output in outputs if output)

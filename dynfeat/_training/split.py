@@ -1,8 +1,7 @@
 """Divides the gold sentences into dev data and folds.
 
-A word table or a tagger that has counted a sentence is far too sure about it, and what learns
-from it would trust it too much. So each fold is read with tables counted from the other folds, and
-tagged by a model trained on those.
+A word table that has counted a sentence is far too sure about it, and what learns
+from it would trust it too much. So each fold is read with tables counted from the other folds.
 """
 
 from __future__ import annotations

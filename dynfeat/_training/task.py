@@ -17,7 +17,7 @@ from dynfeat._training.dataset import Dataset
 from dynfeat._training.kinds import kind_of
 from dynfeat._training.plan import TaskPlan
 from dynfeat._training.sections import Section, Sections, open_model, with_taggers_alone
-from dynfeat._training.trainer import Advance, Trainer, fold_models
+from dynfeat._training.trainer import Advance, Epochs, fold_models
 
 RECORDS = "records"
 
@@ -36,7 +36,7 @@ def train_task(
     """
     model = with_taggers_alone(model)
     candidates = kind_of(task).candidates(task, dataset)
-    trainer = Trainer(task, dataset, fold_models(task, dataset, model, candidates), seed)
+    trainer = Epochs(task, dataset, fold_models(task, dataset, model, candidates), seed)
     sections = {
         **task.sections(),
         **candidates[-1],

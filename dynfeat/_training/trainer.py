@@ -45,7 +45,7 @@ def core_trainer(
     return _core.Trainer(dataset.vocabularies, models, parts)
 
 
-class Trainer:
+class Epochs:
     """An epoch's randomness comes from the seed and its number, so a resumed run is the same."""
 
     def __init__(

@@ -13,7 +13,7 @@ _CONTEXT = 7
 
 
 class Mark(IntEnum):
-    """As `Boundary` in tasks/tokenizer.hpp."""
+    """As `Boundary` in text/units.hpp."""
 
     JOIN = 0
     TOKEN = 1

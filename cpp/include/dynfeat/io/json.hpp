@@ -121,7 +121,7 @@ struct RecordPlace {
   size_t sentences = 0, words = 0, characters = 0;
 };
 
-// The list that a record gains, with the fields of dynfeat/_columns.py.
+// The list that a record gains, with the fields of dynfeat/_documents/columns.py.
 inline void write_json_words(const Columns& doc, PaddedText& out, RecordPlace before = {}) {
   const JsonWords json(doc);
   CharacterOffsets offset(doc.view(doc.text));
