@@ -49,6 +49,25 @@ CASES = {
         "Ana|not take|tea"
     ],
     f"Ali/PROPN/3/nsubj çayı/NOUN/3/obj içmedi/VERB/0/root/{NOT}": ["Ali|not içmedi|çayı"],
+    "Ana/PROPN/4/nsubj is/AUX/4/cop not/PART/4/advmod rich/ADJ/0/root or/CCONJ/6/cc "
+    "old/ADJ/4/conj": ["Ana|not be|rich", "Ana|not be|old"],
+    "Ana/PROPN/4/nsubj not/PART/4/advmod only/ADV/4/advmod took/VERB/0/root it/PRON/4/obj": [
+        "Ana|take|it"
+    ],
+    "Ana/PROPN/4/nsubj no/ADV/3/advmod longer/ADV/4/advmod took/VERB/0/root it/PRON/4/obj": [
+        "Ana|not take|it"
+    ],
+    "Ana/PROPN/2/nsubj left/VERB/0/root without/SCONJ/4/mark pay/VERB/2/advcl/VerbForm=Ger "
+    "it/PRON/4/obj": ["Ana|not pay|it"],
+    "Ana/PROPN/4/nsubj not/PART/3/advmod Lee/PROPN/1/conj took/VERB/0/root it/PRON/4/obj": [
+        *("Ana|take|it", "Lee|not take|it")
+    ],
+    f"Ana/PROPN/0/root and/CCONJ/3/cc Lee/PROPN/1/conj who/PRON/5/nsubj/{REL} "
+    "met/VERB/1/acl:relcl Bo/PROPN/5/obj": ["Ana|meet|Bo", "Lee|meet|Bo"],
+    "day/NOUN/0/root Ana/PROPN/3/nsubj left/VERB/1/acl:relcl": [],
+    "Ana/PROPN/2/nsubj promise/VERB/0/root Lee/PROPN/2/iobj buy/VERB/2/xcomp it/PRON/4/obj": [
+        "Ana|buy|it"
+    ],
     "Ana/PROPN/2/nsubj works/VERB/0/root today/NOUN/2/obl:tmod": [],
 }
 

@@ -94,11 +94,14 @@ class ClauseRoles {
     return !has(node, auxiliary, copula) && says(node, "VerbForm=") && !says(node, "VerbForm=Fin");
   }
 
+  // Older English treebanks give "not" and "never" no feature.
   [[nodiscard]] bool is_negative(u32 node) const {
-    // Older English treebanks give these two no feature.
-    const std::string_view lemma = graph.label(Task::lemma, node);
-    return says(node, "Polarity=Neg") || says(node, "PronType=Neg") || lemma == "not" ||
-           lemma == "never";
+    return says(node, "Polarity=Neg") || says(node, "PronType=Neg") ||
+           is_among(node, {"not", "never", "without", "sans", "ohne", "sin", "sem", "senza"});
+  }
+
+  [[nodiscard]] bool is_among(u32 node, std::initializer_list<std::string_view> lemmas) const {
+    return node != 0 && std::ranges::find(lemmas, graph.label(Task::lemma, node)) != lemmas.end();
   }
 
   [[nodiscard]] bool says(u32 node, std::string_view feature) const {

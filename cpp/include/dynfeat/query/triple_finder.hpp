@@ -52,7 +52,7 @@ class TripleFinder : ClauseRoles {
 
   struct Argument {
     u32 node = 0;
-    bool is_antecedent = false;  // so its own conjuncts are outside the clause
+    bool is_antecedent = false;  // so its conjuncts count only if they come before the clause
   };
 
   // The word that says what holds: a verb, or the copula of a noun or adjective.
@@ -74,7 +74,9 @@ class TripleFinder : ClauseRoles {
     if (verb_ != node) add(own, {node, true}, node);
     const u32 doer = verb_ == node ? first(node, agent) : 0;
     // With no agent to turn it round, a passive keeps its auxiliary.
-    auxiliary_ = doer == 0 && verb_ == node ? first(node, passive_auxiliary) : 0;
+    const bool shares = is(node, conjunct) && is_bare(node) && is_participle(node);
+    auxiliary_ =
+        doer == 0 && verb_ == node ? first(shares ? head(node) : node, passive_auxiliary) : 0;
     const Argument actor = doer != 0 ? resolved(doer) : own;
     if (doer != 0 && !has(node, object)) add(actor, own, 0);
     if (verb_ == node && (doer != 0 || !is_passive(node))) add_objects(actor);
@@ -109,7 +111,9 @@ class TripleFinder : ClauseRoles {
   // As in "the book I read".
   bool has_object_gap(u32 node) {
     if (!is(node, relative_clause) || !has(node, subject) ||
-        has(node, open_clause, closed_clause) || upos(node) != "VERB" || upos(head(node)) == "ADV")
+        has(node, open_clause, closed_clause) || upos(node) != "VERB" ||
+        upos(head(node)) == "ADV" ||
+        is_among(head(node), {"day", "moment", "reason", "time", "way", "week", "year"}))
       return false;
     return std::ranges::none_of(graph.dependents(node), [this](u32 word) {
       const auto asks = [this](u32 x) {
@@ -136,8 +140,8 @@ class TripleFinder : ClauseRoles {
           if (earlier < node && has(earlier, subject, passive_subject)) next = earlier;
         });
       } else if (is(node, open_clause)) {
-        if (const u32 controller = first(above, object, indirect_object))
-          return resolved(controller);
+        const u32 controller = first(above, object, indirect_object);
+        if (controller != 0 && !is_among(above, {"promise"})) return resolved(controller);
       } else if (!is(node, adverbial_clause) || !is_bare(node) || !is_verb(above) ||
                  is_passive(above)) {
         return {};
@@ -167,18 +171,32 @@ class TripleFinder : ClauseRoles {
     return {says(node, "PronType=Int") ? node : 0};
   }
 
+  // "Not only" and "ne ... que" deny nothing, and "no longer" does.
+  bool has_denial(u32 node) {
+    bool is_denied = false;
+    effort_.spend(graph.dependents(node).size());
+    for (const u32 word : graph.dependents(node)) {
+      if (is(word, adverb) && is_among(word, {"que"})) return false;
+      if (!is(word, adverb, auxiliary, passive_auxiliary, copula, conjunction, subordinator))
+        continue;
+      const bool is_limited =
+          word + 1 < graph.size() && is_among(word + 1, {"only", "seulement", "nur"});
+      is_denied |= (is_negative(word) && !is_limited) ||
+                   (is_among(word, {"long", "longer"}) && is_among(word - 1, {"no"}));
+    }
+    return is_denied;
+  }
+
   bool is_negated(u32 node) {
     for (u32 climbed = 0; climbed < kMostClauses; ++climbed, node = head(node)) {
-      effort_.spend(graph.dependents(node).size());
-      if (is_verb(node) && is_negative(node)) return true;
-      for (const u32 word : graph.dependents(node)) {
-        if (is(word, adverb, auxiliary, passive_auxiliary, copula, conjunction) &&
-            is_negative(word))
-          return true;
-      }
+      if ((is_verb(node) && is_negative(node)) || has_denial(node)) return true;
       // These share a negation, as in "did not want to buy or sell it".
-      const bool shares = is(node, conjunct) && !has(node, subject, passive_subject) &&
-                          is_verb(node) && is_bare(node) && !says(node, "VerbForm=Part");
+      const bool shares = is(node, conjunct) &&
+                          !has(node, subject, passive_subject, auxiliary, copula) &&
+                          !says(node, "VerbForm=Fin") &&
+                          (is_among(first(node, conjunction), {"or", "ou", "oder", "o"}) ||
+                           (is_verb(node) && is_bare(node) && !says(node, "VerbForm=Part") &&
+                            !is_among(first(node, conjunction), {"but"})));
       if (!shares && !is(node, open_clause)) break;
     }
     return false;
@@ -187,9 +205,10 @@ class TripleFinder : ClauseRoles {
   template <class Visit>
   void each_conjunct(Argument argument, const Visit& visit) {
     visit(argument.node);
-    if (argument.is_antecedent) return;
+    if (argument.is_antecedent && argument.node >= clause_) return;
     each(argument.node, conjunct, [&](u32 word) {
       effort_.spend(1);
+      if (argument.is_antecedent && word >= clause_) return;
       if (!is_verb(word) && !has(word, subject, copula)) visit(word);
     });
   }
@@ -242,6 +261,9 @@ class TripleFinder : ClauseRoles {
     effort_.spend(graph.dependents(node).size());
     for (const u32 word : graph.dependents(node)) {
       const bool grades = is(word, adverb) && word + 1 == node && upos(node) == "ADJ";
+      // As in "not apples but pears".
+      is_negated |= is(word, adverb) && node != clause_ && word < node && is_negative(word) &&
+                    has_denial(node);
       if (!grades && !is(word, determiner, modifier, fixed)) continue;
       if (is(word, determiner, adverb) && is_negative(word)) {
         is_negated = is_negated || is(word, determiner);
