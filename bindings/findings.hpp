@@ -96,6 +96,7 @@ class Findings {
     const Output output = settings_.output;
     if (count == 0) return;
     if (output == Output::counts) count_keys(count);
+    if (output == Output::conllu) name_document();
     if (output == Output::conllu || output == Output::sentences) conllu_->write_sentence(*names_);
     if (output == Output::conllu) ends.resize(ends.size() + count, text.size());
     if (output >= Output::numbers) list_rows(count);
@@ -105,6 +106,15 @@ class Findings {
       rows_->start(*names_);
     }
     (output < Output::conllu ? items_ : found) += count;
+  }
+
+  // Its first sentence may have been left out.
+  void name_document() {
+    const std::string_view id = names_->document();
+    if (std::exchange(document_, std::string(id)) == id || names_->starts_document()) return;
+    text.append(id.empty() ? "# newdoc" : "# newdoc id = ");
+    append_field(document_, text);
+    text.append('\n');
   }
 
   void write_item() {
@@ -159,7 +169,7 @@ class Findings {
   TripleFinder finder_;
   DocumentStream docs_;
   Settings settings_;
-  std::string failure_;
+  std::string failure_, document_;
   bool is_past_end_ = false;
 
   // Of the present document and sentence.

@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import subprocess
 import unicodedata
 from collections import Counter
@@ -272,3 +273,10 @@ def test_only_an_earlier_output_is_replaced(book, arguments):
 def test_no_input_of_a_search_is_replaced(book):
     output_of("annotate", book, "-o", treebank := book.with_name("a.conllu"))
     assert "read too" in refusal("search", DATIVE, treebank, "-o", treebank)
+
+
+def test_conllu_keeps_each_sentence_in_its_document(tmp_path, long_text):
+    for name in "ab":
+        (tmp_path / f"{name}.txt").write_text("It rains.\n\n" + long_text[:600_000], "utf-8")
+    found = output_of("search", "V -[obj]-> O", tmp_path, "--output", "conllu", "--threads", 2)
+    assert re.findall("# newdoc.*", found) == ["# newdoc id = a.txt", "# newdoc id = b.txt"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -154,9 +155,15 @@ class Finder(Writer):
 class Printer(Finder):
     """Its pieces are bytes."""
 
+    _newdoc = b""  # the last that was written
+
     def opening(self) -> bytes:
         query = self.search.query
         return (query.csv_header() if query else _core.TRIPLES_HEADER) * (self.output == "csv")
 
     def convert(self, piece: _core.Findings, wanted: int) -> bytes:
-        return piece.text(wanted) if wanted or not piece.found else b""
+        text = piece.text(wanted) if wanted or not piece.found else b""
+        if self.output == "conllu":  # each piece names its document, which may be the last one's
+            text = text.removeprefix(self._newdoc)
+            self._newdoc = [self._newdoc, *re.findall(rb"(?m)^# newdoc id = .*\n", text)][-1]
+        return text
