@@ -280,3 +280,19 @@ def test_conllu_keeps_each_sentence_in_its_document(tmp_path, long_text):
         (tmp_path / f"{name}.txt").write_text("It rains.\n\n" + long_text[:600_000], "utf-8")
     found = output_of("search", "V -[obj]-> O", tmp_path, "--output", "conllu", "--threads", 2)
     assert re.findall("# newdoc.*", found) == ["# newdoc id = a.txt", "# newdoc id = b.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("gold.conllu", "1\tHi\thi\tINTJ\t_\t_\t0\troot\t_\t_\n\n"),
+        ("chat.txt", "Ana [10:30] hello\nSee the note [ref: 12] here.\n"),
+    ],
+)
+def test_what_only_looks_like_matches_is_kept(book, name, text):
+    (path := book.parent / name).write_text(text)
+    assert "would be lost" in refusal("search", DATIVE, book, "-o", path)
+    assert path.read_text() == text
+    path.unlink()
+    for request in ("X []", "global { is_tree }", DATIVE):
+        output_of("search", request, book, "-o", path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -19,7 +20,7 @@ from dynfeat._command.tables import plain
 from dynfeat._files import kinds
 from dynfeat._files.formats import format_by_name
 from dynfeat._files.guard import Guard, is_same
-from dynfeat._files.inputs import Input, find_inputs
+from dynfeat._files.inputs import Input
 from dynfeat._files.output import open_output
 from dynfeat._files.source import Source
 
@@ -90,6 +91,8 @@ def search(request: str, files: tuple[str, ...], out: str | None, **given: Any) 
         )
     if (request == "@-" or "-" in against) and "-" in (files or ["-"]):
         raise click.UsageError("standard input cannot be read twice; name the files")
+    if os.path.exists(request):
+        raise click.UsageError(f"{request} is a file; the request comes first, or write @{request}")
     stored = Source(request[1:]) if request.startswith("@") else None
     query = Query(_text_of(stored), stored.name) if stored else Query(request)
     job, progress = _job(query.with_keys(keys), out, given)
@@ -149,13 +152,16 @@ def _job(
 
 
 def _inputs(files: Sequence[str], out: str | None) -> list[Input]:
-    return find_inputs(files, lambda path: is_same(path, out or "-"))
+    from dynfeat._search.job import inputs_of
+
+    return inputs_of(files or "-", lambda path: is_same(path, out or "-"))
 
 
 def _checked(
     output: str | None, out: str | None, choices: Mapping[str, kinds.Kind], guard: Guard
 ) -> str:
-    output = output or format_by_name(out or "") or next(iter(choices))
+    unwritten = re.search(r"(?i)\.(json|tsv|xlsx?|xml)$", out or "")
+    output = output or format_by_name(out or "") or (unwritten[1] if unwritten else [*choices][0])
     if output not in choices:
         raise Error(f"this cannot be written as {output}; --output may be {', '.join(choices)}")
     guard.check(out, choices[output])

@@ -16,6 +16,7 @@ class Kind(NamedTuple):
     fits: Callable[[str], object]  # whether the file could be an earlier output
     may_be_input: bool = False
     remedy: str = "name another output, or delete it"
+    needs_note: bool = False  # it looks like data that would be lost, so the guard notes its own
 
 
 def _start(path: str, size: int = 1 << 16) -> bytes:
@@ -61,6 +62,12 @@ def _is_plain_text(path: str) -> bool:
     return not (b"\0" in start or start.startswith(b'{"') or is_table)
 
 
+def _is_concordance(path: str) -> bool:
+    """Each line has a marked word in its column, or else white space up to that column."""
+    line = re.compile(rb".{50,}\[[^\W\d][\w$,]*:\S.*\].*|\S* {30}.*")
+    return any(lines := _lines(path)) and all(map(line.fullmatch, lines[:100]))
+
+
 def _has_column(name: str) -> Callable[[str], object]:
     def fits(path: str) -> bool:
         with contextlib.suppress(ValueError, OSError):
@@ -92,10 +99,10 @@ ANNOTATIONS = {
     "plaintext": Kind("plain text", _is_plain_text, True),
 }
 MATCHES = {
-    "kwic": Kind("a concordance", _starting(rb"(.* \S*\[[^\s:]+:.*\].*\n){1,20}(\Z|.*\[)"), True),
+    "kwic": Kind("a concordance", _is_concordance, True),
     "csv": Kind("a table of matches", _starting(rb"document,sent_id,text,left,"), True),
     "jsonl": Kind("a list of matches", _starting(rb'\{"document":.*,"nodes":\{'), True),
-    "conllu": ANNOTATIONS["conllu"],
+    "conllu": ANNOTATIONS["conllu"]._replace(needs_note=True),
 }
 COUNTS = {
     "kwic": Kind("a table of counts", _starting(rb"\d+\n\Z| *count  +\S"), True),
