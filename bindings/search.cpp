@@ -26,13 +26,13 @@ py::dict counts_of(const Findings& self, size_t keys) {
   return counts;
 }
 
-// Each test's task, its feature's name or else its part of a relation, and its values.
+// Each test's task or "meta", its feature's name or else its part of a relation, and its values.
 py::list tests_of(const SharedQuery& self) {
   py::list tests;
   for (const Test& test : self.query.detail().tests) {
     const Operand::Kind kind = test.operand.kind;
     const std::string part = kind == Operand::main_type ? "1" : kind == Operand::subtype ? "2" : "";
-    tests.append(py::make_tuple(name(test.operand.task()),
+    tests.append(py::make_tuple(kind == Operand::metadata ? "meta" : name(test.operand.task()),
                                 test.operand.task() == Task::parse ? part : test.operand.name,
                                 test.values));
   }

@@ -248,6 +248,13 @@ def test_likely_mistakes_are_pointed_out(book):
     assert "no labels of parse" in cli("search", DATIVE, stdin=tags).stderr
     assert "did you mean 'VERB'" in cli("search", "V [upos=VREB]", stdin=tags).stderr
     assert cli("search", DATIVE, book).stderr == ""
+    trees = output_of("annotate", book).replace("\tiobj\t", "\tobl:arg\t")
+    said = cli("search", "V -[obl:arg]-> I without { V -[nsbj]-> S }", stdin=trees).stderr
+    assert "did you mean 'nsubj'" in said
+    assert "obl:" not in said
+    assert "the comment 'year'" in cli("search", DATIVE, book, "--by", "meta.year").stderr
+    assert "Perl's" in cli("search", 'X [form=re"Ana|Lee"]', book).stderr
+    assert "the request comes first" in refusal("search", book)
     assert "did you mean V.lemma" in refusal("search", DATIVE, book, "--by", "lemma")
     assert "needs two keys" in refusal("search", DATIVE, book, "--association")
 
@@ -296,3 +303,13 @@ def test_what_only_looks_like_matches_is_kept(book, name, text):
     path.unlink()
     for request in ("X []", "global { is_tree }", DATIVE):
         output_of("search", request, book, "-o", path)
+
+
+def test_a_folder_is_searched_without_its_licence_and_each_file_is_checked(tmp_path):
+    text = "Ana gave Lee a book."
+    (tmp_path / "a.conllu").write_text(output_of("annotate", stdin=text))
+    (tmp_path / "b.conllu").write_text(output_of("annotate", "--tasks", "upos", stdin=text))
+    (tmp_path / "LICENSE.txt").write_text(text)
+    done = cli("search", "V -[obj]-> O", tmp_path, "--count")
+    assert done.stdout == "1\n"
+    assert "b.conllu has no labels of parse" in done.stderr

@@ -46,7 +46,7 @@ class Writer:
             self._turn = float("inf")
             self._changed.notify_all()
 
-    def note(self, docs: Sequence[_core.Document]) -> None:
+    def note(self, docs: Sequence[_core.Document], file: Input) -> None:
         """Of each piece's documents, in their turn."""
 
     def opening(self) -> bytes:
@@ -111,7 +111,7 @@ class Turn:
         if self._is_first:
             writer.position.start_input(self._file.id)
         before = writer.position.copy()
-        writer.note(docs)
+        writer.note(docs, self._file)
         for doc in docs:
             writer.position.move_past(doc)
         if writer.format == "conllu" and any(map(len, docs)):

@@ -161,7 +161,9 @@ def _checked(
     output: str | None, out: str | None, choices: Mapping[str, kinds.Kind], guard: Guard
 ) -> str:
     unwritten = re.search(r"(?i)\.(json|tsv|xlsx?|xml)$", out or "")
-    output = output or format_by_name(out or "") or (unwritten[1] if unwritten else [*choices][0])
+    output = (
+        output or format_by_name(out or "") or (unwritten[1] if unwritten else next(iter(choices)))
+    )
     if output not in choices:
         raise Error(f"this cannot be written as {output}; --output may be {', '.join(choices)}")
     guard.check(out, choices[output])

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, ClassVar
 
 from dynfeat import _core
@@ -14,16 +15,20 @@ from dynfeat._annotate import run
 from dynfeat._annotate.job import INPUTS, Job
 from dynfeat._annotate.writer import Writer
 from dynfeat._base.errors import Error, check_choice
-from dynfeat._base.names import TASKS, StrPath, one_or_many, task_list
+from dynfeat._base.names import StrPath, one_or_many, task_list
+from dynfeat._documents.doc import Doc
 from dynfeat._documents.found import each_piece
 from dynfeat._files.chunks import Reading
+from dynfeat._files.formats import format_by_name
 from dynfeat._files.inputs import Input, find_inputs
-from dynfeat._files.source import Source
+from dynfeat._files.source import Source, printable
 from dynfeat._pipeline import Pipeline, as_pipeline
-from dynfeat._search.labels import strange_values
+from dynfeat._search.labels import LabelCheck
 from dynfeat._search.query import check_annotated
 
 Files = StrPath | Iterable[StrPath]
+
+_NOTE = re.compile(r"(?i)(README|LICEN[CS]E|CONTRIBUTING)(\.md|\.txt)?|stats\.xml|eval\.log")
 
 
 @dataclass
@@ -48,9 +53,10 @@ class Search(Job):
         token_column: int | None = None,
         label_column: int | None = None,
         skip_errors: bool = False,
+        **options: Any,
     ) -> Search:
         return cls(
-            as_pipeline(model),
+            as_pipeline(model).with_options(**options) if options else as_pipeline(model),
             input and check_choice("input", input, INPUTS),
             reading=Reading(encoding, skip_errors, token_column, label_column),
             threads=threads,
@@ -72,28 +78,25 @@ class Search(Job):
         engine = nlp.engine(tasks, ["ner"], lines)
         if self.query and not self.has_annotated:
             self.has_annotated = True
-            for what, meant in strange_values(self.query, nlp.model):
-                hint = f"; did you mean {meant!r}?" * bool(meant)
-                if not (nlp.options["rules"] and "NER" in what):
+            # Rules and column files have entities of their own, so those wait for the end.
+            for task, what, hint in LabelCheck(self.query, nlp.model).strange():
+                if task not in ("ner", "meta"):
                     warnings.warn(f"the model never gives {what}{hint}", stacklevel=1)
         return engine.filtered_by(self.query) if self.query else engine
 
-    def check_results(self, present: Sequence[str], found: int) -> None:
-        """Says why an annotated file may have given nothing."""
-        # Many keys of MISC pass for features, and many a file has no entity.
-        excused = ["feats", "ner"] * bool(found)
-        check_annotated(self.reads, [*present, *excused] if present else TASKS, "the input")
-        if self.query and present and not (found or self.has_annotated):
-            for what, meant in strange_values(self.query, self.nlp.model):
-                if meant:
-                    warnings.warn(
-                        f"nothing was found; for {what}, did you mean {meant!r}?", stacklevel=1
-                    )
 
-
-def inputs_of(files: Files) -> list[Input]:
-    named = one_or_many(files)
-    return find_inputs([os.fspath(path) for path in named]) if named else []
+def inputs_of(files: Files, is_output: Callable[[str], bool] = lambda _: False) -> list[Input]:
+    """A treebank's folder also has a licence and the like, which are no part of the corpus."""
+    if isinstance(files, Doc):
+        raise TypeError("expected files or folders; to search a Doc, use Query.matches")
+    named = [os.fspath(path) for path in one_or_many(files)]
+    inputs = find_inputs(named, is_output) if named else []
+    if not any(format_by_name(file.path) == "conllu" for file in inputs):
+        return inputs
+    notes = [x for x in inputs if x.path not in named and _NOTE.fullmatch(os.path.basename(x.path))]
+    if notes:
+        warnings.warn(f"left out: {', '.join(x.name for x in notes[:5])}", stacklevel=1)
+    return [file for file in inputs if file not in notes]
 
 
 class Finder(Writer):
@@ -107,11 +110,15 @@ class Finder(Writer):
         job.plain_columns = output == "sentences"
         self.search, self.output, self._limit, self._style = job, output, limit, style
         self.found = self.words = 0
-        self._present: set[str] = set()
+        self._present: dict[str, set[str]] = {}  # the tasks of each file
+        self._labels = job.query and LabelCheck(job.query, job.nlp.model)
 
-    def note(self, docs: Sequence[_core.Document]) -> None:
+    def note(self, docs: Sequence[_core.Document], file: Input) -> None:
         self.words += sum(map(len, docs))
-        self._present.update(task for doc in docs if len(doc) for task in doc.tasks())
+        if tasks := {task for doc in docs if len(doc) for task in doc.tasks()}:
+            self._present.setdefault(file.path, set()).update(tasks)
+        if self._labels:
+            self._labels.add(docs)
 
     def write(self, docs: _core.DocumentStream) -> _core.Findings:
         skips = self.job.reading.skip_errors
@@ -148,8 +155,21 @@ class Finder(Writer):
         self.check_results()
 
     def check_results(self) -> None:
-        if self._limit != 0:
-            self.search.check_results([*self._present], self.found)
+        """Says why the input may have given too little, or too much."""
+        if self._limit == 0 or not self._present:
+            return
+        strange = list(self._labels.strange()) if self._labels else []
+        # A file may well have no entity, and a key of MISC passes for a feature.
+        excused = {"ner", "feats"} & set().union(*self._present.values())
+        excused |= {task for task, _, hint in strange if task == "feats" and not hint}
+        reads = [task for task in self.search.reads if task not in excused]
+        lacking = (x for x in self._present.items() if not x[1].issuperset(reads))
+        for path, tasks in islice(lacking, 5):
+            check_annotated(reads, tasks, "the input" if path == "-" else printable(path))
+        for task, what, hint in strange:
+            is_said = self.search.has_annotated and task not in ("ner", "meta")
+            if not is_said and not self.is_finished and (hint or task != "feats"):
+                warnings.warn(f"the input never has {what}{hint}", stacklevel=1)
 
 
 class Printer(Finder):

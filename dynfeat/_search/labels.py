@@ -1,39 +1,62 @@
-"""Finds the values in a request that a model never gives, which are most likely mistakes."""
+"""Finds the labels in a request that nothing has, which are most likely mistakes."""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from dynfeat import _core
 
 _FEATURES = ("form", "lemma", "upos", "xpos", "NER", "SpaceAfter")
 
 
-def strange_values(query: _core.Query, model: _core.Model) -> Iterator[tuple[str, str]]:
-    """What each is, and what may have been meant; that is empty if nothing is like it."""
-    for task, name, values in query.tests():
-        if task not in model.tasks() or task in ("tokenize", "lemma"):
-            continue
-        known = set(model.labels(task)) - {"O"}
-        if task == "feats":
-            pairs = {
-                (x, y)
-                for label in known
-                for x, _, y in (z.partition("=") for z in label.split("|"))
-            }
-            if name not in (names := {x for x, _ in pairs if x}):
-                yield f"the feature {name!r}", _nearest(name, {*names, *_FEATURES})
-                continue
-            known = {value for own, value in pairs if own == name}
-        elif task == "parse" and name:
-            known = {label.partition(":")[0 if name == "1" else 2] for label in known}
-        for value in (value for value in values if value not in known):
-            kind = "relation" if task == "parse" else name
-            yield f"the {kind} {value!r}", _nearest(value, known)
+class LabelCheck:
+    """It starts with a model's labels, and learns a corpus's for as long as any is strange."""
 
+    def __init__(self, query: _core.Query, model: _core.Model) -> None:
+        self._tests = [test for test in query.tests() if test[0] not in ("tokenize", "lemma")]
+        self._known = {
+            task: set(model.labels(task) if task in model.tasks() else ())
+            for task, _, _ in self._tests
+        }
+        self._known["meta"] = {"sent_id", "text", "document"}
+        self._doubted = {task for task, _, _ in self.strange()}
 
-def _nearest(value: str, known: Collection[str]) -> str:
-    by_lower = {x.lower(): x for x in sorted(known) if x}
-    close = difflib.get_close_matches(value.lower(), by_lower, n=1)
-    return by_lower[close[0]] if close else ""
+    def add(self, docs: Sequence[_core.Document]) -> None:
+        if not self._doubted:
+            return
+        keys = [name for task, name, _ in self._tests if task == "meta"]
+        for doc in docs:
+            self._known["meta"].update(filter(doc.comment_values, keys))
+            for task in self._doubted.intersection(doc.tasks()):
+                self._known[task].update(filter(None, doc.labels(task)))
+        self._doubted = {task for task, _, _ in self._strange()}
+
+    def strange(self) -> Iterator[tuple[str, str, str]]:
+        """Each one's task, what it is, and a hint at what may have been meant, if there is one."""
+        for task, what, (value, known) in self._strange():
+            by_lower = {x.lower(): x for x in sorted(known, reverse=True) if x}
+            typed = "b-" * (task == "ner" and "-" not in value) + value.lower()
+            close = difflib.get_close_matches(typed, by_lower, n=1)
+            yield (
+                task,
+                f"{what} {value!r}",
+                "".join(f"; did you mean {by_lower[x]!r}?" for x in close),
+            )
+
+    def _strange(self) -> Iterator[tuple[str, str, tuple[str, Collection[str]]]]:
+        for task, name, values in self._tests:
+            known = self._known[task] - {"O"}
+            if task == "meta":
+                name, values = "comment", [name]
+            elif task == "feats":
+                pairs = {item.partition("=")[::2] for x in known for item in x.split("|")}
+                if pairs and name not in (names := {x for x, _ in pairs}):
+                    yield task, "the feature", (name, {*names, *_FEATURES})
+                known = {value for own, value in pairs if own == name}
+            elif task == "parse":
+                parts = {label.partition(":")[0 if name == "1" else 2] for label in known}
+                name, known = "relation", parts if name else known
+            yield from (
+                (task, f"the {name}", (x, known)) for x in values if known and x not in known
+            )

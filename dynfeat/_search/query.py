@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -17,6 +18,13 @@ class Anchor(NamedTuple):
 
     id: int = 0
     form: str = "__0__"
+    lemma: None = None
+    upos: None = None
+    xpos: None = None
+    feats: None = None
+    head: None = None
+    deprel: None = None
+    ner: None = None
 
 
 class Match(Mapping[str, Word | Anchor]):
@@ -59,6 +67,11 @@ class Query:
         self.request, self._source = request, source
         self._core = self.with_keys(())
         self.nodes = self._core.nodes()
+        if found := re.search(r'\bre"(?:[^"\\]|\\.)*?(\w\|\w|\{\d+(,\d*)?\})', request):
+            warnings.warn(
+                f"in OCaml's dialect, {found[1]} is plain text; write /.../ for Perl's",
+                stacklevel=2,
+            )
 
     @property
     def tasks(self) -> list[str]:

@@ -27,7 +27,7 @@ def search(
 
     An annotated file is searched as it stands, and anything else is annotated by `model`. The other
     keywords are the command's flags: `threads`, `input`, `field`, `id_field`, `encoding`,
-    `token_column`, `label_column` and `skip_errors`.
+    `token_column`, `label_column`, `skip_errors`, and the options of `load`.
     """
     query = query if isinstance(query, Query) else Query(query)
     finder = Finder(Search.of(query.with_keys(()), **reading), "sentences", limit)
