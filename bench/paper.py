@@ -1,4 +1,4 @@
-"""Makes the paper's tables and figures. See docs/paper.md.
+"""Makes the paper's tables and figures. See bench/README.md.
 
 DATA holds en_ewt/, ner_da_ddt/ and text/sotu.txt; or give one corpus of your own with --corpus.
 Models are kept in the work folder, so an interrupted run goes on. Timing starts after training.

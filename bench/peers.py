@@ -1,4 +1,4 @@
-"""Times dynfeat beside its peers, on one thread and in one run. See docs/speed.md.
+"""Times dynfeat beside its peers, on one thread and in one run. See bench/README.md.
 
 DATA holds en_ewt/ and text/sotu.txt. A peer that is not installed or not given is skipped.
 """

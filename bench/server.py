@@ -1,4 +1,4 @@
-"""Loads `dynfeat serve` on loopback, with passages of TEXT. It needs `wrk`. See docs/speed.md."""
+"""Loads `dynfeat serve` on loopback, with passages of TEXT. It needs `wrk`. See bench/README.md."""
 
 from __future__ import annotations
 

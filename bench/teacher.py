@@ -1,6 +1,6 @@
 """Times a teacher's labelling in int8 beside plain float PyTorch, and scores both.
 
-They take turns on the same passages of TEXT, on one thread. See docs/teacher.md.
+They take turns on the same passages of TEXT, on one thread. See bench/README.md.
 """
 
 from __future__ import annotations

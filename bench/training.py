@@ -1,4 +1,4 @@
-"""Times training with silver data, in turns with another installation. See docs/training.md.
+"""Times training with silver data, in turns with another installation. See bench/README.md.
 
 Each task is trained by itself. Those that read tags get them from a base model, trained first.
 For entities, give files of entities and `--tasks ner`.

@@ -48,7 +48,7 @@ def load(
     `tasks` limits the work to those and their prerequisites. `margin` sets the paper's m for every
     prefix, in place of `speed`. With `confidence`, words report their leads and templates.
     With `newline="break"`, a line break ends a sentence. An `entity_bias` above 0 finds more
-    entities, and more wrong ones. `rules` is a file of rules (docs/rules.md), and
+    entities, and more wrong ones. `rules` is a file of rules (docs/annotating.md), and
     `encoding` is that file's, if it is not UTF-8.
     """
     given, found = locals(), find_model(path)

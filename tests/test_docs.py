@@ -12,7 +12,9 @@ from conftest import ROOT, run
 
 import dynfeat
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted(
+    page for pattern in ("*.md", "docs/*.md", "bench/*.md") for page in ROOT.glob(pattern)
+)
 EXAMPLE = re.compile(r"^```(sh|python|cpp)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 RELEASED = (ROOT / "tests/released/examples-2.0.md").read_text("utf-8")
@@ -20,10 +22,14 @@ RELEASED = (ROOT / "tests/released/examples-2.0.md").read_text("utf-8")
 
 def examples():
     """By page: today's, and those of the last release that are not among them."""
-    today = {page.stem: EXAMPLE.findall(page.read_text("utf-8")) for page in PAGES}
+    today = {
+        page.relative_to(ROOT).as_posix(): EXAMPLE.findall(page.read_text("utf-8"))
+        for page in PAGES
+    }
     pages = (page.partition("\n") for page in RELEASED.split("\n## ")[1:])
     released = {name: EXAMPLE.findall(text) for name, _, text in pages}
-    changed = {f"2.0-{name}": x for name, x in released.items() if x != today.get(name)}
+    kept = {block for blocks in today.values() for block in blocks}
+    changed = {f"2.0-{name}": x for name, x in released.items() if not kept.issuperset(x)}
     return [pytest.param(x, id=name) for name, x in (today | changed).items() if x]
 
 
@@ -64,9 +70,9 @@ def test_links_lead_somewhere():
             assert linked.exists(), f"{page.name}: {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [h.lower().replace(" ", "-").replace("+", "") for h in headings], (
-                    f"{page.name}: {anchor}"
-                )
+                assert anchor in [
+                    re.sub("[+']", "", h.lower()).replace(" ", "-") for h in headings
+                ], f"{page.name}: {anchor}"
 
 
 def test_ci_runs_the_readmes_test_command():

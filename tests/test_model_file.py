@@ -39,7 +39,7 @@ def test_every_section_of_format_2_gives_its_released_output(model, text):
 
 
 def test_every_section_that_is_written_is_documented(trained):
-    page = (ROOT / "docs/model-format.md").read_text("utf-8")
+    page = (ROOT / "docs/development.md").read_text("utf-8")
     documented = [
         re.sub("^P|^A|NAME", r"\\w+", x) for x in re.findall(r"^\| `([\w.]+)` \|", page, re.M)
     ]

@@ -1,4 +1,4 @@
-"""A model in the making, as its named sections (docs/model-format.md). None is changed in place."""
+"""A model in the making, as its named sections (docs/development.md). None is changed in place."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Rebuilds the bundled English models: python -m dynfeat.recipes.english DATA
 
-docs/english.md lists what DATA must hold. Finished steps are kept in the work folder, and skipped.
+bench/README.md lists what DATA must hold. Finished steps are kept in the work folder, and skipped.
 """
 
 from __future__ import annotations

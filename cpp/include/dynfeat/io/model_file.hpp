@@ -1,4 +1,4 @@
-// The container of docs/model-format.md: a header, a table of named sections, and checksums.
+// The container of docs/development.md: a header, a table of named sections, and checksums.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// A user's rules, which hold whatever the model says (docs/rules.md).
+// A user's rules, which hold whatever the model says (docs/annotating.md).
 #pragma once
 
 #include <array>
