@@ -20,7 +20,8 @@ class Effort {
   [[nodiscard]] u64 spent() const { return spent_; }
 
   DYNFEAT_INLINE void spend(u64 steps) {
-    if ((spent_ += steps) > limit_) refuse();
+    spent_ += steps;
+    if (spent_ > limit_) refuse();
   }
 
  private:

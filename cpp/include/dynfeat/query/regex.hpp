@@ -77,7 +77,7 @@ struct Regex {
     while (!waiting.empty()) {
       auto [next, at] = waiting.back();
       waiting.pop_back();
-      if (next < 0) groups[static_cast<size_t>(~next)] = at;
+      if (next < 0) groups[~static_cast<u32>(next)] = at;
       for (bool goes_on = next >= 0; goes_on; ++next) {
         const auto here = static_cast<size_t>(at), number = static_cast<size_t>(next);
         const auto [op, argument, is_negated] = program[number];
