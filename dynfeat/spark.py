@@ -47,7 +47,7 @@ def annotate(
     options = tuple((nlp.options | {"tasks": ",".join(nlp.tasks)}).items())
     from pyspark.sql.pandas.types import from_arrow_type
 
-    from dynfeat.arrow import ENTITY_TYPE, NOUN_CHUNK_TYPE, WORD_TYPE
+    from dynfeat._annotate.word_arrays import ENTITY_TYPE, NOUN_CHUNK_TYPE, WORD_TYPE
 
     schema = types.StructType(list(frame.schema))
     for new, kind in zip(added.values(), (WORD_TYPE, ENTITY_TYPE, NOUN_CHUNK_TYPE), strict=True):

@@ -36,7 +36,7 @@ LAYERS = [
 ]
 STRICT = ["-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", f"-I{INCLUDE}"]
 # The second unit shows that nothing is defined twice.
-LIBRARY_TEST = [ROOT / "tests/cpp/library_test.cpp", "-xc++", INCLUDE / "dynfeat/dynfeat.hpp"]
+LIBRARY_TEST = [ROOT / "tests/cpp/library_test.cpp", "-xc++", "-"]
 MODEL = dynfeat.default_model_path()
 
 toolchain = pytest.mark.toolchain
@@ -102,6 +102,7 @@ def test_the_library_agrees_with_python(tmp_path, nlp, long_text, compiler, flag
         *LIBRARY_TEST[: 3 if compiler == "clang++" else 1],
         "-o",
         tmp_path / "test",
+        input="#include <dynfeat/dynfeat.hpp>",
     )
     (tmp_path / "in.txt").write_text(long_text[:6000], "utf-8")
     done = subprocess.run(

@@ -74,6 +74,9 @@ def forms_in(data, format):
     if format in RECORDS:
         records = map(json.loads, lines) if format == "jsonl" else records
         return [word["form"] for record in records for word in record["words"]]
+    if format == "table":
+        forms = (row["form"] for row in csv.DictReader(io.StringIO(data.decode(), "")))
+        return [re.sub("^'(?=[-=+@＝＋－＠])", "", form) for form in forms]
     if format in ("horizontal", "vertical", "plaintext"):
         return data.decode().split()
     rows = [line.split("\t") for line in lines if "\t" in line and line != "-DOCSTART-\tO"]
