@@ -197,6 +197,7 @@ void add_tokens(Document& doc, py::handle tokens, size_t number) {
     throw py::type_error(
         concat("sentence ", number, " is ", Py_TYPE(given)->tp_name, ", not a list of tokens"));
   }
+  const py::scoped_critical_section unchanging(sequence);
   PyObject** items = PySequence_Fast_ITEMS(sequence.ptr());
   const auto count = static_cast<size_t>(PySequence_Fast_GET_SIZE(sequence.ptr()));
   for (size_t i = 0; i < count; ++i) prefetch(items[i]);

@@ -1,6 +1,6 @@
 #include "common.hpp"
 
-PYBIND11_MODULE(_core, module) {
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace dynfeat::bindings;
   // The Python class is defined first, so that it can have subclasses that need no extension.
   py::register_exception_translator([](std::exception_ptr thrown) {  // NOLINT(performance-*)

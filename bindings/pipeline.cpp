@@ -17,6 +17,7 @@ struct PythonPipeline {
   Pipeline pipeline;
   std::shared_ptr<SharedQuery> query{};  // if set, only its matches get all their labels
   std::vector<py::object> labels{};      // made on first use, and shared by all results
+  py::list labels_lock{};
 };
 
 // The thread's workspace, for one call that has released the GIL.
@@ -166,6 +167,7 @@ class CollectorPause {
 
 void append_labels(PythonPipeline& self, const Columns& doc, Task task, py::list& results) {
   const CollectorPause pause;
+  const py::scoped_critical_section locked(self.labels_lock);
   self.labels.resize(doc.names->size());
   const u32* column = doc.labels[index(task)].data();
   for (const SentenceRow& sentence : doc.sentences) {

@@ -8,6 +8,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import sysconfig
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,6 +34,14 @@ def test_threads_share_a_pipeline(nlp, long_text):
     texts = [long_text[i : i + 20_000] for i in range(0, 200_000, 10_000)]
     with ThreadPoolExecutor(4) as pool:
         assert [d.to_conllu() for d in pool.map(nlp, texts)] == [nlp(t).to_conllu() for t in texts]
+        fresh, batches = nlp.with_options(), [[text.split()[:500]] for text in texts]
+        assert list(pool.map(fresh.tag, batches)) == list(map(nlp.tag, batches))
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+def test_a_free_threaded_python_stays_so(tmp_path):
+    code = "import dynfeat, sys; dynfeat.load()('It works.'); print(sys._is_gil_enabled())"
+    assert run(sys.executable, "-c", code, cwd=tmp_path) == "False\n"
 
 
 @pytest.mark.parametrize(
