@@ -77,9 +77,11 @@ def in_place(job: Job, inputs: Sequence[Input]) -> None:
         rows = (x.split("\t" if "\t" in x else None) for _, x in source.lines() if x.strip())
         if format == "bio" and any(len(x) != 2 and x[0] != "-DOCSTART-" for x in rows):
             raise Error(f"{source.name}: --in-place would lose its comments or its other columns")
+        source.close()
     for opened in open_each(job, files):
         with open_output(opened.file.path) as out:
             to_stream(job, iter([opened]), opened.format, out)
+            opened.source.close()
 
 
 def _noting_losses(

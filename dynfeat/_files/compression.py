@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import IO, Any
 
 from dynfeat._base.errors import Error
@@ -20,7 +20,7 @@ _SIGNATURE = re.compile(
 )
 
 
-def unpacked(path: str, name: str, on_read: Callable[[int], None]) -> Iterator[bytes]:
+def unpacked(path: str, name: str, on_read: Callable[[int], None]) -> Generator[bytes, None, None]:
     """`on_read` is told each number of stored bytes."""
     format = None
     try:

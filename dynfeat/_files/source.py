@@ -91,6 +91,10 @@ class Source:
         other._ahead, other._text = [], filter(None, blocks)
         return other
 
+    def close(self) -> None:
+        """Windows cannot replace a file that is open."""
+        self._raw.close()
+
     def binary(self) -> Iterator[bytes]:
         return itertools.chain([self.start], self._raw)
 
