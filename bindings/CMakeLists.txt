@@ -4,11 +4,8 @@ find_package(pybind11 CONFIG REQUIRED)
 pybind11_add_module(_core NO_EXTRAS
   module.cpp document.cpp pipeline.cpp formats.cpp search.cpp
   codecs.cpp model.cpp dataset.cpp learner.cpp trainer.cpp)
-# Much of the time goes on pybind11's headers, so the files are compiled as two.
-set_target_properties(_core PROPERTIES UNITY_BUILD ON)
-if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
-  set_target_properties(_core PROPERTIES UNITY_BUILD_BATCH_SIZE 5)
-endif()
+# Much of the time goes on the headers, so the files are compiled as one.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_core PRIVATE dynfeat::dynfeat)
 if(NOT MSVC)
   # No fused multiply-add, so that every instruction set trains the same bytes. The other two let

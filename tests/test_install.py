@@ -25,7 +25,7 @@ def installed(tmp_path_factory):
         "CXXFLAGS": " ".join([*SANITIZED, "-shared-libsan"]),
         "SKBUILD_CMAKE_BUILD_TYPE": "None",
         # CMake's own trial program could not start without the sanitizers' library.
-        "SKBUILD_CMAKE_DEFINE": "CMAKE_UNITY_BUILD_BATCH_SIZE=0;CMAKE_CXX_COMPILER_WORKS=ON",
+        "SKBUILD_CMAKE_DEFINE": "CMAKE_CXX_COMPILER_WORKS=ON",
     }
     run("git", "clone", "--depth=1", f"file://{ROOT}", folder / "clone")
     run(sys.executable, "-m", "build", "--outdir", folder, "clone", cwd=folder, env=building)

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "dynfeat/base/types.hpp"
+
 namespace dynfeat {
 
 // Every failure that dynfeat reports. The message names the place and the cause.
@@ -30,7 +32,7 @@ std::string concat(const Parts&... parts) {
 }
 
 template <class... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
+[[noreturn]] DYNFEAT_COLD void fail(const Parts&... parts) {
   throw Error(concat(parts...));
 }
 

@@ -9,14 +9,18 @@
 #define DYNFEAT_INLINE __forceinline
 #define DYNFEAT_INLINE_LAMBDA
 #define DYNFEAT_NOINLINE __declspec(noinline)
+#define DYNFEAT_COLD
 #elif !defined(__OPTIMIZE__)  // so that a debug build compiles quickly
 #define DYNFEAT_INLINE inline
 #define DYNFEAT_INLINE_LAMBDA
 #define DYNFEAT_NOINLINE
+#define DYNFEAT_COLD
 #else
 #define DYNFEAT_INLINE inline __attribute__((always_inline))
 #define DYNFEAT_INLINE_LAMBDA __attribute__((always_inline))
 #define DYNFEAT_NOINLINE __attribute__((noinline))
+// For what runs once a model or request, or on failure. It is optimised less, and compiles sooner.
+#define DYNFEAT_COLD __attribute__((cold))
 #endif
 
 namespace dynfeat::detail {

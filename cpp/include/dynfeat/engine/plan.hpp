@@ -25,7 +25,8 @@ inline std::string list_tasks(Tasks tasks) {
 
 class Plan {
  public:
-  Plan(std::shared_ptr<const Model> shared, Options chosen, const MarginOverrides& overrides = {})
+  DYNFEAT_COLD Plan(std::shared_ptr<const Model> shared, Options chosen,
+                    const MarginOverrides& overrides = {})
       : model(std::move(shared)),
         entity_rules(finds_entities_by_rule(chosen)),
         options(checked(std::move(chosen), *model)),

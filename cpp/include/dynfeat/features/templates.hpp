@@ -53,7 +53,7 @@ class TemplateReader {
         tables_(tables),
         source_(source) {}
 
-  std::vector<Template> read(std::string_view text) {
+  DYNFEAT_COLD std::vector<Template> read(std::string_view text) {
     std::vector<Template> templates;
     bool ours = part_ != Part::relations && part_ != Part::splits;
     for (line_number_ = 1; !text.empty(); ++line_number_) {
@@ -70,7 +70,7 @@ class TemplateReader {
 
  private:
   template <class... Words>
-  [[noreturn]] void fail_at(std::string_view place, const Words&... words) const {
+  [[noreturn]] DYNFEAT_COLD void fail_at(std::string_view place, const Words&... words) const {
     const auto column = static_cast<size_t>(place.data() - line_.data());
     fail(source_, ":", line_number_, ":", count_code_points(line_.substr(0, column)) + 1, ": ",
          words...);
@@ -87,7 +87,7 @@ class TemplateReader {
             quote(nearest(heading, valid)), "?");
   }
 
-  [[nodiscard]] Template read_template(std::string_view rest) const {
+  [[nodiscard]] DYNFEAT_COLD Template read_template(std::string_view rest) const {
     constexpr std::string_view kSeparators = " \t&";
     Template result{std::string(rest), {}};
     for (size_t at = 0; (at = rest.find_first_not_of(kSeparators, at)) != std::string_view::npos;) {
@@ -101,7 +101,7 @@ class TemplateReader {
     return result;
   }
 
-  [[nodiscard]] Atom read_atom(std::string_view word) const {
+  [[nodiscard]] DYNFEAT_COLD Atom read_atom(std::string_view word) const {
     const std::string_view name = word.substr(0, word.find('@'));
     Atom atom = read_attribute(name);
     const bool placeless =
@@ -122,7 +122,7 @@ class TemplateReader {
     return atom;
   }
 
-  [[nodiscard]] Atom read_attribute(std::string_view name) const {
+  [[nodiscard]] DYNFEAT_COLD Atom read_attribute(std::string_view name) const {
     if (WordAttribute::named(name, tables_)) return {std::string(name), Atom::spelling};
     const auto cue = SentenceCues::named(name);
     const bool is_cue = cue && (cue->table.empty() || tables_.contains(cue->table));
@@ -173,7 +173,7 @@ class TemplateReader {
     return !joined.empty() ? joined : parser_ ? "upos" : std::string(part_name(part_));
   }
 
-  void read_position(std::string_view position, Atom& atom) const {
+  DYNFEAT_COLD void read_position(std::string_view position, Atom& atom) const {
     if (parser_) {
       const std::string_view name = position.substr(0, position.find_first_of("+-"));
       std::vector<std::string_view> valid;

@@ -58,7 +58,7 @@ class LineSource {
   }
 
   template <class... Words>
-  [[noreturn]] void fail_at(size_t line, const Words&... words) const {
+  [[noreturn]] DYNFEAT_COLD void fail_at(size_t line, const Words&... words) const {
     fail(options_.source, ":", line, ": ", words...);
   }
   template <class... Words>

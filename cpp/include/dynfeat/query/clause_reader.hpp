@@ -26,7 +26,7 @@ class ClauseReader {
   ClauseReader(Scanner& in, Names& names, std::vector<Clause>& clauses)
       : in_(in), names_(names), clauses_(clauses) {}
 
-  void read_clause() {
+  DYNFEAT_COLD void read_clause() {
     const size_t at = in_.at();
     if (in_.take("*")) return read_edge(std::nullopt, at, {});
     if (in_.take("!")) return add({names_.read_operand(in_), Test::absent});
@@ -45,7 +45,7 @@ class ClauseReader {
     }
   }
 
-  void read_global() {
+  DYNFEAT_COLD void read_global() {
     const size_t at = in_.at();
     if (in_.take("!")) return add({Names::read_metadata(in_), Test::absent});
     const Operand key = Names::read_metadata(in_);
@@ -70,7 +70,7 @@ class ClauseReader {
     return names_.declare_node(in_, at, in_.name("a node's name"));
   }
 
-  void read_node(u32 node) {
+  DYNFEAT_COLD void read_node(u32 node) {
     Clause clause{Clause::features, {node}};
     do {
       in_.expect("[");
@@ -81,7 +81,7 @@ class ClauseReader {
     clauses_.push_back(std::move(clause));
   }
 
-  Tests read_tests(const std::vector<u32>& owner) {
+  DYNFEAT_COLD Tests read_tests(const std::vector<u32>& owner) {
     Tests tests;
     do {
       const bool is_absent = in_.take("!");
@@ -91,14 +91,14 @@ class ClauseReader {
     return tests;
   }
 
-  Test read_test(Operand operand) {
+  DYNFEAT_COLD Test read_test(Operand operand) {
     if (in_.sees("!=") || in_.sees("==")) in_.unexpected("= or <>");
     const bool is_equal = in_.take("=");
     if (is_equal ? in_.take("*") : !in_.take("<>")) return {std::move(operand)};
     return read_values({std::move(operand), is_equal ? Test::among : Test::not_among});
   }
 
-  Test read_values(Test test) {
+  DYNFEAT_COLD Test read_values(Test test) {
     test.regex = in_.take_regex();
     if (test.regex) return test;
     do {
@@ -115,7 +115,7 @@ class ClauseReader {
   }
 
   // From after -[ to ]->. The tests are about node 0 as yet.
-  Tests read_label() {
+  DYNFEAT_COLD Tests read_label() {
     const size_t at = in_.at();
     in_.take_name();
     const bool has_parts = in_.sees("!") || in_.sees("=") || in_.sees("<>");
@@ -131,7 +131,7 @@ class ClauseReader {
   }
 
   // No head stands for *.
-  void read_edge(std::optional<u32> head, size_t at, std::string_view name) {
+  DYNFEAT_COLD void read_edge(std::optional<u32> head, size_t at, std::string_view name) {
     if (head && name.empty() && in_.take("->>"))
       return clauses_.push_back({Clause::dominates, {*head, declare_node()}});
     Tests tests;
@@ -151,7 +151,7 @@ class ClauseReader {
     if (in_.sees("[")) in_.unexpected("; and then the node's features as a clause of their own");
   }
 
-  void read_order(size_t at, std::string_view name) {
+  DYNFEAT_COLD void read_order(size_t at, std::string_view name) {
     constexpr std::array<std::string_view, 6> kSigns{"><", "<>", "<<", ">>", "<", ">"};
     const auto sign = std::ranges::find_if(kSigns, [this](auto own) { return in_.take(own); });
     if (sign == kSigns.end() || in_.sees("-"))
@@ -178,7 +178,7 @@ class ClauseReader {
   }
 
   // After an operand: a test, or a comparison with another operand or with a number.
-  void read_condition(Operand left) {
+  DYNFEAT_COLD void read_condition(Operand left) {
     constexpr auto kSigns = std::to_array<std::pair<std::string_view, u8>>(
         {{"<>", 5}, {"<=", 3}, {">=", 6}, {"<", 1}, {">", 4}, {"=", 2}});
     const size_t at = in_.at();

@@ -31,7 +31,7 @@ class RequestReader {
     std::string_view keyword;  // none for a bare list of clauses
   };
 
-  void read_request(Scanner& in) {
+  DYNFEAT_COLD void read_request(Scanner& in) {
     if (in.done()) in.unexpected("a request, such as V [upos=VERB]");
     std::vector<Place> patterns, filters;
     names_.open();
@@ -102,7 +102,7 @@ class RequestReader {
     if (!place.keyword.empty()) in.expect("}");
   }
 
-  Item read_filter(Scanner& in, Place place, Tasks& reads) {
+  DYNFEAT_COLD Item read_filter(Scanner& in, Place place, Tasks& reads) {
     Names own = names_;
     std::vector<Clause> clauses;
     own.open();
@@ -115,7 +115,8 @@ class RequestReader {
     return item;
   }
 
-  Item make_item(const Names& names, u32 first, std::vector<Clause> clauses, Tasks& reads) {
+  DYNFEAT_COLD Item make_item(const Names& names, u32 first, std::vector<Clause> clauses,
+                              Tasks& reads) {
     Item item;
     item.number = request_.items++;
     for (u32 node = 0; node < names.nodes.size(); ++node)
@@ -138,7 +139,7 @@ class RequestReader {
     return item;
   }
 
-  Key read_key(Scanner& in) {
+  DYNFEAT_COLD Key read_key(Scanner& in) {
     Key key;
     if (in.take("{")) {
       key.kind = Key::whether;

@@ -75,13 +75,13 @@ class Scanner {
     }
   }
 
-  [[noreturn]] void unexpected(std::string_view wanted) const {
+  [[noreturn]] DYNFEAT_COLD void unexpected(std::string_view wanted) const {
     const std::string_view rest = text_.substr(at_, text_.find('\n', at_) - at_);
     fail_at(at_, "expected ", wanted, ", found ", done() ? "the end" : quote(rest));
   }
 
   template <class... Words>
-  [[noreturn]] void fail_at(size_t at, const Words&... words) const {
+  [[noreturn]] DYNFEAT_COLD void fail_at(size_t at, const Words&... words) const {
     const std::string_view before = text_.substr(0, at);
     fail(source_, ":", std::ranges::count(before, '\n') + 1, ":",
          count_code_points(before.substr(before.rfind('\n') + 1)) + 1, ": ", words...);

@@ -33,8 +33,8 @@ struct ParserScratch {
 class Parser final : public Step {
  public:
   // `relation_decider` is null where the moves' prefix gives the relation.
-  Parser(const PartModel& moves, const PartModel& relations, u32 root, Scope scope,
-         const Decider& move_decider, const Decider* relation_decider)
+  DYNFEAT_COLD Parser(const PartModel& moves, const PartModel& relations, u32 root, Scope scope,
+                      const Decider& move_decider, const Decider* relation_decider)
       : moves_(moves),
         relations_(relations),
         root_(root),

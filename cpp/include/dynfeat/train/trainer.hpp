@@ -20,8 +20,8 @@ struct PartTraining {
 class Trainer {
  public:
   // There is a model for each fold, with no weights. All that is given must outlive it.
-  Trainer(const Vocabularies& names, std::vector<std::shared_ptr<const Model>> models,
-          std::map<Part, PartTraining> parts)
+  DYNFEAT_COLD Trainer(const Vocabularies& names, std::vector<std::shared_ptr<const Model>> models,
+                       std::map<Part, PartTraining> parts)
       : names_(names),
         models_(std::move(models)),
         parts_(std::move(parts)),
