@@ -41,15 +41,15 @@ namespace dynfeat::bindings {
 namespace py = pybind11;
 using namespace detail;
 
-void register_document(py::module_& module);
-void register_formats(py::module_& module);
-void register_model(py::module_& module);
-void register_pipeline(py::module_& module);
-void register_search(py::module_& module);
-void register_learner(py::module_& module);
-void register_codecs(py::module_& module);
-void register_dataset(py::module_& module);
-void register_trainer(py::module_& module);
+DYNFEAT_COLD void register_document(py::module_& module);
+DYNFEAT_COLD void register_formats(py::module_& module);
+DYNFEAT_COLD void register_model(py::module_& module);
+DYNFEAT_COLD void register_pipeline(py::module_& module);
+DYNFEAT_COLD void register_search(py::module_& module);
+DYNFEAT_COLD void register_learner(py::module_& module);
+DYNFEAT_COLD void register_codecs(py::module_& module);
+DYNFEAT_COLD void register_dataset(py::module_& module);
+DYNFEAT_COLD void register_trainer(py::module_& module);
 
 using Unlocked = py::call_guard<GilRelease>;
 
@@ -131,12 +131,12 @@ DYNFEAT_INLINE std::string_view utf8_of(PyObject* item, const Where& where) {
 template <class Write>
 py::bytes written(const Write& write) {
   constexpr size_t kWorthKeeping = size_t{32} << 20;
-  thread_local PaddedText spare;
-  PaddedText out = std::move(spare);
+  const auto spare = of_this_thread<PaddedText>();
+  PaddedText out = std::move(*spare);
   out.clear();
   write(out);
   py::bytes bytes(out.data(), out.size());
-  if (out.size() <= kWorthKeeping) spare = std::move(out);
+  if (out.size() <= kWorthKeeping) *spare = std::move(out);
   return bytes;
 }
 

@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 
 #include <chrono>
+#include <memory>
 #include <thread>
 
 namespace dynfeat::bindings {
@@ -40,5 +41,20 @@ class GilRelease {
 
   PyThreadState* state_;
 };
+
+// The calling thread's own T. It needs the GIL. Python holds it, since MinGW frees a thread_local
+// before it runs the destructor. It is shared, since an exiting Python drops a daemon thread's.
+template <class T>
+std::shared_ptr<T> of_this_thread() {
+  using Shared = std::shared_ptr<T>;
+  static char identity = 0;
+  const auto state = pybind11::reinterpret_borrow<pybind11::dict>(PyThreadState_GetDict());
+  const pybind11::int_ key(reinterpret_cast<std::uintptr_t>(&identity));
+  if (!state.contains(key)) {
+    state[key] = pybind11::capsule(new Shared(std::make_shared<T>()),
+                                   [](void* own) { delete static_cast<Shared*>(own); });
+  }
+  return *state[key].cast<pybind11::capsule>().get_pointer<Shared>();
+}
 
 }  // namespace dynfeat::bindings

@@ -24,7 +24,8 @@ struct PythonPipeline {
 class Call {
  public:
   explicit Call(const PythonPipeline& self)
-      : scratch_(busy_ ? own_.emplace() : shared_), nested_(std::exchange(busy_, true)) {
+      : scratch_(kept_->is_busy ? own_.emplace() : kept_->workspace),
+        nested_(std::exchange(kept_->is_busy, true)) {
     if (self.query) filtering_.emplace(*(matcher_ = self.query->borrow()), scratch_.detail());
     // Ctrl-C is noticed only with the GIL, which is too dear to take for every batch.
     scratch_.detail().checkpoint = [this] {
@@ -37,16 +38,22 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
-    busy_ = nested_;
+    kept_->is_busy = nested_;
     scratch_.detail().observer = nullptr;
     scratch_.detail().block.explanation = nullptr;
     scratch_.detail().statistics.timed = false;
   }
   Workspace& scratch() { return scratch_; }
+  std::vector<Document>& spare_documents() { return kept_->documents; }
 
  private:
-  static thread_local inline Workspace shared_;
-  static thread_local inline bool busy_ = false;  // a signal handler may annotate too
+  struct Kept {
+    Workspace workspace;
+    std::vector<Document> documents;
+    bool is_busy = false;  // a signal handler may annotate too
+  };
+
+  std::shared_ptr<Kept> kept_ = of_this_thread<Kept>();
   GilRelease unlocked_;
   std::optional<Workspace> own_;
   Workspace& scratch_;
@@ -103,20 +110,19 @@ std::vector<Document> annotate_texts(const PythonPipeline& self, const py::list&
 
 // Annotates texts that are wanted only for a moment, in documents that the thread reuses.
 template <class Visit>
-void each_annotated(const Pipeline& pipeline, std::span<const std::string_view> texts,
-                    Workspace& scratch, const Visit& visit) {
+void each_annotated(const Pipeline& pipeline, std::span<const std::string_view> texts, Call& call,
+                    const Visit& visit) {
   constexpr size_t kWordsWorthKeeping = 250000;
-  thread_local std::vector<Document> spare;
-  std::vector<Document> docs = std::move(spare);
+  std::vector<Document> docs = std::move(call.spare_documents());
   grow(docs, texts.size());
-  for (size_t i = 0; i < texts.size(); ++i) pipeline.tokenize(texts[i], docs[i], scratch);
-  pipeline.annotate(std::span(docs).first(texts.size()), scratch);
+  for (size_t i = 0; i < texts.size(); ++i) pipeline.tokenize(texts[i], docs[i], call.scratch());
+  pipeline.annotate(std::span(docs).first(texts.size()), call.scratch());
   size_t room = 0;
   for (size_t i = 0; i < docs.size(); ++i) {
     if (i < texts.size()) visit(i, docs[i]);
     room += docs[i].detail().forms.capacity();
   }
-  if (room <= kWordsWorthKeeping) spare = std::move(docs);
+  if (room <= kWordsWorthKeeping) call.spare_documents() = std::move(docs);
 }
 
 // JSON Lines: each record's object, with its text's words, entities and noun chunks added. The
@@ -132,7 +138,7 @@ py::bytes annotate_records(const PythonPipeline& self, const std::vector<std::st
     for (const auto& text : texts) views.push_back(text.value_or(""));
     Call call(self);
     ChunkFinder chunks;
-    each_annotated(self.pipeline, views, call.scratch(), [&](size_t i, const Document& document) {
+    each_annotated(self.pipeline, views, call, [&](size_t i, const Document& document) {
       const Columns& doc = document.detail();
       const auto starts = [&](size_t field, Task task) {
         for (const std::string_view piece : {std::string_view(",\""), fields[i][field], {"\":"}})
@@ -246,7 +252,7 @@ py::tuple annotate_column(const PythonPipeline& self, const py::buffer& data,
       const auto start = static_cast<size_t>(offsets.data()[i]);
       texts.push_back(bytes.substr(start, static_cast<size_t>(offsets.data()[i + 1]) - start));
     }
-    each_annotated(self.pipeline, texts, call.scratch(),
+    each_annotated(self.pipeline, texts, call,
                    [&](size_t /*number*/, const Document& doc) { columns.add(doc); });
   }
   return columns.to_tuple();

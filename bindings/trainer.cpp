@@ -25,7 +25,7 @@ py::bytes tag_shard(const std::shared_ptr<Model>& model, const std::vector<std::
   std::string tagged;
   {
     const GilRelease unlocked;
-    thread_local Workspace workspace;
+    Workspace workspace;
     Shard shard = Shard::read(bytes);
     tag_words(Plan(model, {.tasks = to_tasks(tasks)}), names, workspace.detail(), shard);
     tagged = shard.write();
