@@ -94,8 +94,8 @@ def curve(plot: str | None, as_json: bool, **given: Any) -> None:
     """Show score, templates and speed across margins."""
     nlp = options.open_model(given)
     if plot:
-        require("matplotlib", "plot")
         Guard(given["gold"], nlp.files).check(plot, PLOT)
+        require("matplotlib", "plot")
     curves = dynfeat.curve(nlp, **given)
     if plot:
         from dynfeat._scoring.curve import plot as draw
