@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(dynfeat VERSION 2.0.0 LANGUAGES CXX)
+project(dynfeat VERSION 3.0.0 LANGUAGES CXX)
 
 option(DYNFEAT_PYTHON "Build the Python extension" OFF)
 option(DYNFEAT_BENCH "Build the benchmark binary (needs google-benchmark)" OFF)
