@@ -30,6 +30,8 @@ def lacking(what):
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("posix") and os.name != "posix":
+        pytest.skip("it needs a POSIX system")
     if item.get_closest_marker("toolchain") and not os.environ.get("DYNFEAT_TEST_ALL"):
         pytest.skip(
             "DYNFEAT_TEST_ALL is unset; this takes minutes, and tools that .ci/run installs"
@@ -57,7 +59,7 @@ def need_program(name):
 
 def run(*command, **options):
     """Returns standard output; on failure, shows all that the command printed."""
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", **options)
     assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
     return done.stdout
 
@@ -70,7 +72,10 @@ def cli(*arguments, stdin=b"", **options):
     data = stdin.encode() if isinstance(stdin, str) else stdin
     done = subprocess.run(command(*arguments), input=data, capture_output=True, **options)
     return subprocess.CompletedProcess(
-        done.args, done.returncode, done.stdout.decode(), done.stderr.decode()
+        done.args,
+        done.returncode,
+        done.stdout.decode(),
+        done.stderr.decode().replace(os.linesep, "\n"),
     )
 
 

@@ -202,6 +202,7 @@ def test_a_failure_leaves_the_old_output(tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["in.conllu", "out"]
 
 
+@pytest.mark.posix
 def test_a_full_disk_leaves_the_old_output(tmp_path, long_text):
     resource = pytest.importorskip("resource")
     (tmp_path / "out").write_text(OLD)
@@ -215,7 +216,8 @@ def test_a_full_disk_leaves_the_old_output(tmp_path, long_text):
     assert [path.read_text() for path in tmp_path.iterdir()] == [OLD]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.posix
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_leaves_the_old_output(tmp_path, long_text, stop):
     (tmp_path / "out").write_text(OLD)
     pipes = {
@@ -226,7 +228,7 @@ def test_a_signal_leaves_the_old_output(tmp_path, long_text, stop):
     with subprocess.Popen(command("annotate", "-o", tmp_path / "out"), **pipes) as process:
         process.stdin.write(long_text.encode())  # returns once most of it has been annotated
         process.stdin.flush()
-        process.send_signal(stop)
+        process.send_signal(signal.Signals[stop])
         assert process.wait() != 0
         assert process.stderr.read() == b""
     assert (tmp_path / "out").read_text() == OLD

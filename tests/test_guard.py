@@ -24,7 +24,8 @@ def here(tmp_path, monkeypatch):
     for name in ("g.conllu", "h.conllu", "tx/gold.conllu"):
         (tmp_path / name).write_text(toy.treebank(20), "utf-8")
     (tmp_path / "r.tsv").write_text("token\tc++\n")
-    (tmp_path / "link.bio").symlink_to("e.bio")
+    if os.name == "posix":
+        (tmp_path / "link.bio").symlink_to("e.bio")
     os.link("g.conllu", "hard.conllu")
     return tmp_path
 
@@ -37,7 +38,7 @@ def contents(folder):
     "words",
     [
         "annotate e.bio -o e.bio",
-        "annotate e.bio -o link.bio",
+        pytest.param("annotate e.bio -o link.bio", marks=pytest.mark.posix),
         "annotate g.conllu -o hard.conllu",
         "annotate tx -o tx/book.txt",
         "annotate tx -o tx/gold.conllu",
@@ -98,7 +99,8 @@ def test_in_place_keeps_each_files_format(here):
         output_of("annotate", "-m", "m.dyn", name, "--output", name.split(".")[1])
         for name in ("e.bio", "h.conllu")
     ]
-    output_of("annotate", "-m", "m.dyn", "link.bio", "h.conllu", "--in-place")
+    first = "link.bio" if os.name == "posix" else "e.bio"
+    output_of("annotate", "-m", "m.dyn", first, "h.conllu", "--in-place")
     assert [(here / name).read_text("utf-8") for name in ("e.bio", "h.conllu")] == expected
 
 

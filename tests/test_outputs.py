@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from conftest import TOY_MODEL, cli, command, output_of, refusal
@@ -47,6 +48,7 @@ def test_a_strangers_file_is_refused(here, has_run):
     assert (here / "o/a.conllu").read_text() == "mine"
 
 
+@pytest.mark.posix
 def test_a_folder_takes_one_job_at_a_time(here):
     os.mkfifo(here / "slow.txt")
     with subprocess.Popen(command("annotate", "slow.txt", "--out-dir", "o")) as first:
@@ -57,6 +59,7 @@ def test_a_folder_takes_one_job_at_a_time(here):
     output_of("annotate", "c1", "--out-dir", "o")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])
 def test_standard_output_by_name_is_appended_to(here, name):
     (here / "log").write_text("earlier\n")
@@ -80,6 +83,7 @@ def test_the_output_is_no_input(here):
     assert b"it is read too" in refused.stderr
 
 
+@pytest.mark.posix
 def test_links_to_folders_are_followed(here):
     (here / "c1/more").symlink_to("../c2")
     (here / "c2/back").symlink_to("../c1")
@@ -93,15 +97,14 @@ def test_each_file_is_a_document_with_valid_ids(here, long_text, threads):
         "a_b.txt",
         "a%20b.txt",
         "a\u00a0b.txt",
-        "a\nb.txt",
         "e\u0301.txt",
-        "\udcff.txt",
+        *(["a\nb.txt", "\udcff.txt"] if sys.platform == "linux" else []),
     ]
     for name in names:
         (here / "c1" / name).write_text("It works. It does.")
-    (here / "c2/a.txt").write_text(long_text[:300_000], "utf-8")
+    (here / "c2/a.txt").write_text(long_text[:300_000], "utf-8", newline="")
     arguments = ["annotate", "c1", "c2", "c1/a.txt", "--threads", threads]
-    (here / "all.conllu").write_text(written := output_of(*arguments), "utf-8")
+    (here / "all.conllu").write_text(written := output_of(*arguments), "utf-8", newline="")
     validate(here / "all.conllu")
     assert written.count("# newdoc id = ") == len(names) + 3
     vertical = output_of(*arguments, "--output", "vrt")

@@ -19,7 +19,7 @@ from words import TEXTS, expected_words
 import dynfeat
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=pytest.mark.posix), "spawn"])
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_pipelines_travel_to_other_processes(nlp, method):
     batches = [[["Ana", "saw", "dogs"]], [["It", "works"]]]
@@ -44,6 +44,7 @@ def test_a_free_threaded_python_stays_so(tmp_path):
     assert run(sys.executable, "-c", code, cwd=tmp_path) == "False\n"
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "call",
     [
@@ -137,7 +138,7 @@ nlp = dynfeat.load()
 def work():
     while True: {call}
 class Slow:  # keeps the exit going until the thread wants the GIL again
-    def __del__(self, sleep=time.sleep): sleep(0.3)
+    def __del__(self, lock=threading.Lock()): lock.acquire(), lock.acquire(timeout=0.3)
 threading.slow = Slow()
 threading.Thread(target=work, daemon=True).start()
 time.sleep(0.1)
@@ -146,6 +147,7 @@ time.sleep(0.1)
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+@pytest.mark.posix
 def test_a_closed_standard_output_is_a_plain_error(tmp_path):
     closed = {"preexec_fn": lambda: os.close(1), "stdin": "It works."}
     assert "<stdout>: Bad file descriptor" in refusal("annotate", **closed)

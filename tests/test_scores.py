@@ -5,7 +5,6 @@ import json
 import random
 import re
 import sys
-from pathlib import Path
 
 import pytest
 import toy
@@ -91,11 +90,14 @@ def test_the_bundled_model_keeps_its_scores(nlp, data):
 
 
 def validate(path, language="en"):
-    run(Path(sys.executable).with_name("udvalidate"), "--lang", language, "--level", "2", path)
+    program = "import sys, udtools.cli; sys.exit(udtools.cli.main())"
+    run(sys.executable, "-c", program, "--lang", language, "--level", "2", path)
 
 
 def test_output_is_valid_ud(nlp, text, tmp_path):
-    (tmp_path / "out.conllu").write_text(nlp(text + "a\u00a0b\tc ( _ ) #x").to_conllu(), "utf-8")
+    (tmp_path / "out.conllu").write_text(
+        nlp(text + "a\u00a0b\tc ( _ ) #x").to_conllu(), "utf-8", newline=""
+    )
     validate(tmp_path / "out.conllu")
 
 
@@ -115,7 +117,7 @@ def test_other_languages_train_with_no_flags(data, tmp_path, name, words):
     nlp = dynfeat.train(tmp_path / "train.conllu", epochs=4)
     assert dynfeat.evaluate(nlp, tmp_path / "check.conllu", raw=True)["tokenize"]["words"] > words
     text = raw_text(Corpus(tmp_path / "check.conllu", Reading()).load())
-    (tmp_path / "out.conllu").write_text(nlp(text).to_conllu(), "utf-8")
+    (tmp_path / "out.conllu").write_text(nlp(text).to_conllu(), "utf-8", newline="")
     validate(tmp_path / "out.conllu", name[:2])
 
 

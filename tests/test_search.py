@@ -35,7 +35,7 @@ REQUESTS = [
 
 @pytest.fixture
 def book(tmp_path):
-    (tmp_path / "book.txt").write_text(TEXT, "utf-8")
+    (tmp_path / "book.txt").write_bytes(TEXT.encode())
     return tmp_path / "book.txt"
 
 
@@ -131,6 +131,7 @@ def test_the_concordance_is_aligned_and_marks_every_node():
     assert max(map(width, lines)) <= 120
 
 
+@pytest.mark.posix
 def test_a_terminal_gets_its_width_and_colour(book):
     pty = pytest.importorskip("pty")
     ours, theirs = pty.openpty()

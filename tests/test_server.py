@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -32,7 +33,8 @@ def serving(*flags):
             yield line.split()[-1]
         finally:
             process.send_signal(signal.SIGTERM)
-        assert (process.wait(30), process.stderr.read()) == (0, "")
+        # On Windows, that signal cannot be caught.
+        assert (process.wait(30), process.stderr.read()) == (int(os.name == "nt"), "")
 
 
 @pytest.fixture(scope="module")

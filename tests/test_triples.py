@@ -90,7 +90,7 @@ def test_triples_of_a_tree(tmp_path, case, expected):
 
 def test_the_command_agrees_with_python(tmp_path, nlp, long_text):
     text = "Zoë's firm wasn't bought by Ana Ruiz.\n\n" + long_text[:300_000]
-    (tmp_path / "a.txt").write_text(text, "utf-8")
+    (tmp_path / "a.txt").write_bytes(text.encode())
 
     def as_json(triple):
         subject, object = (

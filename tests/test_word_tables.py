@@ -155,6 +155,7 @@ def test_a_teachers_doubt_lowers_a_labels_weight(tmp_path, treebank):
         assert nlp.tag([["novel"]]) == [[expected]]
 
 
+@pytest.mark.posix
 def test_the_number_of_cores_changes_no_byte(tmp_path, treebank):
     if not hasattr(os, "sched_setaffinity"):
         pytest.skip("this system cannot confine a process to one core")
