@@ -135,7 +135,7 @@ def test_a_column_files_documents_reach_the_output():
 def test_docs_can_share_a_file(nlp, tmp_path):
     texts = {"a": "It works.", "b/c": "It does."}
     written = "".join(nlp(text).to_conllu(id=id) for id, text in texts.items())
-    (tmp_path / "a.conllu").write_text(written)
+    (tmp_path / "a.conllu").write_bytes(written.encode())
     validate(tmp_path / "a.conllu")
 
 

@@ -168,7 +168,7 @@ def test_no_cell_starts_a_formula(arguments):
 
 def test_a_table_of_words_as_csv_and_as_parquet(book, nlp):
     parquet = need_module("pyarrow.parquet").parquet
-    book.write_text(TEXT + '= "NA" null', "utf-8")
+    book.write_bytes(TEXT.encode() + b'= "NA" null')
     doc = nlp(book.read_text("utf-8"))
     assert output_of("annotate", book, "--output", "table").count("\n") == len(doc) + 1
     for _ in range(2):

@@ -47,7 +47,7 @@ def with_ids(inputs: Sequence[Input]) -> list[Input]:
     taken: set[str] = set()
     named = []
     for found in inputs:
-        id = found.name if names[found.name] == 1 else found.path
+        id = found.name if names[found.name] == 1 else found.path.replace(os.sep, "/")
         id = unicodedata.normalize("NFC", printable(id))
         while id in taken:
             id += "+"
