@@ -150,7 +150,7 @@ def label(
     with open_output(output) as out:
         shown = Progress(progress)
         label_files(labeller, job, inputs, lambda x: out.write(x.encode()), labels, shown)
-    guard.note(output)
+    guard.note(output, ANNOTATIONS["conllu"])
 
 
 def evaluate(

@@ -59,7 +59,7 @@ def to_file(job: Job, inputs: Sequence[Input], output: str | None, guard: Guard)
     with open_output(output) as out:
         files = (x for some in ([first], opened) for x in some if x)
         to_stream(job, _noting_losses(job, files, format, output), format, out)
-    guard.note(output)
+    guard.note(output, ANNOTATIONS[format])
 
 
 def in_place(job: Job, inputs: Sequence[Input]) -> None:

@@ -98,7 +98,8 @@ def search(request: str, files: tuple[str, ...], out: str | None, **given: Any) 
     job, progress = _job(query.with_keys(keys), out, given)
     inputs, reference = (_inputs(x, out) for x in (files, against or files))
     guard = Guard(files or "-", against, stored and stored.path, job.nlp.files)
-    output = _checked(output, out, kinds.COUNTS if is_count else kinds.MATCHES, guard)
+    choices = kinds.COUNTS if is_count else kinds.MATCHES
+    output = _checked(output, out, choices, guard)
     if not is_count:
         _print(job, inputs, out, output, limit, progress)
     else:
@@ -113,7 +114,7 @@ def search(request: str, files: tuple[str, ...], out: str | None, **given: Any) 
             else:
                 lines = _count_lines(keys, *counts.table(*shown), output)
             file.write(b"\n".join([*lines, b""]))
-    guard.note(out)
+    guard.note(out, choices[output])
 
 
 @click.command()
@@ -130,8 +131,9 @@ def triples(
     """List the subject, predicate and object of each clause in files or standard input."""
     job, progress = _job(None, out, given)
     inputs, guard = _inputs(files, out), Guard(files or "-", job.nlp.files)
-    _print(job, inputs, out, _checked(output, out, kinds.TRIPLES, guard), limit, progress)
-    guard.note(out)
+    output = _checked(output, out, kinds.TRIPLES, guard)
+    _print(job, inputs, out, output, limit, progress)
+    guard.note(out, kinds.TRIPLES[output])
 
 
 def _text_of(source: Source) -> str:

@@ -51,14 +51,12 @@ class Guard:
     def __init__(self, *reads: object) -> None:
         paths = [os.fspath(x) for x in _flattened(reads) if isinstance(x, str | os.PathLike)]
         self._folders = [path for path in paths if os.path.isdir(path)]
-        self._needs_note = False
         self._named = {_identity(path, 0) for path in paths}
 
     def check(self, path: StrPath | None, kind: Kind) -> None:
         """None is standard output."""
         path = "-" if path is None else os.fspath(path)
         name, identity = "<stdout>" if path == "-" else printable(path), _identity(path, 1)
-        self._needs_note = kind.needs_note
         if identity is None:
             folder = os.path.dirname(os.path.realpath(path))
             if path != "-" and not os.access(folder, os.W_OK):
@@ -91,11 +89,11 @@ class Guard:
                 "output, so it would be lost; name another output"
             )
 
-    def note(self, path: StrPath | None) -> None:
+    def note(self, path: StrPath | None, kind: Kind) -> None:
         """After writing. In a folder that is read, nothing else tells an output from an input."""
         if path is None or not is_ordinary(path):
             return
-        if self._needs_note or self._is_in_a_folder(_identity(path, 1)):
+        if kind.needs_note or self._is_in_a_folder(_identity(path, 1)):
             with whole_file(_note_beside(os.fspath(path))) as file:
                 file.write(f"{digest(path)}\n".encode())
 
