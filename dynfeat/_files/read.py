@@ -42,12 +42,15 @@ def read(
     if not os.path.isdir(path):
         return _read(inputs[0], reading, field)
     # A treebank's folder also has a README, a licence and the like.
-    annotated = [file for file in inputs if _is_annotated(file, reading)]
+    annotated: list[Input] = []
+    others: list[Input] = []
+    for file in inputs:
+        (annotated if _is_annotated(file, reading) else others).append(file)
     if not annotated:
         raise Error(f"{printable(os.fspath(path))}: it has no CoNLL-U, columns or JSON Lines")
-    if others := [file.name for file in inputs if file not in annotated]:
+    if others:
         warnings.warn(
-            f"not annotated, and so left out: {', '.join(others[:5])}"
+            f"not annotated, and so left out: {', '.join(x.name for x in others[:5])}"
             + ", ..." * (len(others) > 5),
             stacklevel=2,
         )

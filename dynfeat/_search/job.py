@@ -93,10 +93,12 @@ def inputs_of(files: Files, is_output: Callable[[str], bool] = lambda _: False) 
     inputs = find_inputs(named, is_output) if named else []
     if not any(format_by_name(file.path) == "conllu" for file in inputs):
         return inputs
-    notes = [x for x in inputs if x.path not in named and _NOTE.fullmatch(os.path.basename(x.path))]
+    notes = {x.path: x.name for x in inputs if _NOTE.fullmatch(os.path.basename(x.path))}
+    for path in named:
+        notes.pop(path, None)
     if notes:
-        warnings.warn(f"left out: {', '.join(x.name for x in notes[:5])}", stacklevel=1)
-    return [file for file in inputs if file not in notes]
+        warnings.warn(f"left out: {', '.join(islice(notes.values(), 5))}", stacklevel=1)
+    return [file for file in inputs if file.path not in notes]
 
 
 class Finder(Writer):
