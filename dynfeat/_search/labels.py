@@ -20,7 +20,7 @@ class LabelCheck:
             for task, _, _ in self._tests
         }
         self._known["meta"] = {"sent_id", "text", "document"}
-        self._doubted = {task for task, _, _ in self.strange()}
+        self._doubted = {task for task, _, _ in self._strange()}
 
     def add(self, docs: Sequence[_core.Document]) -> None:
         if not self._doubted:
