@@ -141,15 +141,17 @@ class Evidence:
             yield [noun.before, *stopped, noun.after]
 
     def _units(self, gold: Gold, count: int) -> Iterator[Marked]:
-        """Short words that mostly follow a number and a space, here with no space."""
+        """Short words that mostly follow a number and a space, here with no space, or a stop."""
         counts = self._after_numbers
         units = [x for x, n in counts.items() if n >= 3 and 5 * n >= self._forms.get(x, n)]
         # Unless the treebank keeps them with their numbers, as it may "1st".
         kept = {x.text.lstrip("0123456789").lower() for x in gold.tokens if x.text[0].isdigit()}
         units = [unit for unit in units if unit.lower() not in kept]
         for _ in range(count if units and gold.numbers else 0):
-            number = self._rng.choice(gold.numbers)
-            yield [number.before, number.text, Mark.TOKEN, self._rng.choice(units), number.after]
+            number, unit = self._rng.choice(gold.numbers), self._rng.choice(units)
+            yield [number.before, number.text, Mark.TOKEN, unit, number.after]
+            if number.after[1:2].islower() and self._rng.random() < 0.5:
+                yield [number.before, f"{number.text} {unit}.", Mark.TOKEN, number.after]
 
     def _speech(self, count: int) -> Iterator[Marked]:
         """A comma shows that the sentence goes on, and a stop that it ends. "?" and "!" do not."""

@@ -14,8 +14,10 @@ _PAIRS = (
     *((x, x) for x in ("*", "**", "_", "__", "`", "~", "|", "'", "'", '"')),
     *("{}", "[]", "()", "<>", "\u2018\u2019", "\u201c\u201d"),
     *((f"<{tag}>", f"</{tag}>") for tag in ("b", "i", "em", "a", "p", "li", "td", "span")),
+    ("&quot;", "&quot;"),
 )
 _SIGNS_BEFORE, _SIGNS_AFTER = "*\u2020\u2022>", "*\u2020\u2122\u00ae"
+_ESCAPED_SPACES = ("&nbsp;", "&nbsp;", "&mdash;", "&ndash;", "&hellip;", "&#160;")
 _CURRENCIES = "$\u00a3\u20ac\u00a5\u20b9"
 _BULLETS = "\u2022\u00b7\u25aa\u25e6*-\u2013"
 _FILE_TYPES = "pdf txt doc docx xls xlsx csv ppt htm html xml json jpg png gif mp3 zip exe py js md"
@@ -56,6 +58,8 @@ class Noise:
             (self._spaced_ellipsis, gold.words and gold.ends and gold.starts, 1),
             (self._name_with_a_mark, gold.names, 1),
             (self._number_at_the_end, gold.numbers and gold.starts, 1),
+            (self._number_at_the_start, gold.numbers and gold.ends, 1),
+            (self._escaped_space, gold.words, 1),
             (self._amount, gold.numbers, 1),
             (self._footnote, gold.ends and gold.starts, 1),
             (self._letter_at_the_end, gold.nouns and gold.starts, 1),
@@ -71,8 +75,14 @@ class Noise:
         if left[0] == "<" and self._rng.random() < 0.3:  # as between a list's items
             left = f"{self._pick(self._gold.words).text}{right}{left}"
         before = token.before if self._rng.random() < 0.85 else ""
+        if self._rng.random() < 0.2:  # it closes out of sight
+            return [before, left, Mark.TOKEN, token.text, token.after]
         ending = [Mark.TOKEN] if len(right) < 3 else []
         return [before, left, Mark.TOKEN, inside, Mark.TOKEN, right, *ending, after]
+
+    def _escaped_space(self) -> Marked:
+        token, space = self._pick(self._gold.words), self._pick(_ESCAPED_SPACES)
+        return [token.before[:-1], Mark.TOKEN, Whole(space), Mark.TOKEN, token.text, token.after]
 
     def _signed(self) -> Marked:
         token = self._pick(self._gold.words)
@@ -133,6 +143,13 @@ class Noise:
         last = self._pick([f"{size}", f"{size}", number.text, f"{size}%", f"${size}.{size * 4:02}"])
         start = self._pick(self._gold.starts)
         return [number.before, last, Mark.TOKEN, ".", Mark.SENTENCE, " ", start]
+
+    def _number_at_the_start(self) -> Marked:
+        """So that not every stop before a number is taken for an abbreviation's."""
+        (end, stop), number = self._pick(self._gold.ends), self._pick(self._gold.numbers)
+        if not (stop == "." and number.after[1:2].islower()):
+            return [end, Mark.TOKEN, stop]
+        return [end, Mark.TOKEN, stop, Mark.SENTENCE, " ", number.text, number.after]
 
     def _amount(self) -> Marked:
         number = self._pick(self._gold.numbers)
@@ -217,3 +234,13 @@ def clitics(gold: Gold, rng: random.Random, count: int) -> Iterator[tuple[Token,
             host = host._replace(before=host.before.upper(), after=host.after.upper())
             words = [word.upper() for word in words]
         yield host, words
+
+
+def bare_apostrophes(
+    gold: Gold, rng: random.Random, count: int
+) -> Iterator[tuple[Token, list[str]]]:
+    """As in "girls'", on the other nouns that end in that letter."""
+    letters = {x.words[0][-1] for x in gold.tokens if x.words[1:] in (["'"], ["\u2019"])}
+    hosts = [noun for noun in gold.nouns if noun.text[-1] in letters]
+    for host in rng.choices(hosts, k=count) if hosts else ():
+        yield host, [host.text, rng.choice("'\u2019")]

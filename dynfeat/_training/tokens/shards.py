@@ -15,7 +15,7 @@ from dynfeat._training.tokens import patterns
 from dynfeat._training.tokens.evidence import Evidence
 from dynfeat._training.tokens.lines import Lines
 from dynfeat._training.tokens.marks import Mark, Marked, Token, Whole, encode
-from dynfeat._training.tokens.noise import Gold, Noise, clitics
+from dynfeat._training.tokens.noise import Gold, Noise, bare_apostrophes, clitics
 
 _MOST_OF_A_KIND = 800
 _MOST_WHOLE_WORDS = 30_000
@@ -52,6 +52,8 @@ def with_token_examples(
             evidence.add(paragraph)
         examples += [*Noise(gold, rng).examples(each), *evidence.examples(gold, each)]
         rows += _whole_words(dataset, gold, paragraphs, forms, rng)
+        # Such a mark may close a quotation instead, so only what follows from joining it is shown.
+        rows += (_in_place(x, "".join(own), own) for x, own in bare_apostrophes(gold, rng, each))
         divided += ((x, "".join(words), words) for x, words in clitics(gold, rng, 2 * each))
     for place, token, words in divided:
         examples.append([place.before, Whole(token), Mark.TOKEN, place.after])
