@@ -55,8 +55,11 @@ class ClassTables {
 
   [[nodiscard]] Section write(size_t without, Value kind) const {
     constexpr u32 kCommon = 8 * Count::kGoldWeight;
-    // One model-labelled word is too little to go on.
-    const u32 least = kind == Value::word ? least_of_the_commonest(without) : 2;
+    // A row of its own needs a few examples, and too many rows would not stay in a cache. Other
+    // tables have every gold word, and of the model-labelled ones those that recur most.
+    const u32 least = kind == Value::word
+                          ? (std::max)(least_among(8000, without), 2 * Count::kGoldWeight)
+                          : std::clamp(least_among(70000, without), 2U, Count::kGoldWeight);
     WordTable::Entries entries;
     for (const auto& [word, labels] : words_) {
       u32 total = 0;
@@ -87,14 +90,15 @@ class ClassTables {
     words_[std::string(word)][std::string(label)] += count;
   }
 
-  // A row of its own needs a few examples, and too many rows would not stay in a cache.
-  [[nodiscard]] u32 least_of_the_commonest(size_t without) const {
-    constexpr size_t kMostWords = 8000;
-    std::vector<u32> totals(kMostWords + 1);
-    for (const auto& [word, labels] : words_)
-      totals.push_back(labels.begin()->second.without(without));
-    std::ranges::nth_element(totals, totals.begin() + kMostWords, std::greater());
-    return (std::max)(totals[kMostWords] + 1, 2 * Count::kGoldWeight);
+  // The weight that only so many words reach.
+  [[nodiscard]] u32 least_among(u32 commonest, size_t without) const {
+    std::vector<u32> totals(commonest + 1);
+    for (const auto& [word, labels] : words_) {
+      u32& total = totals.emplace_back();
+      for (const auto& [label, count] : labels) total += count.without(without);
+    }
+    std::ranges::nth_element(totals, totals.begin() + commonest, std::greater());
+    return totals[commonest] + 1;
   }
 
   bool cased_;
