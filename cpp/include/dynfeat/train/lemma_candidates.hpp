@@ -112,7 +112,9 @@ class LemmaCandidates {
     }
     const auto likely = [&](u64 key) {
       std::set<u32> scripts;
-      if (seen.contains(key)) seen[key].add_likely(0.1F, 4, scripts);
+      // In a common word, a small share is no accident: one "'s" in twenty is "have".
+      if (seen.contains(key))
+        seen[key].add_likely(seen[key].total() < 500 ? 0.1F : 0.03F, 4, scripts);
       return scripts;
     };
     // An entry that says what a wider one says is left out, unless a base's would then count.
