@@ -48,13 +48,14 @@ template <class T>
 std::shared_ptr<T> of_this_thread() {
   using Shared = std::shared_ptr<T>;
   static char identity = 0;
-  const auto state = pybind11::reinterpret_borrow<pybind11::dict>(PyThreadState_GetDict());
+  PyObject* const state = PyThreadState_GetDict();
   const pybind11::int_ key(reinterpret_cast<std::uintptr_t>(&identity));
-  if (!state.contains(key)) {
-    state[key] = pybind11::capsule(new Shared(std::make_shared<T>()),
-                                   [](void* own) { delete static_cast<Shared*>(own); });
-  }
-  return *state[key].cast<pybind11::capsule>().get_pointer<Shared>();
+  if (PyObject* const found = PyDict_GetItem(state, key.ptr()))
+    return *pybind11::reinterpret_borrow<pybind11::capsule>(found).get_pointer<Shared>();
+  auto made = std::make_shared<T>();
+  pybind11::handle{state}[key] =
+      pybind11::capsule(new Shared(made), [](void* own) { delete static_cast<Shared*>(own); });
+  return made;
 }
 
 }  // namespace dynfeat::bindings
