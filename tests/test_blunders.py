@@ -38,6 +38,20 @@ def test_an_irregular_rule_invents_no_word(tmp_path):
     assert lemmas == ["sell", "park", "rode", "mold", "scold"]
 
 
+def test_a_common_word_keeps_a_lemma_that_it_seldom_has(tmp_path):
+    def sentence(lemma, verb, upos):
+        clitic = f"1\t's\t{lemma}\tAUX\t_\t_\t2\taux\t_\t_\n"
+        return f"{clitic}2\t{verb}\t{verb}\t{upos}\t_\t_\t0\troot\t_\t_\n\n"
+
+    nouns = ["".join(x) for x in permutations("abcdef", 4)]
+    rows = [sentence("have", x + "en", "VERB") for x in nouns[:20]]
+    rows += [sentence("be", x, "NOUN") for x in nouns]
+    (tmp_path / "clitics.conllu").write_text("".join(random.Random(0).sample(rows, len(rows))))
+    nlp = dynfeat.train(tmp_path / "clitics.conllu", tasks="upos,lemma")
+    found = nlp.tag([["'s", "abcden"], ["'s", "abcd"]], "lemma")
+    assert [lemmas[0] for lemmas in found] == ["have", "be"]
+
+
 def test_raw_text_teaches_abbreviations(tmp_path, treebank):
     rng = random.Random(0)
     texts = [line[9:] for line in toy.treebank(3000, 5).splitlines() if line.startswith("# text")]
