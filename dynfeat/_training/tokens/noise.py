@@ -147,7 +147,7 @@ class Noise:
     def _number_at_the_start(self) -> Marked:
         """So that not every stop before a number is taken for an abbreviation's."""
         (end, stop), number = self._pick(self._gold.ends), self._pick(self._gold.numbers)
-        if not (stop == "." and number.after[1:2].islower()):
+        if not (stop == "." and end[-4:].isalpha() and number.after[1:2].islower()):
             return [end, Mark.TOKEN, stop]
         return [end, Mark.TOKEN, stop, Mark.SENTENCE, " ", number.text, number.after]
 

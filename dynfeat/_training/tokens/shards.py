@@ -89,7 +89,7 @@ def _whole_words(
     for word in filter(str.isalpha, common):
         lower = word.lower()
         if lower not in respelled and (cut[lower] < 3 or cut[lower] < kept[lower]):
-            for _ in range(1 + 2 * cut[lower] if cut[lower] or not kept[lower] else 0):
+            for _ in range(6 + 2 * cut[lower] if cut[lower] else not kept[lower]):
                 yield _in_place(rng.choice(gold.words), word, [word])
     yield from _in_careful_text({x for x in cut if kept[x]} - respelled, paragraphs)
 
