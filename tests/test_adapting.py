@@ -105,6 +105,25 @@ def test_adapting_needs_a_base_and_keeps_its_templates(tmp_path, treebank, train
         )
 
 
+def test_what_adapting_would_ignore_is_refused(tmp_path, treebank, trained):
+    places = {"towns": write(tmp_path, "towns.txt", "Oslo\tcity\n")}
+    given = {"tasks": "ner", "base": trained["rectified"], "epochs": 1}
+    for change, cause in [
+        ({"gazetteers": places}, "none reads towns"),
+        ({"readout": "linear"}, "base's readout"),
+        ({"loss": "hinge"}, "base's loss"),
+        ({"training": "static"}, "base's training"),
+        ({"max_templates": 3}, "base's templates"),
+    ]:
+        with pytest.raises(dynfeat.Error, match=f"{cause}; pass --no-adapt"):
+            dynfeat.train(treebank, **given, **change)
+        assert (
+            "adapted"
+            not in dynfeat.train(treebank, adapt=False, **given, **change).info["tasks"]["ner"]
+        )
+    assert dynfeat.train(treebank, readout="rectified", **given).info["tasks"]["ner"]["adapted"]
+
+
 def test_presets_read_the_bases_tables(nlp, tmp_path):
     entities = write(tmp_path, "a.bio", toy.columns(30))
     trained = dynfeat.train(entities, base=nlp, adapt=False, epochs=1)

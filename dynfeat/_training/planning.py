@@ -20,6 +20,7 @@ from dynfeat._training.settings import Settings
 from dynfeat._training.templates import FROM_TEXT, Chooser, Template, lists_among, sources_of
 
 _MOST_LINEAR_TAGS = 124  # a row of two cache lines
+_NO_ADAPT = "pass --no-adapt to learn from nothing"
 
 
 def make_plan(request: Request, dataset: Dataset) -> tuple[TrainingPlan, list[str], list[str]]:
@@ -54,8 +55,14 @@ class _Planner:
         made = {name: known for known, name in self._new_tables.items() if name in used}
         ours = {name: known for name, known in made.items() if known not in request.tables}
         from_text = {name: known for name, known in ours.items() if known in FROM_TEXT}
+        is_adapted = any(task.base for task in plans)
+        if is_adapted and (unread := sorted(request.tables.keys() - made.values())):
+            raise Error(
+                f"adapting keeps the base's templates, so none reads {unread[0]}; {_NO_ADAPT}"
+            )
         if request.text and not from_text:
-            self.warnings.append("no template reads what --text gives, so it changes no label")
+            cause = "adapting keeps the base's tables" if is_adapted else "no template reads it"
+            self.warnings.append(f"--text makes no word table, since {cause}")
         read = {tag for task in plans for tag in task.tags}
         replaced = [part for task in plans for name in task.tasks for part in PARTS[name]]
         return TrainingPlan(
@@ -135,7 +142,10 @@ class _Planner:
         if (old := task.base_part(layout.part)) and old.readout:
             recorded = self._base.records.get(name, {}).get("settings", {})
             grown = task.has_new_labels(layouts)
-            return choices.for_adapting(name, old.readout, words, recorded, grown)
+            settings = choices.for_adapting(name, old.readout, words, recorded, grown)
+            if unmet := choices.unmet(name, settings, len(old.templates)):
+                raise Error(f"{name}: adapting keeps the base's {unmet}; {_NO_ADAPT}")
+            return settings
         wanted = choices.readout(name)
         # A linear row has a weight for each label, so it suits only so many.
         most = _MOST_LINEAR_TAGS if name in TAGS else _core.MOST_LINEAR_LABELS * (name != "lemma")

@@ -251,6 +251,16 @@ class Choices:
         own = {name: value for name, value in self._of(task).items() if name not in _WAYS}
         return replace(start, **values | own)
 
+    def unmet(self, task: str, adapting: Settings, templates: int) -> str | None:
+        """What was asked for that a base's weights cannot have."""
+        asked = self._of(task)
+        if task in ("tokenize", "lemma"):  # they have only one readout
+            asked.pop("readout", None)
+        # These two are the defaults, which yield to the base's.
+        others = (x for x in _WAYS if asked.get(x) not in (None, "dynamic", "logistic"))
+        unmet = [name for name in others if asked[name] != getattr(adapting, name)]
+        return next(iter(unmet), "templates" if adapting.max_templates < templates else None)
+
 
 def _convert(name: str, value: object) -> object:
     try:
