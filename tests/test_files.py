@@ -283,6 +283,7 @@ def test_mistaken_files_are_named_for_what_they_are(tmp_path):
     assert model.read_bytes() == TOY_MODEL.read_bytes()
     assert "this is a model" in refusal("annotate", model)
     assert ".jsonl" in refusal("annotate", "-o", tmp_path / "a.json", stdin="Hi.")
+    assert ".csv" in refusal("annotate", "-o", tmp_path / "a.xlsx", stdin="Hi.")
     assert "none of its labels" in refusal(
         "evaluate", SAMPLES / "entities.bio", "-m", model, "--tasks", "upos"
     )

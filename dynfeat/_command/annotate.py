@@ -74,8 +74,9 @@ def annotate(files: tuple[str, ...], out: str | None, out_dir: str | None, **giv
         raise click.UsageError("--compress is for --out-dir; with -o, end the name in .gz or .zst")
     if given["in_place"] and (out_dir is not None or (out is not None and (out,) != files)):
         raise click.UsageError("--in-place takes the place of -o and --out-dir")
-    if out and plain_suffix(out) == ".json" and not given["output"]:
-        raise Error(f"{out}: there is no such format; end the name in .jsonl, or pass --output")
+    nearest = {".json": ".jsonl", ".xlsx": ".csv"}.get(plain_suffix(out or ""))
+    if nearest and not given["output"]:
+        raise Error(f"{out}: there is no such format; end the name in {nearest}, or pass --output")
     in_place, compress = given.pop("in_place"), given.pop("compress")
     progress = Progress(shown := given.pop("progress"))
     job = make_job(given)
