@@ -32,7 +32,8 @@ def rows(job: Job, source: Source, format: str) -> Iterator[tuple[int, dict[str,
     found = _tab_separated(lines, source.name) if separator == "\t" else _quoted(lines, separator)
     for line, row in found:
         if isinstance(row, csv.Error):
-            cause = f"its quotation marks do not pair up ({row})"
+            too_long = "a field has over 32 MiB, or " * ("field limit" in str(row))
+            cause = f"{too_long}its quotation marks do not pair up ({row})"
             if not header:
                 raise Error(f"{source.name}:{line}: {cause}{_FOR_PROSE}")
             job.bad_record(source, line, cause)

@@ -26,8 +26,8 @@ def check_choice(kind: str, value: object, valid: Iterable[str]) -> str:
     close = [x for x in choices if x == f"u{value}"] or difflib.get_close_matches(
         str(value), choices, n=1
     )
-    hint = f"did you mean {close[0]!r}? " if close else ""
-    raise Error(f"unknown {kind} {value!r}; {hint}The choices are {', '.join(choices)}")
+    hint = f"did you mean {close[0]!r}? The" if close else "the"
+    raise Error(f"unknown {kind} {value!r}; {hint} choices are {', '.join(choices)}")
 
 
 class MissingExtraError(Error, ImportError):

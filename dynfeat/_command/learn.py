@@ -32,10 +32,15 @@ _dev = click.option("--dev", metavar="FILE", help="By default, some training dat
 @click.option(
     "--readout", type=click.Choice(READOUTS), help="By default rectified; linear is the paper's."
 )
-@click.option("--training", type=click.Choice(TRAININGS), default="dynamic")
-@click.option("--loss", type=click.Choice(LOSSES), default="logistic")
+@click.option(
+    "--training",
+    type=click.Choice(TRAININGS),
+    default="dynamic",
+    help="The others are the paper's baselines.",
+)
+@click.option("--loss", type=click.Choice(LOSSES), default="logistic", help="hinge is the paper's.")
 @options.settings
-@click.option("--base", metavar="MODEL", help="Keep this model's other tasks.")
+@click.option("--base", metavar="MODEL", help="Adapt this model, and keep its other tasks.")
 @click.option(
     "--adapt/--no-adapt",
     default=None,
@@ -83,6 +88,7 @@ def train(out: str, settings: dict[str, Any], **given: Any) -> None:
     "--method",
     type=click.Choice(["wrapper", "gomp", "group-lasso", "conjunctions"]),
     default="wrapper",
+    help="How each next template is chosen; see docs/templates.md.",
 )
 @click.option("--templates", metavar="FILE", help="The templates to order. By default, the preset.")
 @click.option(
