@@ -71,7 +71,7 @@ def test_links_lead_somewhere():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
                 assert anchor in [
-                    re.sub("[+']", "", h.lower()).replace(" ", "-") for h in headings
+                    re.sub("[+',]", "", h.lower()).replace(" ", "-") for h in headings
                 ], f"{page.name}: {anchor}"
 
 
