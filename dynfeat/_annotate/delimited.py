@@ -32,8 +32,9 @@ def rows(job: Job, source: Source, format: str) -> Iterator[tuple[int, dict[str,
     found = _tab_separated(lines, source.name) if separator == "\t" else _quoted(lines, separator)
     for line, row in found:
         if isinstance(row, csv.Error):
-            too_long = "a field has over 32 MiB, or " * ("field limit" in str(row))
-            cause = f"{too_long}its quotation marks do not pair up ({row})"
+            cause = f"its quotation marks do not pair up ({row})"
+            if "field limit" in str(row):
+                cause = f"a field has over {_LONGEST_FIELD >> 20} MiB, or {cause}"
             if not header:
                 raise Error(f"{source.name}:{line}: {cause}{_FOR_PROSE}")
             job.bad_record(source, line, cause)

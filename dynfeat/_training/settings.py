@@ -256,8 +256,8 @@ class Choices:
         asked = self._of(task)
         if task in ("tokenize", "lemma"):  # they have only one readout
             asked.pop("readout", None)
-        # These two are the defaults, which yield to the base's.
-        others = (x for x in _WAYS if asked.get(x) not in (None, "dynamic", "logistic"))
+        defaults = (None, Settings.training, Settings.loss)  # they yield to the base's
+        others = (x for x in _WAYS if asked.get(x) not in defaults)
         unmet = [name for name in others if asked[name] != getattr(adapting, name)]
         return next(iter(unmet), "templates" if adapting.max_templates < templates else None)
 
