@@ -28,6 +28,7 @@ from dynfeat._training.spool import Spool
 
 _ITEMS_A_SHUFFLE = 200_000
 _PIECES_A_FOLD = 4  # of silver, in a row
+_TYPED_SAMPLE = 8000
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,11 @@ class _Encoder:
 
 
 def read_dataset(
-    sources: Sources, plain: PlainLabels, spool: Spool, progress: Progress, typed: int = 0
+    sources: Sources, wanted: Sequence[str], spool: Spool, progress: Progress
 ) -> tuple[Dataset, list[str]]:
-    """Also returns what is worth saying about the data. `typed` is the size of `typed_sample`."""
+    """Also returns what is worth saying about the data. No `wanted` tasks means all."""
+    plain = PlainLabels.for_tasks(wanted)
+    typed = _TYPED_SAMPLE * (not wanted or "tokenize" in wanted)
     Corpus.check_flags(sources.reading, sources.data, sources.dev, sources.silver)
     corpora = [Corpus(sources.data, sources.reading, plain)]
     pieces = [(piece, summaries(piece, limited=True)) for piece in corpora[0].pieces_or_error()]
@@ -98,7 +101,8 @@ def read_dataset(
     dev = Corpus.sentences(dev_pieces)
     encoder = _Encoder(spool)
     words = _add_gold(encoder, pieces, held - both)
-    notes += _describe_trees(pieces, encoder.crossing)
+    if not wanted or "parse" in wanted:
+        notes += _describe_trees(pieces, encoder.crossing)
     by_a_model = sources.model_labelled or bool(sources.teacher)
     gold = Origin(sources.names or corpora[0].names, words, by_a_model, sources.teacher)
     silver = None

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from dynfeat._base.names import StrPath, one_or_many, task_list
 from dynfeat._base.progress import Progress
 from dynfeat._files.chunks import Reading
-from dynfeat._files.corpus import Data, PlainLabels
+from dynfeat._files.corpus import Data
 from dynfeat._files.guard import is_same
 from dynfeat._files.inputs import find_inputs
 from dynfeat._models.info import stored_info
@@ -33,7 +33,6 @@ from dynfeat._training.text_tables import count_text, text_tables
 from dynfeat._training.tokens.shards import with_token_examples
 from dynfeat._training.user_tables import read_user_tables, word_table
 
-_TYPED_SAMPLE = 8000
 _OF_THE_BASE = "; the base model's: "
 
 
@@ -116,9 +115,7 @@ class Prepared(NamedTuple):
 @contextlib.contextmanager
 def prepare(request: Request, sources: Sources, progress: Progress) -> Iterator[Prepared]:
     with contextlib.closing(Spool()) as spool:
-        plain = PlainLabels.for_tasks(request.tasks)
-        typed = _TYPED_SAMPLE * (not request.tasks or "tokenize" in request.tasks)
-        dataset, remarks = read_dataset(sources, plain, spool, progress, typed)
+        dataset, remarks = read_dataset(sources, request.tasks, spool, progress)
         plan, notes, warnings = make_plan(request, dataset)
         for note in (*remarks, *notes):
             progress.say(note)
