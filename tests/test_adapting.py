@@ -115,7 +115,7 @@ def test_what_adapting_would_ignore_is_refused(tmp_path, treebank, trained):
         ({"training": "static"}, "base's training"),
         ({"max_templates": 3}, "base's templates"),
     ]:
-        with pytest.raises(dynfeat.Error, match=f"{cause}; pass --no-adapt"):
+        with pytest.raises(dynfeat.Error, match=f"{cause}; train with --no-adapt"):
             dynfeat.train(treebank, **given, **change)
         assert (
             "adapted"

@@ -12,6 +12,8 @@ from dynfeat._training.dataset import Dataset
 from dynfeat._training.plan import label_counts
 from dynfeat._training.request import Request
 
+NO_ADAPT = "train with --no-adapt, to learn from nothing"
+
 
 class Base:
     """Where the request names none, it is a model of no tasks."""
@@ -34,8 +36,7 @@ class Base:
         if not parts_for(task, self._parts)[0].readout:
             raise Error(
                 f"the base's {task} is from a release before 3.0, whose weights cannot be trained "
-                "further; train that model again with this release, and adapt the new one, or pass "
-                "--no-adapt to learn the task from nothing"
+                f"further; train that model again with this release, and adapt it; or {NO_ADAPT}"
             )
         if has_templates:
             raise Error(f"templates are given for {task}, but --adapt keeps the base's")

@@ -9,7 +9,7 @@ from dynfeat import _core
 from dynfeat._base.errors import Error
 from dynfeat._base.names import PARTS, TAGS, TASKS
 from dynfeat._training import sections
-from dynfeat._training.base import Base
+from dynfeat._training.base import NO_ADAPT, Base
 from dynfeat._training.counted_tables import countable
 from dynfeat._training.dataset import Dataset
 from dynfeat._training.dictionary import Entry, read_dictionary
@@ -20,7 +20,6 @@ from dynfeat._training.settings import Settings
 from dynfeat._training.templates import FROM_TEXT, Chooser, Template, lists_among, sources_of
 
 _MOST_LINEAR_TAGS = 124  # a row of two cache lines
-_NO_ADAPT = "pass --no-adapt to learn from nothing"
 
 
 def make_plan(request: Request, dataset: Dataset) -> tuple[TrainingPlan, list[str], list[str]]:
@@ -58,7 +57,7 @@ class _Planner:
         is_adapted = any(task.base for task in plans)
         if is_adapted and (unread := sorted(request.tables.keys() - made.values())):
             raise Error(
-                f"adapting keeps the base's templates, so none reads {unread[0]}; {_NO_ADAPT}"
+                f"adapting keeps the base's templates, so none reads {unread[0]}; {NO_ADAPT}"
             )
         if request.text and not from_text:
             cause = "adapting keeps the base's tables" if is_adapted else "no template reads it"
@@ -144,7 +143,7 @@ class _Planner:
             grown = task.has_new_labels(layouts)
             settings = choices.for_adapting(name, old.readout, words, recorded, grown)
             if unmet := choices.unmet(name, settings, len(old.templates)):
-                raise Error(f"{name}: adapting keeps the base's {unmet}; {_NO_ADAPT}")
+                raise Error(f"{name}: adapting keeps the base's {unmet}; {NO_ADAPT}")
             return settings
         wanted = choices.readout(name)
         # A linear row has a weight for each label, so it suits only so many.
