@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 import dynfeat
-from dynfeat.recipes._silver import letters_of, write_whole
+from dynfeat.recipes._amounts import Amounts
+from dynfeat.recipes._silver import letters_of, passages, write_whole
 
 
 def _columns(doc: dynfeat.Doc, theirs: Any, left_out: Collection[str]) -> Iterator[str]:
@@ -53,3 +54,13 @@ def label(
             paths[-1], "".join(x for pair in docs for x in _columns(*pair, left_out)).encode()
         )
     return paths
+
+
+def mended(path: Path, amounts: Amounts, with_copies: bool) -> Path:
+    lines: list[str] = []
+    for block in passages(path):
+        words = amounts.mended([(x, tag) for x, tag in (x.split("\t") for x in block.split("\n"))])
+        for sentence in (words, *(amounts.copies(words) if with_copies else ())):
+            lines += [*(f"{form}\t{tag}\n" for form, tag in sentence), "\n"]
+    write_whole(copy := path.with_name(f"mended-{path.name}"), "".join(lines).encode())
+    return copy

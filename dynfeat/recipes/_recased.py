@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
 import random
 from collections.abc import Callable
 from pathlib import Path
 
-from dynfeat.recipes._silver import FORM, HEAD, UPOS, Rows, entity_tag, sentences, write_whole
+from dynfeat.recipes import _silver
+from dynfeat.recipes._silver import FORM, HEAD, UPOS, Rows, entity_tag
 
 _SMALL_IN_TITLES = ("ADP", "DET", "CCONJ", "PART")
 _LONGEST_HEADLINE = 14
@@ -36,9 +36,9 @@ def copies(path: Path) -> list[Path]:
     if entities.exists():
         return [whole, entities]
     rng = random.Random(path.name)
-    trees: list[str] = []
+    trees: list[_silver.Sentence] = []
     tagged: list[str] = []
-    for comments, rows in sentences(path):
+    for comments, rows in _silver.sentences(path):
         if len(rows) < 3:
             continue
         has_entities = any(entity_tag(row) != "O" for row in rows)
@@ -46,10 +46,10 @@ def copies(path: Path) -> list[Path]:
         kept = [copy for copy in made if rng.random() < _WHOLE]
         if len(rows) <= _LONGEST_HEADLINE and rng.random() < _HEADLINES:
             kept.append(_headline(rows))
-        trees += ("\n".join([*comments, *map("\t".join, copy)]) + "\n\n" for copy in kept)
+        trees += ((comments, copy) for copy in kept)
         for copy in made:
             if rng.random() < (_WITH_ENTITIES if has_entities else _WITHOUT):
                 tagged += [*(f"{row[FORM]}\t{entity_tag(row)}\n" for row in copy), "\n"]
-    write_whole(whole, gzip.compress("".join(trees).encode(), 3, mtime=0))
-    write_whole(entities, "".join(tagged).encode())
+    _silver.write_sentences(whole, trees)
+    _silver.write_whole(entities, "".join(tagged).encode())
     return [whole, entities]

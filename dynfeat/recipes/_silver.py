@@ -14,7 +14,8 @@ import click
 import dynfeat
 
 Rows = list[list[str]]
-FORM, UPOS, HEAD, MISC = 1, 3, 6, 9
+Sentence = tuple[list[str], Rows]  # the comments that name its teacher, and its words
+FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, RELATION, MISC = 1, 2, 3, 4, 5, 6, 7, 9
 PARTS = 48
 _PASSAGES_A_RUN = 10  # keeps some of a document together
 _FORM_FIELD = re.compile(r"^\d+\t([^\t]*)", re.MULTILINE)
@@ -32,8 +33,7 @@ def passages(path: Path) -> list[str]:
         return list(filter(None, map(str.strip, re.split(r"\n\s*\n", file.read()))))
 
 
-def sentences(path: Path) -> Iterator[tuple[list[str], Rows]]:
-    """Each with the comments that name its teacher."""
+def sentences(path: Path) -> Iterator[Sentence]:
     for block in passages(path):
         lines = block.split("\n")
         rows = [row for line in lines if (row := line.split("\t"))[0].isdigit()]
@@ -52,6 +52,11 @@ def write_whole(path: Path, content: bytes) -> None:
     unfinished.replace(path)
 
 
+def write_sentences(path: Path, given: Iterable[Sentence]) -> None:
+    blocks = ("\n".join([*comments, *map("\t".join, rows)]) + "\n\n" for comments, rows in given)
+    write_whole(path, gzip.compress("".join(blocks).encode(), 3, mtime=0))
+
+
 def mixed_parts(data: Path) -> list[list[str]]:
     """Each has its share of every source, so that any number of them is a fair mix."""
     parts: list[list[str]] = [[] for _ in range(PARTS)]
@@ -61,10 +66,10 @@ def mixed_parts(data: Path) -> list[list[str]]:
     return parts
 
 
-def label(data: Path, teacher: Path, tokenizer: Path, work: Path, parts: int) -> list[Path]:
+def label(data: Path, teacher: Path, tokenizer: Path, labels: Path, parts: int) -> list[Path]:
     """All runs share one file of labels, so another tokeniser costs only what it changes."""
     made_by = tokenizer.read_bytes() + (teacher / "teacher.json").read_bytes()
-    folder = work / hashlib.sha256(made_by).hexdigest()[:12]
+    folder = labels.parent / hashlib.sha256(made_by).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"silver-{number:02}.conllu.gz" for number in range(parts)]
     for path, part in zip(paths, mixed_parts(data), strict=False):
@@ -74,23 +79,9 @@ def label(data: Path, teacher: Path, tokenizer: Path, work: Path, parts: int) ->
         with tempfile.TemporaryDirectory() as temporary:
             text = Path(temporary, "text.txt")
             text.write_text("\n\n".join(part), "utf-8")
-            labels = work / "teacher.labels"
             dynfeat.teacher.label(
                 teacher, text, path, model=tokenizer, labels=labels, input="text", progress=True
             )
-    return paths
-
-
-def label_with_model(data: Path, model: Path, work: Path, parts: int) -> list[Path]:
-    """By a dynfeat model, in a minute."""
-    folder = work / hashlib.sha256(model.read_bytes()).hexdigest()[:12]
-    folder.mkdir(parents=True, exist_ok=True)
-    nlp = dynfeat.load(model, speed="full")
-    paths = [folder / f"silver-{number:02}.conllu.gz" for number in range(parts)]
-    for path, part in zip(paths, mixed_parts(data), strict=False):
-        if not path.exists():
-            labelled = nlp("\n\n".join(part)).to_conllu()
-            write_whole(path, gzip.compress(labelled.encode(), 3, mtime=0))
     return paths
 
 
@@ -107,13 +98,13 @@ def test_sentences(data: Path) -> set[str]:
     }
 
 
-def cleaned(paths: list[Path], data: Path, mend: Callable[[str], str]) -> list[Path]:
+def cleaned(paths: list[Path], data: Path, mend: Callable[[Rows], Rows]) -> list[Path]:
     """Copies without the test sentences, and with each other sentence mended."""
     tested = test_sentences(data)
-    copies = [path.with_name("cleaned-" + path.name) for path in paths]
+    copies = [path.parent / "cleaned" / path.name for path in paths]
     for path, copy in zip(paths, copies, strict=True):
         if not copy.exists():
-            kept = (x for x in passages(path) if letters_of(_FORM_FIELD.findall(x)) not in tested)
-            content = "".join(mend(sentence) + "\n\n" for sentence in kept)
-            write_whole(copy, gzip.compress(content.encode(), 3, mtime=0))
+            copy.parent.mkdir(exist_ok=True)
+            kept = (x for x in sentences(path) if letters_of(y[FORM] for y in x[1]) not in tested)
+            write_sentences(copy, ((comments, mend(rows)) for comments, rows in kept))
     return copies

@@ -14,7 +14,7 @@ import click
 import dynfeat
 from dynfeat.recipes._silver import passages, write_whole
 
-ENCODER = "distilbert/distilroberta-base"
+ENCODER = "FacebookAI/roberta-base"
 NEWS_LABELLER = "dslim/bert-base-NER"
 
 _EPOCHS = 3

@@ -13,20 +13,22 @@ from typing import Any
 import click
 
 import dynfeat
-from dynfeat.recipes import _ontonotes, _recased, _silver, _teacher, _word_lists
-from dynfeat.recipes._lemmas import LemmaMender
+from dynfeat.recipes import _made, _ontonotes, _recased, _silver, _teacher, _word_lists
+from dynfeat.recipes._amounts import Amounts
+from dynfeat.recipes._lemmas import Lemmas
+from dynfeat.recipes._wordnet import WordNet
 
 TEMPLATES = Path(__file__).parent / "templates"
 LICENCE = "CC BY-SA 4.0, with the notices in dynfeat/models/LICENSE.md"
 CREDIT = (
     "UD English-EWT 2.16 (Silveira, Dozat, de Marneffe, Bowman, Connor, Bauer and Manning, and "
     "later contributors); Universal NER English-EWT (Mayhew et al.); text model-labelled by a "
-    "teacher made from distilroberta-base, or by its student; WordNet 3.0 (Princeton University); "
-    "GeoNames; word vectors by Explosion; and others"
+    "teacher made from roberta-base; WordNet 3.0 (Princeton University); GeoNames; "
+    "word vectors by Explosion; and others"
 )
 ONTONOTES_CREDIT = "text model-labelled by spaCy's en_core_web_lg (Explosion)"
-SETTINGS: dict[str, Any] = {"readout": "rectified"}
-ONTONOTES_SETTINGS: dict[str, Any] = SETTINGS | {"epochs": 3}
+SETTINGS: dict[str, Any] = {}
+ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 3}
 _ONTONOTES_PARTS = 14  # the last two are dev and test
 
 
@@ -36,16 +38,15 @@ def _write_rows(path: Path, rows: Callable[[], Iterable[tuple[str, ...]]]) -> Pa
     return path
 
 
-def word_lists(work: Path, wordnet: Path) -> dict[str, Any]:
+def word_lists(work: Path, wordnet: WordNet, lemmas: Lemmas) -> dict[str, Any]:
     """As keywords of `train`."""
-
-    def table(name: str) -> Path:
-        return _write_rows(work / f"{name}.tsv", lambda: _word_lists.wordnet(wordnet)[name].items())
-
     return {
-        "clusters": {name: table(name) for name in ("wordnet", "sense")},
+        "clusters": {
+            "wordnet": _write_rows(work / "wordnet.tsv", lambda: _word_lists.readings(wordnet)),
+            "sense": _write_rows(work / "sense.tsv", lambda: _word_lists.senses(wordnet)),
+        },
         "gazetteers": {"places": _write_rows(work / "places.tsv", _word_lists.places)},
-        "dictionary": _write_rows(work / "lemmas.tsv", lambda: _word_lists.lemmas(wordnet)),
+        "dictionary": _write_rows(work / "lemmas.tsv", lemmas.dictionary),
     }
 
 
@@ -66,18 +67,23 @@ def train_tokenizer(data: Path, work: Path) -> Path:
     if not path.exists():
         gold, dev = (data / f"en_ewt/{name}.conllu" for name in ("train", "dev"))
         text = _silver.sources(data)
-        dynfeat.train(gold, dev, tasks="tokenize", text=text, progress=True, **SETTINGS).save(path)
+        dynfeat.train(gold, dev, tasks="tokenize", text=text, progress=True).save(path)
     return path
 
 
 def train_english(
-    data: Path, work: Path, silver: list[Path], wordnet: Path, spacy: str
+    data: Path, work: Path, silver: list[Path], made: list[Path], wordnet: WordNet, spacy: str
 ) -> dynfeat.Pipeline:
-    silver = _silver.cleaned(silver, data, LemmaMender(wordnet).mend)
-    lists = word_lists(work, wordnet)
+    treebank = data / "en_ewt/train.conllu"
+    lemmas = Lemmas(wordnet, (rows for _, rows in _silver.sentences(treebank)))
+    gold = work / "en_ewt-train.conllu"
+    gold.write_text(lemmas.without_typos(treebank.read_text("utf-8")), "utf-8")
+    silver, made = (_silver.cleaned(paths, data, lemmas.mended) for paths in (silver, made))
+    lists = word_lists(work, wordnet, lemmas)
     lists["clusters"] |= vector_tables(work, spacy, silver)
+    silver += made
     return dynfeat.train(
-        [data / "en_ewt/train.conllu", data / "ner_en_ewt/train.iob2"],
+        [gold, data / "ner_en_ewt/train.iob2"],
         [data / "en_ewt/dev.conllu", data / "ner_en_ewt/dev.iob2"],
         silver=[*silver, *(copy for path in silver for copy in _recased.copies(path))],
         text=_silver.sources(data),
@@ -91,8 +97,9 @@ def train_english(
     )
 
 
-def train_ontonotes(files: list[Path], english: Path) -> dynfeat.Pipeline:
-    *training, dev, test = files
+def train_ontonotes(files: list[Path], english: Path, wordnet: WordNet) -> dynfeat.Pipeline:
+    amounts = Amounts(wordnet.currencies())
+    *training, dev, test = (_ontonotes.mended(x, amounts, x in files[:-2]) for x in files)
     nlp = dynfeat.train(
         training,
         dev,
@@ -127,7 +134,6 @@ def train_ontonotes(files: list[Path], english: Path) -> dynfeat.Pipeline:
     default=_silver.PARTS,
     help="Label and learn from only so many parts of the text.",
 )
-@click.option("--labeller", type=Path, help="A dynfeat model, to label in the teacher's place.")
 @click.option("--label-only", is_flag=True, help="Stop once the teacher has labelled the text.")
 def main(
     data: Path,
@@ -136,21 +142,19 @@ def main(
     wordnet: Path,
     spacy: str,
     parts: int,
-    labeller: Path | None,
     label_only: bool,
 ) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    tokenizer = labeller or train_tokenizer(data, work)
-    if labeller:
-        silver = _silver.label_with_model(data, labeller, work / "silver", parts)
-    else:
-        silver = _silver.label(data, _teacher.train(data, work), tokenizer, work / "silver", parts)
+    teacher, tokenizer = _teacher.train(data, work), train_tokenizer(data, work)
+    labels, words = work / "silver/teacher.labels", WordNet(wordnet)
+    silver = _silver.label(data, teacher, tokenizer, labels, parts)
     if label_only:
         return
-    train_english(data, work, silver, wordnet, spacy).save(out)
+    made = _made.label(silver, words.living(), teacher, labels)
+    train_english(data, work, silver, made, words, spacy).save(out)
     texts, tested = _silver.mixed_parts(data)[-_ONTONOTES_PARTS:], _silver.test_sentences(data)
     files = _ontonotes.label(texts, spacy, tokenizer, work / "ontonotes", tested)
-    train_ontonotes(files, out).save(out.with_name("en-ontonotes.dyn"), base=out)
+    train_ontonotes(files, out, words).save(out.with_name("en-ontonotes.dyn"), base=out)
 
 
 if __name__ == "__main__":
