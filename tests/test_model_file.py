@@ -16,7 +16,7 @@ from dynfeat import _core
 from dynfeat._models.info import parts_of
 
 GOOD = TOY_MODEL.read_bytes()
-FORMAT_2 = sorted(TOY_MODEL.parent.glob("format-2/*.dyn"))
+EVERY_SECTION = sorted(TOY_MODEL.parent.glob("format-*/*.dyn"))
 
 
 @pytest.mark.parametrize("model", RELEASED, ids=lambda path: path.name)
@@ -26,8 +26,8 @@ def test_released_models_give_their_released_output(model, text):
     assert nlp(text).to_conllu() == model.with_suffix(".conllu").read_text("utf-8")
 
 
-@pytest.mark.parametrize("model", FORMAT_2, ids=lambda path: path.stem)
-def test_every_section_of_format_2_gives_its_released_output(model, text):
+@pytest.mark.parametrize("model", EVERY_SECTION, ids=lambda x: f"{x.parent.name}/{x.stem}")
+def test_every_section_gives_its_released_output(model, text):
     own = model.with_name(model.stem.split("-")[0] + ".txt")
     text = own.read_text("utf-8") if own.exists() else text
     assert dynfeat.load(model)(text).to_conllu() == model.with_suffix(".conllu").read_text("utf-8")
@@ -38,14 +38,15 @@ def test_every_section_of_format_2_gives_its_released_output(model, text):
     assert "".join(found) == gzip.decompress(model.with_suffix(".jsonl.gz").read_bytes()).decode()
 
 
-def test_every_section_that_is_written_is_documented(trained):
+def test_the_documented_sections_are_those_that_are_written_and_sampled(trained):
     page = (ROOT / "docs/development.md").read_text("utf-8")
-    documented = [
-        re.sub("^P|^A|NAME", r"\\w+", x) for x in re.findall(r"^\| `([\w.]+)` \|", page, re.M)
-    ]
-    for nlp in trained.values():
-        for name in nlp.model.section_sizes():
-            assert any(re.fullmatch(x.replace(".P", r"\.\w+"), name) for x in documented), name
+    names = re.findall(r"^\| `([\w.]+)` \|", page, re.M)
+    documented = [re.sub(r"\b(P|A|NAME)\b", r"\\w+", name) for name in names]
+    for name in (name for nlp in trained.values() for name in nlp.model.section_sizes()):
+        assert any(re.fullmatch(x, name) for x in documented), name
+    samples = TOY_MODEL.parent.glob("format-3/*.dyn")
+    sampled = {name for path in samples for name in reference.sections(path.read_bytes())}
+    assert [x for x in documented if not any(re.fullmatch(x, name) for name in sampled)] == []
 
 
 def test_a_model_holds_no_training_word_as_text(tmp_path):
