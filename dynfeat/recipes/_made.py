@@ -18,7 +18,7 @@ from dynfeat.recipes._names import Names
 from dynfeat.recipes._phrases import Phrase, clauses
 from dynfeat.recipes._silver import HEAD, RELATION, UPOS, Rows, entity_tag
 
-_WORDS_A_KIND = 120_000
+_WORDS_A_KIND = 100_000
 # Common verbs would crowd out the rare ones, which are those that are taken for nouns.
 _MOST_OF_A_VERB = 40
 _LAPS = 4  # of the clauses, for a kind that few of them suit

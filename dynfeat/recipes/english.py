@@ -29,6 +29,7 @@ CREDIT = (
 ONTONOTES_CREDIT = "text model-labelled by spaCy's en_core_web_lg (Explosion)"
 SETTINGS: dict[str, Any] = {}
 ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 3}
+_MADE_PARTS = 16  # their clauses are held in memory, and are enough for every kind
 _ONTONOTES_PARTS = 14  # the last two are dev and test
 
 
@@ -150,7 +151,7 @@ def main(
     silver = _silver.label(data, teacher, tokenizer, labels, parts)
     if label_only:
         return
-    made = _made.label(silver, words.living(), teacher, labels)
+    made = _made.label(silver[:_MADE_PARTS], words.living(), teacher, labels)
     train_english(data, work, silver, made, words, spacy).save(out)
     texts, tested = _silver.mixed_parts(data)[-_ONTONOTES_PARTS:], _silver.test_sentences(data)
     files = _ontonotes.label(texts, spacy, tokenizer, work / "ontonotes", tested)
