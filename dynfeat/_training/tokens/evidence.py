@@ -125,6 +125,11 @@ class Evidence:
             if self._forms.get(title, 0) + self._forms.get(title.lower(), 0) > 20:
                 title = pick(titles)
             yield [name.before, Whole(title + "."), Mark.TOKEN, " ", name.text, name.after]
+            # An unknown word that is longer than a title is a name, and its stop ends the sentence.
+            unknown = pick(gold.names).text[:4] + pick(gold.names).text[1:][-pick([2, 3, 5]) :]
+            if len(unknown) > 5:
+                stop: Marked = [Mark.TOKEN, ".", Mark.SENTENCE, " "]
+                yield [pick(gold.names).before, Whole(unknown), *stop, name.text, name.after]
 
     def _citations(self, gold: Gold, abbreviations: list[str], count: int) -> Iterator[Marked]:
         """The text's abbreviations, and made-up ones, before a number."""
