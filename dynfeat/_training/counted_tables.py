@@ -11,7 +11,7 @@ from dynfeat._training.dataset import FOLDS_AND_WHOLE, Dataset
 from dynfeat._training.sections import Section, as_tables
 from dynfeat._training.templates import COUNTED
 
-_MAX_LEXICON = 25_000
+_MAX_LEXICON = 22_000
 # Raw and model-labelled text is plentiful, so a word must be commoner there to be worth its room.
 _PLENTIFUL = 4
 _MANY_JOINS = 0.15  # for each token
