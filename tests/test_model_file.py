@@ -40,7 +40,7 @@ def test_every_section_gives_its_released_output(model, text):
 
 def test_the_documented_sections_are_those_that_are_written_and_sampled(trained):
     page = (ROOT / "docs/development.md").read_text("utf-8")
-    names = re.findall(r"^\| `([\w.]+)` \|", page, re.M)
+    names = re.findall(r"^\| `([\w.]+)` \|", page.partition("## The model file")[2], re.M)
     documented = [re.sub(r"\b(P|A|NAME)\b", r"\\w+", name) for name in names]
     for name in (name for nlp in trained.values() for name in nlp.model.section_sizes()):
         assert any(re.fullmatch(x, name) for x in documented), name
