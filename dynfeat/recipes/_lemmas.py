@@ -95,7 +95,10 @@ class Lemmas:
         if upos == "PROPN" or xpos.startswith("NNP"):
             return self._of_name(form, lemma, xpos)
         if (word, upos, xpos) in self._in_treebank:
-            return self._in_treebank[word, upos, xpos]
+            found = self._in_treebank[word, upos, xpos]
+            # The treebank's "Republican" says nothing of "republican".
+            is_common = form == word and self._is_common(found.lower()) and upos != "PRON"
+            return found.lower() if is_common else found
         if upos not in self._headwords:
             return lemma
         listed = self._inflected[upos].get(word) if xpos in _INFLECTED else None
@@ -105,12 +108,15 @@ class Lemmas:
             return lemma if lemma != form and form in (lemma + "s", lemma + "ed") else _UNKNOWN
         return lemma if lemma in (form, word) else _UNKNOWN
 
+    def _is_common(self, word: str) -> bool:
+        return any(spelt.get(word) == word for spelt in self._headwords.values())
+
     def _of_name(self, form: str, lemma: str, xpos: str) -> str:
         word = form.lower()
         if xpos not in _INFLECTED:
             if form not in (word, form.upper()):
                 return form  # "McCoy", and a URL, keep their capitals
-            is_common = form == word and any(x.get(word) == word for x in self._headwords.values())
+            is_common = form == word and self._is_common(word)
             return word if is_common else lemma if lemma.lower() == word else _UNKNOWN
         is_plain = lemma.lower() + "s" == word and not word.endswith("es")  # few are in WordNet
         return lemma if is_plain or self._inflected["NOUN"].get(word) == lemma.lower() else _UNKNOWN

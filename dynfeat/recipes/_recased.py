@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dynfeat.recipes import _silver
-from dynfeat.recipes._silver import FORM, HEAD, UPOS, Rows, entity_tag
+from dynfeat.recipes._silver import FORM, HEAD, LEMMA, UPOS, Rows, entity_tag
 
 _SMALL_IN_TITLES = ("ADP", "DET", "CCONJ", "PART")
 _LONGEST_HEADLINE = 14
@@ -16,7 +16,12 @@ _WHOLE, _HEADLINES, _WITH_ENTITIES, _WITHOUT = 0.03, 0.15, 0.5, 0.06
 
 
 def _recased(rows: Rows, change: Callable[[str], str]) -> Rows:
-    return [[row[0], change(row[FORM]), *row[FORM + 1 :]] for row in rows]
+    """A lemma's capital is unknown where its word has lost it."""
+    made = [[row[0], change(row[FORM]), *row[FORM + 1 :]] for row in rows]
+    for row in made:
+        if row[FORM].islower() and not row[LEMMA].islower():
+            row[LEMMA] = "_"
+    return made
 
 
 def _headline(rows: Rows) -> Rows:
