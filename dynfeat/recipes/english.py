@@ -27,7 +27,8 @@ CREDIT = (
     "word vectors by Explosion; and others"
 )
 ONTONOTES_CREDIT = "text model-labelled by spaCy's en_core_web_lg (Explosion)"
-SETTINGS: dict[str, Any] = {}
+# Dev data has too few of the "'s" that mean "has" to show what stopping early would lose.
+SETTINGS: dict[str, Any] = {"lemma_budget": 0}
 ONTONOTES_SETTINGS: dict[str, Any] = {"epochs": 3}
 _MADE_PARTS = 16  # their clauses are held in memory, and are enough for every kind
 _ONTONOTES_PARTS = 14  # the last two are dev and test
