@@ -9,6 +9,7 @@ import dynfeat
     "sentences",
     [
         ["Then Mrs. Harlow wrote to Capt. Reed and Prof. Adeyemi.", "Neither replied."],
+        ["The letter was from Okonjima.", "Smith had read it."],
         ["The essay by W. H. Auden is shorter.", "Read it first."],
         ["Growth slowed (see Fig. 4), as Moreau et al. had predicted."],
         ['"Where are you going?" asked the old man.', "Nobody answered."],
@@ -28,6 +29,44 @@ def test_lemmas(nlp):
     found = {word.form: word.lemma for word in doc}
     forms = ["rode", "shone", "geese", "crept", "governed", "swam"]
     assert [found[form] for form in forms] == ["ride", "shine", "goose", "creep", "govern", "swim"]
+
+
+def test_a_lemma_is_the_commonest_and_gains_no_capital(nlp):
+    doc = nlp("The seamen installed it. She wound the clock. It's been hard, and she'd gone.")
+    found = {word.form: word.lemma for word in doc}
+    forms = ["seamen", "installed", "wound", "'s", "'d"]
+    assert [found[form] for form in forms] == ["seaman", "install", "wind", "have", "have"]
+
+
+@pytest.mark.parametrize(
+    ("text", "root", "arguments"),
+    [
+        ("Dogs bark.", "bark", {"nsubj": "Dogs"}),
+        ("Kids like ice cream.", "like", {"nsubj": "Kids", "obj": "cream"}),
+        ("Did the price change?", "change", {"nsubj": "price"}),
+        ("Water the plants on Friday.", "Water", {"obj": "plants"}),
+        ("Council backs new bridge", "backs", {"nsubj": "Council", "obj": "bridge"}),
+        ("We sent the buyer a bill.", "sent", {"nsubj": "We", "iobj": "buyer", "obj": "bill"}),
+        ("After the storm farmers lost hope.", "lost", {"nsubj": "farmers", "obj": "hope"}),
+        ("The house they built collapsed.", "collapsed", {"nsubj": "house"}),
+    ],
+)
+def test_constructions_that_the_text_lacks(nlp, text, root, arguments):
+    (sentence,) = nlp(text).sentences
+    below = (word for word in sentence if word.head == sentence.root.id)
+    found = {word.deprel: word.form for word in below if word.deprel in ("nsubj", "iobj", "obj")}
+    assert (sentence.root.form, found) == (root, arguments)
+
+
+def test_a_heading_ends_with_its_line_and_wrapped_prose_does_not(nlp):
+    doc = nlp("Opening hours\nThe museum is open on every day of the week but\nMonday.")
+    assert [len(sentence) for sentence in doc.sentences] == [2, 13]
+
+
+@pytest.mark.parametrize("amount", ["$400m", "£3.2bn", "€15 million", "£40"])
+def test_an_amount_has_its_sign_and_its_multiplier(amount):
+    doc = dynfeat.load("en-ontonotes")(f"They paid {amount} for it on 14/03/2021.")
+    assert [(x.text, x.label) for x in doc.entities] == [(amount, "MONEY"), ("14/03/2021", "DATE")]
 
 
 @pytest.mark.parametrize("change", [str, str.lower, str.upper])

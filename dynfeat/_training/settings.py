@@ -100,7 +100,6 @@ _RECTIFIED: dict[str, dict[str, Any]] = {
         "delta": 1.0,
         "silver_weight": 0.6,
     },
-    "segments": {"rate": 0.2, "delta": 1.0},
     "lemmas": {"epochs": (10, 4), "rate": 0.2, "delta": 1.0, "silver_passes": 1, "hash_bits": 10},
     "trees": {
         "epochs": (25, 8),

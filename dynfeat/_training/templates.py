@@ -108,11 +108,7 @@ class Chooser:
 
     def _preset(self, part: str) -> list[str]:
         task, is_joint = self.tasks[0], self.readout == "rectified" and part in TAGS
-        path = (
-            PRESETS
-            / ("linear" if task == "tokenize" else self.readout)
-            / f"{'tags' if is_joint else task}.txt"
-        )
+        path = PRESETS / self.readout / f"{'tags' if is_joint else task}.txt"
         first, *others = re.split(r"\[(\w+)\]", path.read_text(encoding="utf-8"))
         by_part = {PARTS[task][0]: first} | dict(zip(others[::2], others[1::2], strict=True))
         lines = [line.partition("#")[0] for line in by_part.get(part, "").splitlines()]

@@ -138,11 +138,8 @@ class Model {
     }
     if (part.part == Part::boundaries || part.part == Part::relations) {
       const size_t contexts = part.part == Part::boundaries ? kBoundaryContexts : kArcContexts;
-      // The bundled tokeniser has no sets for line breaks.
-      const size_t sets = part.candidates.value().sets();
-      sections["candidates"].require(
-          sets == contexts || (part.part == Part::boundaries && sets == kLineBreak * kKindPairs),
-          "the wrong number of sets");
+      sections["candidates"].require(part.candidates.value().sets() == contexts,
+                                     "the wrong number of sets");
     }
     const Featurizer& featurizer = featurizer_named(part.attributes);
     part.read_weights(sections, featurizer, relations != nullptr ? relations->labels.size() : 0);

@@ -35,8 +35,6 @@ class TokenCascades final : public TokenDecider {
   }
 
   void decide_boundaries(const Columns& doc, TokenizerScratch& s) const override {
-    for (size_t i = 0; contexts_.sets() < kBoundaryContexts && i < s.units.size(); ++i)
-      s.units[i].ends_line = false;
     s.lattice.clear();
     for (size_t first = 0, end = 0; known_tokens_ != nullptr && first < s.units.size();
          first = end) {
