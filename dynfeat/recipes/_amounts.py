@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-Tagged = list[tuple[str, str]]  # forms and their entity tags
+from dynfeat.recipes._silver import Tagged
 
 _NUMBER = re.compile(
     r"[\d,.]*\d(?:k|m|bn|tn)?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"

@@ -6,9 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from dynfeat.recipes._silver import FORM, UPOS, Rows, entity_tag
-
-Tagged = list[tuple[str, str]]  # forms and their entity tags
+from dynfeat.recipes._silver import FORM, UPOS, Rows, Tagged, entity_tag, entity_tags
 
 _COMMON_ENDINGS = 40
 
@@ -17,10 +15,6 @@ def _entities(rows: Rows, kind: str) -> Iterator[tuple[int, int]]:
     tags = [*map(entity_tag, rows), "O"]
     for first in (at for at, tag in enumerate(tags) if tag == f"B-{kind}"):
         yield first, next(at for at in range(first + 1, len(tags)) if tags[at] != f"I-{kind}")
-
-
-def _tagged(rows: Rows) -> Tagged:
-    return [(row[FORM], entity_tag(row)) for row in rows]
 
 
 class Names:
@@ -63,7 +57,7 @@ class Names:
         first, *others = rng.choices(names, [5, 1, 1, 1, 3, 3])[0]
         start, end = rng.choice(spans)
         name = [(first, "B-ORG"), *((word, "I-ORG") for word in others)]
-        return [*_tagged(rows[:start]), *name, *_tagged(rows[end:])]
+        return [*entity_tags(rows[:start]), *name, *entity_tags(rows[end:])]
 
     def _term(self, rows: Rows) -> Tagged | None:
         """A noun and its modifiers get capitals, as skills and the terms of a contract do."""
@@ -72,7 +66,7 @@ class Names:
         if not ends:
             return None
         tagged, last = (
-            _tagged(rows),
+            entity_tags(rows),
             max(self._rng.choices(ends, k=2), key=lambda x: len(rows[x][1])),
         )
         for at in range(last, max(last - 3, 0), -1):

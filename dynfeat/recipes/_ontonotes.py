@@ -11,7 +11,7 @@ import click
 
 import dynfeat
 from dynfeat.recipes._amounts import Amounts
-from dynfeat.recipes._silver import letters_of, passages, write_whole
+from dynfeat.recipes._silver import letters_of, passages, two_columns, write_whole
 
 
 def _columns(doc: dynfeat.Doc, theirs: Any, left_out: Collection[str]) -> Iterator[str]:
@@ -27,9 +27,9 @@ def _columns(doc: dynfeat.Doc, theirs: Any, left_out: Collection[str]) -> Iterat
             tags[at] = f"{'B' if at == first or words[at].id == 1 else 'I'}-{entity.label_}"
     found = iter(tags)
     for sentence in doc.sentences:
-        lines = [f"{word.form}\t{next(found)}\n" for word in sentence]
+        tagged = [(word.form, next(found)) for word in sentence]
         if letters_of(word.form for word in sentence) not in left_out:
-            yield "".join(lines) + "\n"
+            yield two_columns(tagged)
 
 
 def label(
@@ -61,6 +61,6 @@ def mended(path: Path, amounts: Amounts, with_copies: bool) -> Path:
     for block in passages(path):
         words = amounts.mended([(x, tag) for x, tag in (x.split("\t") for x in block.split("\n"))])
         for sentence in (words, *(amounts.copies(words) if with_copies else ())):
-            lines += [*(f"{form}\t{tag}\n" for form, tag in sentence), "\n"]
+            lines.append(two_columns(sentence))
     write_whole(copy := path.with_name(f"mended-{path.name}"), "".join(lines).encode())
     return copy

@@ -54,7 +54,7 @@ def copies(path: Path) -> list[Path]:
         trees += ((comments, copy) for copy in kept)
         for copy in made:
             if rng.random() < (_WITH_ENTITIES if has_entities else _WITHOUT):
-                tagged += [*(f"{row[FORM]}\t{entity_tag(row)}\n" for row in copy), "\n"]
+                tagged.append(_silver.two_columns(_silver.entity_tags(copy)))
     _silver.write_sentences(whole, trees)
     _silver.write_whole(entities, "".join(tagged).encode())
     return [whole, entities]

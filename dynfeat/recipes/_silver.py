@@ -14,6 +14,7 @@ import click
 import dynfeat
 
 Rows = list[list[str]]
+Tagged = list[tuple[str, str]]  # forms and their entity tags
 Sentence = tuple[list[str], Rows]  # the comments that name its teacher, and its words
 FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, RELATION, MISC = 1, 2, 3, 4, 5, 6, 7, 9
 PARTS = 48
@@ -43,6 +44,15 @@ def sentences(path: Path) -> Iterator[Sentence]:
 def entity_tag(row: list[str]) -> str:
     items = (x.removeprefix("NER=") for x in row[MISC].split("|") if x.startswith("NER="))
     return next(items, "O")
+
+
+def entity_tags(rows: Rows) -> Tagged:
+    return [(row[FORM], entity_tag(row)) for row in rows]
+
+
+def two_columns(words: Iterable[tuple[str, str]]) -> str:
+    """A sentence of a column file."""
+    return "".join(f"{form}\t{tag}\n" for form, tag in words) + "\n"
 
 
 def write_whole(path: Path, content: bytes) -> None:

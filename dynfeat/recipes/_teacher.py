@@ -12,7 +12,7 @@ from typing import NamedTuple
 import click
 
 import dynfeat
-from dynfeat.recipes._silver import passages, write_whole
+from dynfeat.recipes._silver import passages, two_columns, write_whole
 
 ENCODER = "FacebookAI/roberta-base"
 NEWS_LABELLER = "dslim/bert-base-NER"
@@ -92,7 +92,7 @@ def _write(path: Path, sentences: Iterable[Sentence], words: float) -> None:
             first += forms[first] == "the" and end - first > 1
             if kind in _TYPES:
                 tags[first:end] = [f"B-{kind}", *[f"I-{kind}"] * (end - first - 1)]
-        lines += [*(f"{form}\t{tag}\n" for form, tag in zip(forms, tags, strict=True)), "\n"]
+        lines.append(two_columns(zip(forms, tags, strict=True)))
         if (words := words - len(forms)) <= 0:
             break
     write_whole(path, "".join(lines).encode())
