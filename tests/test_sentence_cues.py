@@ -72,7 +72,8 @@ def test_a_cue_tells_which_stops_end_a_sentence(tmp_path, cue, make):
     assert found(f"{cue}@0 word@0") > 97
 
 
-def test_a_long_paragraph_is_divided_alike_wherever_it_starts(tmp_path):
+@pytest.mark.parametrize("local", ["", "word@0 word@+1\nword@-1 word@+2\n"])
+def test_a_long_paragraph_is_divided_alike_wherever_it_starts(tmp_path, local):
     """The tokeniser takes about a thousand units at a time, and earlier text moves the edges."""
     rng = random.Random(0)
     words, weights = [*NOUNS, *VERBS, *'()"!', '"_'], [60] * 4 + [2] * 7
@@ -80,7 +81,9 @@ def test_a_long_paragraph_is_divided_alike_wherever_it_starts(tmp_path):
     sentences = [[*rng.choices(words, weights, k=rng.randint(0, 2)), "cat"] for _ in range(4000)]
     cues = dict.fromkeys(cue for cue, _ in SENTENCES.values())
     templates = "\n".join(f"{cue}@0 {cue}@-2 word@0 word@+1 word@+2 word@-1" for cue in cues)
-    nlp = tokeniser(tmp_path, treebank_of(tmp_path / "a", sentences), templates)
+    nlp = tokeniser(tmp_path, treebank_of(tmp_path / "a", sentences), local + templates)
+    if local:  # they go first for all gaps at once, and at this margin settle only some
+        nlp = nlp.with_options(margin=2)
     text = " ".join(rng.choices(words, weights, k=8000)).replace("_ ", "")
 
     def after(before):
@@ -93,6 +96,8 @@ def test_a_long_paragraph_is_divided_alike_wherever_it_starts(tmp_path):
     assert 1000 < len(first) < 7000
     for before in (1, 37, 300):
         assert after(before) == first
+    unhurried, full = (nlp.with_options(margin=x, speed="full")(text) for x in (1e4, None))
+    assert [x.text for x in unhurried.sentences] == [x.text for x in full.sentences]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <limits>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -164,6 +165,10 @@ class Decider {
   virtual void decide(Board& board) const = 0;
   // How many it likes to have open.
   [[nodiscard]] virtual u32 slots() const { return Board::kSlots; }
+  // A copy that goes no further than that stage, if it can stop any sooner. A learner has none.
+  [[nodiscard]] virtual std::unique_ptr<const Decider> ending_at(u32 /*stage*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace dynfeat::detail

@@ -42,6 +42,14 @@ class Cascade final : public Decider {
     for (const u32 slot : board.settled()) board.observer(*this, board, slot);
   }
 
+  [[nodiscard]] std::unique_ptr<const Decider> ending_at(u32 stage) const override {
+    if (stage >= margins_.size() || std::count(&margins_[0], &margins_[stage], kNeverStop) == stage)
+      return nullptr;
+    std::vector<i32> margins = margins_;
+    margins[stage] = 0;
+    return std::make_unique<Cascade>(weights_, std::move(margins), isa_);
+  }
+
  private:
   // Every open decision takes each step before any takes the next, so that cache misses overlap.
   template <class Round>

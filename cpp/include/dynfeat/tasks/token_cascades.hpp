@@ -27,7 +27,10 @@ class TokenCascades final : public TokenDecider {
       for (const Atom& atom : feature.atoms) {
         if (atom.source == Atom::decoder) note(atom, tables);
       }
+      if (history_ == 0 && !has_cues_) ++local_templates_;
     }
+    if (boundaries.weights && boundaries.weights->linear() != nullptr)
+      local_decider_ = boundary_decider->ending_at(local_templates_);
     if (splits == nullptr) return;
     split_reach_ = reach_of(splits->templates);
     std::tie(split_rules_, split_cell_) = featurizer_.candidates(Part::splits);
@@ -99,17 +102,52 @@ class TokenCascades final : public TokenDecider {
     const size_t reach = reach_ + (has_cues_ ? SentenceCues::kReach + 1 : 0);
     const size_t from = first - (std::min)(first, reach);
     describe(doc, from, (std::min)(last + reach, s.units.size()), s);
-    const size_t doubtful = settle_plain_boundaries(from, first, last, s);
-    if (has_cues_) add_cues(std::span(s.doubtful).first(doubtful), s);
+    const std::span<const u32> doubtful = settle_plain_boundaries(from, first, last, s);
+    const std::span<const u32> hard = local_decider_ ? settle_locally(doubtful, s) : doubtful;
+    if (has_cues_) add_cues(hard, s);
     s.runs.clear();
-    for (const u32 position : std::span(s.doubtful).first(doubtful)) {
+    for (const u32 position : hard) {
       if (s.runs.empty() || position >= s.runs.back().end() + history_)
         s.runs.push_back({position, 0});
       s.runs.back().size = position + 1 - s.runs.back().start;
     }
     label_runs(s.runs, s.records, Rules{contexts_, s.records}, *boundary_decider_, s.board);
-    for (const u32 position : std::span(s.doubtful).first(doubtful))
+    for (const u32 position : doubtful)
       s.boundaries[s.item_at[position]] = static_cast<Boundary>(s.records.labels[position]);
+  }
+
+  // Nearly every space is in doubt, and decisions that wait for one another leave the board empty.
+  // But the first templates read neither earlier boundaries nor cues, and they settle most. So they
+  // go first, for all at once, which changes no answer. This lists the rest, which start again.
+  std::span<const u32> settle_locally(std::span<const u32> doubtful, TokenizerScratch& s) const {
+    Records& records = s.records;
+    Board& board = s.board;
+    board.start(records[0], records.cells_a_record(), 1);
+    auto next = doubtful.begin();
+    const auto open = [&](u32 slot) DYNFEAT_INLINE_LAMBDA {
+      if (next == doubtful.end()) return;
+      board.anchors(slot)[kOwnWord] = *next;
+      board.decisions[slot].candidates = contexts_.set(records.labels[*next++] - kDoubt);
+      board.open(slot);
+    };
+    for (u32 slot = 0; slot < Board::kSlots; ++slot) open(slot);
+    s.hard.clear();
+    while (!board.open().empty()) {
+      local_decider_->decide(board);
+      for (const u32 slot : board.settled()) {
+        const u32 position = board.anchors(slot)[kOwnWord];
+        if (const Decision& decision = board.decisions[slot]; decision.stage < local_templates_) {
+          records[position][kDecided] = static_cast<u16>(decision.label + 1);
+          records.labels[position] = decision.label;
+        } else {
+          s.hard.push_back(position);
+        }
+        open(slot);
+      }
+    }
+    std::ranges::sort(s.hard);
+    board.tally.decisions -= s.hard.size();
+    return s.hard;
   }
 
   void describe(const Columns& doc, size_t from, size_t to, TokenizerScratch& s) const {
@@ -167,8 +205,8 @@ class TokenCascades final : public TokenDecider {
   }
 
   // Most boundaries follow from the kinds of their two units. This lists the others.
-  size_t settle_plain_boundaries(size_t from, size_t first, size_t last,
-                                 TokenizerScratch& s) const {
+  std::span<const u32> settle_plain_boundaries(size_t from, size_t first, size_t last,
+                                               TokenizerScratch& s) const {
     grow(s.doubtful, kWindow + 1);
     grow(s.item_at, s.records.size());
     const Unit* const units = s.units.data();
@@ -192,7 +230,7 @@ class TokenCascades final : public TokenDecider {
         s.rules[i] = split_rules_ != nullptr ? sure_rule(record) : 0;
       }
     }
-    return doubtful;
+    return std::span(s.doubtful).first(doubtful);
   }
 
   [[nodiscard]] DYNFEAT_INLINE u32 sure_rule(const u16* record) const {
@@ -246,6 +284,9 @@ class TokenCascades final : public TokenDecider {
   const Featurizer& featurizer_;
   const CandidateTable& contexts_;
   const Decider *boundary_decider_, *split_decider_;
+  // How many of the first templates read no boundary and no cue; and the cascade as far as that.
+  u32 local_templates_ = 0;
+  std::unique_ptr<const Decider> local_decider_;
   // By context, and last for a passage's end: the boundary, or kDoubt.
   std::array<u8, kBoundaryContexts + 1> sure_boundaries_{};
   // How many units away the templates read, and how many back they read boundaries.

@@ -36,7 +36,7 @@ struct TokenizerScratch {
   Records records;
   Board board;
   std::vector<u32> item_at;  // by position: the unit or token of a decision
-  std::vector<u32> doubtful;
+  std::vector<u32> doubtful, hard;
   std::vector<Span> runs, stretches;
   SplitRule::Scratch split;
   PhraseText phrase;
