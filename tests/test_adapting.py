@@ -56,13 +56,24 @@ def test_weights_of_an_older_format_are_not_adapted(treebank):
         dynfeat.train(treebank, base=TOY_MODEL)
 
 
-def test_fifty_sentences_do_the_bundled_model_no_harm(nlp, data, tmp_path):
+@pytest.mark.parametrize("first", [0, 1100])  # the second fifty have "and" as a typo for "any"
+def test_fifty_sentences_do_the_bundled_model_no_harm(nlp, data, tmp_path, first):
     sentences = (data / "en_ewt/dev.conllu").read_text("utf-8").split("\n\n")
-    fifty = write(tmp_path, "fifty.conllu", "\n\n".join(sentences[:50]))
-    rest = write(tmp_path, "rest.conllu", "\n\n".join(sentences[50:]))
+    fifty = write(tmp_path, "fifty.conllu", "\n\n".join(sentences[first : first + 50]))
+    rest = write(tmp_path, "rest.conllu", "\n\n".join(sentences[:first] + sentences[first + 50 :]))
     before, after = (dynfeat.evaluate(x, rest) for x in (nlp, dynfeat.train(fifty, base=nlp)))
     for task, scores in before.items():
         assert after[task]["score"] > scores["score"] - 0.2, task
+
+
+def test_a_slip_in_the_data_does_not_spread(nlp, tmp_path):
+    things = ["tea", "rain", "music", "bread", "snow", "chess"]
+    text = " ".join(f"We want to talk about {a} and {b}." for a in things for b in things)
+    slipped = nlp(text).to_conllu().replace("\tto\tPART\tTO\t", "\tto\tADV\tRB\t", 1)
+    assert "\tRB\t" in slipped
+    adapted = dynfeat.train(write(tmp_path, "a.conllu", slipped), base=nlp, tasks="upos,xpos,feats")
+    other = "She came and went. Try to sit and rest. He drove to Oslo and I had to walk to work."
+    assert [x.xpos for x in adapted(other)] == [x.xpos for x in nlp(other)]
 
 
 def test_a_new_entity_type_takes_nothing_from_the_old_ones(nlp, data):

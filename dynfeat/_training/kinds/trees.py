@@ -54,8 +54,11 @@ def candidates(task: TaskPlan, dataset: Dataset) -> list[Sections]:
     legal = (arcs > 0.0005 * totals) | usual
     legal |= ~legal.any(3, keepdims=True) & (np.arange(len(layout.labels)) < 12)
     sets = [np.flatnonzero(row).tolist() for row in legal.reshape(-1, len(layout.labels))]
-    if task.base is not None:
-        seen = (np.flatnonzero(row).tolist() for row in arcs.reshape(-1, len(layout.labels)))
+    if task.base is not None and old is not None:
+        # The base never learned where a relation that it did not offer is wrong, so no slip counts.
+        is_new = np.arange(len(layout.labels)) >= len(old.labels)
+        added = (arcs > 0) & (is_new | (arcs >= 3) | (4 * arcs >= totals))
+        seen = (np.flatnonzero(row).tolist() for row in added.reshape(-1, len(layout.labels)))
         sets = [sorted({*a, *b}) for a, b in zip(task.base.sets("relations"), seen, strict=True)]
     marks, heads = arcs[:, _PUNCTUATION].sum(), arcs[:, :, _PUNCTUATION].sum()
     is_shown = marks >= _FEWEST_TO_SHOW and heads <= 3 * _MISTAKES * marks

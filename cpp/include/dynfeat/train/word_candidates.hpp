@@ -59,7 +59,11 @@ class WordCandidates {
       // A partly labelled word needs some label that agrees.
       for (const auto& [labels, count] : word.seen) {
         const auto is_in = [&](u32 label) { return own.contains(label); };
-        if (count.without(without) * u64{50} > weight && std::ranges::none_of(labels, is_in))
+        const u64 seen = count.without(without);
+        // A base never learned where a label that it did not offer is wrong, so one slip in the
+        // data could give that label to the word everywhere.
+        const bool is_slip = base != nullptr && seen < 3 * Count::kGoldWeight && 4 * seen < weight;
+        if (50 * seen > weight && !is_slip && std::ranges::none_of(labels, is_in))
           own.insert(labels.begin(),
                      labels.begin() + (std::min)(std::ssize(labels), std::ptrdiff_t{6}));
       }
