@@ -16,7 +16,7 @@ def plain(text: object) -> str:
 
 def _show(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:.2f}"
+        return f"{round(value, 2) + 0:.2f}"  # never -0.00
     return f"{value:,}" if isinstance(value, int) else "" if value is None else plain(value)
 
 
