@@ -189,7 +189,7 @@ def test_moving_about_a_document(nlp):
 def test_read_takes_a_folder_and_our_own_json_lines(tmp_path, nlp, text, as_records):
     texts = {"a.txt": text.strip(), "b.txt": "Zoë didn't see Oslo.  We did."}
     for name, own in texts.items():
-        (tmp_path / name).write_text(own, "utf-8")
+        (tmp_path / name).write_text(own, "utf-8", newline="\n")  # offsets count a CR
     (tmp_path / "out").mkdir()
     (tmp_path / "out/README.md").write_text("# A corpus")
     records = "".join(json.dumps({"id": id, "text": own}) + "\n" for id, own in texts.items())
