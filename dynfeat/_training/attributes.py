@@ -16,7 +16,7 @@ from dynfeat._training.templates import names_in
 # value that is seen once. The rectified leaves rare ones unknown, and so learns what that means.
 _LEAST_WEIGHT = {"linear": 1, "rectified": 16}
 # How many values are kept: of attributes that hold words, of others, and for the linear readout.
-_MOST = {"word": 16_000, "form": 16_000, "entry": 16_000, "common": 6000, "unit": 5000}
+_MOST = {"word": 16_000, "form": 16_000, "entry": 16_000, "common": 6000}
 _MOST_OF_OTHERS, _MOST_FOR_SPLITS, _MOST_VALUES = 4000, 16_000, 65_534
 
 

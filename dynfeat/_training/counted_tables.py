@@ -16,7 +16,7 @@ _MAX_LEXICON = 22_000
 _PLENTIFUL = 4
 _MANY_JOINS = 0.15  # for each token
 # ClassTables::Value, for the tables that do not list a word's labels.
-_VALUES = {"names": 1, "entry": 2, "unit": 2, "usual": 3, "common": 4}
+_VALUES = {"names": 1, "entry": 2, "usual": 3, "common": 4}
 
 
 def _column(dataset: Dataset, table: str) -> str | None:

@@ -25,7 +25,6 @@ COUNTED = {
     "stems": ("lemma",),
     "roles": ("relations",),
     "names": ("ner",),
-    "unit": ("boundaries",),
     "segments": ("boundaries",),
 }
 FROM_TEXT = ("context", "cluster", "abbreviation", "casing", "frequency")  # unlabelled text
