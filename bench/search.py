@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import click
 from processes import processor_seconds
@@ -30,10 +31,12 @@ _ON_TEXT = [
 
 
 def _compare(title: str, commands: dict[str, list[str]], rounds: int) -> None:
-    """With the first."""
+    """With the first. A shared machine changes pace, so only a round's own times are compared."""
     laps = [list(map(processor_seconds, commands.values())) for _ in range(rounds)]
-    best = list(map(min, zip(*laps, strict=True)))
-    rows = ([f"`{name}`", x, best[0] / x] for name, x in zip(commands, best, strict=True))
+    rows = (
+        [f"`{name}`", median(lap[i] for lap in laps), median(lap[0] / lap[i] for lap in laps)]
+        for i, name in enumerate(commands)
+    )
     print_table(["", "seconds", "ratio of rates"], rows, title)
 
 
