@@ -12,4 +12,10 @@ if(NOT MSVC)
   # the trainer's loops be vectorised, and change no result.
   target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 endif()
+# An exiting Python ends a daemon thread through GCC's unwinder, and LLVM's must not take its place.
+include(CheckLinkerFlag)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  check_linker_flag(CXX -lgcc_s DYNFEAT_HAS_GCC_S)
+  target_link_libraries(_core PRIVATE $<$<BOOL:${DYNFEAT_HAS_GCC_S}>:gcc_s>)
+endif()
 install(TARGETS _core DESTINATION .)
