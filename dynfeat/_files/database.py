@@ -42,7 +42,9 @@ def open_database(
     application = int.from_bytes(mark, "big")
     try:
         place = "" if path is None else os.path.abspath(path)
-        with contextlib.closing(sqlite3.connect(place, 60, check_same_thread=False)) as database:
+        with contextlib.closing(
+            sqlite3.connect(place, timeout=60, check_same_thread=False)
+        ) as database:
             database.execute(f"PRAGMA page_size = {page_size}")
             database.execute("BEGIN EXCLUSIVE")
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
