@@ -70,9 +70,11 @@ class TokenCascades final : public TokenDecider {
       return {};
     }
 
-    void assign(const Cursor& cursor, u32 label) const {
-      records[cursor.position()][kDecided] = static_cast<u16>(label + 1);
-      records.labels[cursor.position()++] = label;
+    void assign(const Cursor& cursor, u32 label) const { settle(cursor.position()++, label); }
+
+    void settle(u32 position, u32 label) const {
+      records[position][kDecided] = static_cast<u16>(label + 1);
+      records.labels[position] = label;
     }
   };
 
@@ -119,6 +121,7 @@ class TokenCascades final : public TokenDecider {
   // Nearly every space is in doubt, and decisions that wait for one another leave the board empty.
   // But the first templates read neither earlier boundaries nor cues, and they settle most. So they
   // go first, for all at once, which changes no answer. This lists the rest, which start again.
+  // It fills the board itself, since label_runs' cursors would make tokenising a tenth slower.
   std::span<const u32> settle_locally(std::span<const u32> doubtful, TokenizerScratch& s) const {
     Records& records = s.records;
     Board& board = s.board;
@@ -137,8 +140,7 @@ class TokenCascades final : public TokenDecider {
       for (const u32 slot : board.settled()) {
         const u32 position = board.anchors(slot)[kOwnWord];
         if (const Decision& decision = board.decisions[slot]; decision.stage < local_templates_) {
-          records[position][kDecided] = static_cast<u16>(decision.label + 1);
-          records.labels[position] = decision.label;
+          Rules{contexts_, records}.settle(position, decision.label);
         } else {
           s.hard.push_back(position);
         }
